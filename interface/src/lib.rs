@@ -1,0 +1,15 @@
+//! What the plugin and the `lanejam` command agree on: options going in, records coming out.
+
+#![forbid(unsafe_code)]
+
+mod options;
+mod record;
+
+pub use options::{LoopPattern, Options, OptionsError};
+pub use record::{Outcome, Place, Record};
+
+/// The environment variable that holds the option string.
+pub const OPTIONS_VARIABLE: &str = "LANEJAM";
+
+/// The environment variable that names a file to which the plugin appends one JSON [`Record`] per line.
+pub const RECORDS_VARIABLE: &str = "LANEJAM_RECORDS";
