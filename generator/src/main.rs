@@ -1,1 +1,76 @@
-fn main() {}
+//! Generates C programs, builds them with and without the plugin, and compares the results bit for bit.
+
+mod ast;
+mod campaign;
+mod compiler;
+mod configuration;
+mod csmith;
+mod dice;
+mod execute;
+mod fuzz;
+mod grammar;
+mod print;
+mod reproducer;
+mod scalar;
+mod shrink;
+mod signature;
+mod tally;
+mod trial;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Parser;
+
+use campaign::{Campaign, Settings};
+
+#[derive(Parser)]
+#[command(about, args_override_self = true)]
+enum Command {
+    /// Compare builds of generated loops and nests
+    Loops {
+        #[command(flatten)]
+        settings: Settings,
+        /// How many failures to shrink; the others are saved as they are
+        #[arg(long, default_value_t = 4)]
+        shrink: usize,
+    },
+    /// Compare builds of Csmith's programs
+    Csmith {
+        #[command(flatten)]
+        settings: Settings,
+        /// The folder that holds csmith.h
+        #[arg(long, default_value = "/usr/include/csmith")]
+        headers: PathBuf,
+    },
+    /// Print generated programs as one C file
+    Show {
+        #[arg(long, default_value_t = 1)]
+        seed: u64,
+        /// The programs' numbers
+        #[arg(required = true)]
+        numbers: Vec<usize>,
+    },
+    #[command(hide = true)]
+    Worker { job: PathBuf },
+}
+
+fn main() -> Result<ExitCode> {
+    match Command::parse() {
+        Command::Loops { settings, shrink } => return conduct(settings, |campaign| fuzz::run(campaign, shrink)),
+        Command::Csmith { settings, headers } => return conduct(settings, |campaign| csmith::run(campaign, &headers)),
+        Command::Show { seed, numbers } => {
+            let programs: Vec<_> = numbers.into_iter().map(|number| fuzz::program(seed, number)).collect();
+            print!("{}", print::unit(&programs, print::Style::Plain));
+        }
+        Command::Worker { job } => execute::work(&job)?,
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn conduct(settings: Settings, run: impl FnOnce(&Campaign) -> Result<()>) -> Result<ExitCode> {
+    let campaign = Campaign::new(settings)?;
+    run(&campaign)?;
+    Ok(if campaign.conclude() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
