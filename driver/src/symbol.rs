@@ -1,0 +1,71 @@
+//! Functions' names as their authors wrote them.
+
+use cpp_demangle::DemangleOptions;
+
+/// The qualified name, without parameters or hashes.
+pub fn source_name(symbol: &str) -> String {
+    rust_name(symbol).or_else(|| cxx_name(symbol)).or_else(|| fortran_name(symbol)).unwrap_or_else(|| symbol.to_owned())
+}
+
+/// Whether `wanted` is the symbol or the source name. Outer scopes and template arguments may be left out, as may
+/// the underscore that Fortran appends.
+pub fn is_named(symbol: &str, wanted: &str) -> bool {
+    let name = source_name(symbol);
+    let ends_with_wanted =
+        |name: &str| name.strip_suffix(wanted).is_some_and(|scope| scope.is_empty() || scope.ends_with("::"));
+    symbol == wanted
+        || symbol.strip_suffix('_').is_some_and(|external| external.eq_ignore_ascii_case(wanted))
+        || ends_with_wanted(&name)
+        || ends_with_wanted(without_template_arguments(&name).trim_end_matches(':'))
+}
+
+fn rust_name(symbol: &str) -> Option<String> {
+    rustc_demangle::try_demangle(symbol).ok().map(|name| format!("{name:#}"))
+}
+
+fn cxx_name(symbol: &str) -> Option<String> {
+    // Without the prefix, a C function named `f` would be read as the type `float`.
+    let mangled = Some(symbol).filter(|symbol| symbol.starts_with("_Z"))?;
+    let options = DemangleOptions::new().no_params().no_return_type();
+    cpp_demangle::Symbol::new(mangled).ok()?.demangle_with_options(&options).ok()
+}
+
+/// flang writes each scope as an upper-case tag and a lower-case name: `_QMsignalPfill`.
+fn fortran_name(symbol: &str) -> Option<String> {
+    let scopes = symbol.strip_prefix("_Q")?.split(|c: char| c.is_ascii_uppercase()).filter(|name| !name.is_empty());
+    Some(scopes.collect::<Vec<_>>().join("::"))
+}
+
+fn without_template_arguments(name: &str) -> String {
+    let mut depth = 0;
+    let outside = |&character: &char| {
+        depth += i32::from(character == '<');
+        let was_outside = depth == 0;
+        depth -= i32::from(character == '>');
+        was_outside
+    };
+    name.chars().filter(outside).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_language_is_demangled() {
+        assert_eq!(source_name("f"), "f");
+        assert_eq!(source_name("_ZN3dsp4fillIdEEvPT_m"), "dsp::fill<double>");
+        assert_eq!(source_name("_ZN6series4fill17h0123456789abcdefE"), "series::fill");
+        assert_eq!(source_name("_QMsignalPfill"), "signal::fill");
+    }
+
+    #[test]
+    fn a_function_answers_to_its_plain_name_and_to_no_part_of_it() {
+        for symbol in ["fill", "fill_", "_ZN3dsp4fillIdEEvPT_m", "_ZN3dsp4fill17h0123456789abcdefE", "_QMdspPfill"] {
+            assert!(is_named(symbol, "fill") && is_named(symbol, symbol), "{symbol}");
+            assert!(!is_named(symbol, "ill") && !is_named(symbol, "dsp"), "{symbol}");
+        }
+        assert!(is_named("_ZN3dsp4fillIdEEvPT_m", "dsp::fill<double>"));
+        assert!(!is_named("_ZN3dsp4fillIdEEvPT_m", "fill<float>"));
+    }
+}

@@ -1,0 +1,3 @@
+CFLAGS ?= -O2
+
+forward_fill: forward_fill.c
