@@ -73,8 +73,12 @@ fn argument(parameter: &Parameter, extents: [i64; 3], density: f64, irregular: b
 fn overlap(signature: &Signature, extents: [i64; 3], rng: &mut Rng) -> Option<Overlap> {
     let open = signature.arrays.iter().enumerate().filter(|(_, array)| !array.restrict);
     let pairs = open.array_combinations().filter(|[(_, a), (_, b)]| {
-        // The optimizer may assume that structs of one type coincide or lie apart.
-        a.ty.may_alias(b.ty) && (a.fields == b.fields || a.fields.min(b.fields) == 1)
+        // A struct may share memory only with its own kind, or with the type of its fields.
+        match (a.fields, b.fields) {
+            (1, 1) => a.ty.may_alias(b.ty),
+            (1, _) | (_, 1) => a.ty == b.ty,
+            _ => a.ty == b.ty && a.fields == b.fields,
+        }
     });
     let [(first, a), (second, b)] = rng.choice(pairs.collect_vec())?;
     let (host, guest) = if a.ty.bytes() >= b.ty.bytes() { (first, second) } else { (second, first) };
