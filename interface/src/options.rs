@@ -5,7 +5,8 @@ use std::str::FromStr;
 
 use wildmatch::WildMatch;
 
-const KNOWN: &str = "force, no-carry, no-jam, no-dispatch, width=N, jam=N, limit=N, skip=PATTERNS, only=PATTERNS, print";
+const KNOWN: &str =
+    "force, no-carry, no-jam, no-dispatch, width=N, jam=N, limit=N, skip=PATTERNS, only=PATTERNS, print";
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Options {

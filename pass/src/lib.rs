@@ -1,0 +1,13 @@
+//! The lanejam pass plugin: lifts loops into the planner's form, emits the winning plans, and reports both.
+
+#![deny(unsafe_code)]
+
+mod emit;
+mod lift;
+#[allow(unsafe_code)]
+mod llvm;
+mod machine;
+mod math;
+mod report;
+mod run;
+mod runs;

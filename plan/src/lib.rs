@@ -1,0 +1,92 @@
+//! lanejam's planner: from a loop in the [form](ir::form) to the [program](ir::program) that replaces it.
+//!
+//! It knows nothing of LLVM. The stages are analyse, propose, widen, lower and price; `carry` runs them
+//! for a single loop and `nest` for a nest.
+
+#![forbid(unsafe_code)]
+
+pub mod analysis;
+mod carry;
+pub mod ir;
+pub mod lower;
+mod nest;
+mod refusal;
+mod target;
+
+use lanejam_interface::Options;
+
+use crate::ir::form::{Form, Origin};
+use crate::ir::program::Program;
+pub use crate::refusal::Refusal;
+pub use crate::target::Target;
+
+pub const MOST_INSTRUCTIONS: usize = 2000;
+pub const MOST_ACCESSES: usize = 128;
+pub const MOST_CARRIED: usize = 32;
+pub const MOST_DEPTH: usize = 6;
+pub const MOST_LOOPS: usize = 16;
+
+#[derive(Clone, Debug)]
+pub struct Plan {
+    pub program: Program,
+    /// The schedule, in words.
+    pub headline: String,
+    pub notes: Vec<Note>,
+    pub overlap_checks: usize,
+    /// The estimated speed-up.
+    pub gain: f64,
+}
+
+/// One thing that a plan does.
+#[derive(Clone, Debug)]
+pub struct Note {
+    pub kind: &'static str,
+    pub how: String,
+    pub about: Option<Origin>,
+}
+
+impl Note {
+    fn plain(kind: &'static str) -> Self {
+        Self { kind, how: String::new(), about: None }
+    }
+
+    fn of(kind: &'static str, about: Origin) -> Self {
+        Self { about: Some(about), ..Self::plain(kind) }
+    }
+}
+
+/// The predicate sets and dependence values. In a line, `{}` stands for the name of its origin.
+pub type Explanation = Vec<(Option<Origin>, String)>;
+
+pub struct Planner<'a> {
+    target: Target,
+    options: &'a Options,
+    /// Whether someone will read the explanation, parts of which are costly.
+    explains: bool,
+    pub explanation: Explanation,
+    /// What each stage made, if the `print` option is set.
+    pub transcript: Vec<String>,
+}
+
+impl<'a> Planner<'a> {
+    pub fn new(target: Target, options: &'a Options, explains: bool) -> Self {
+        Self { target, options, explains: explains || options.print, explanation: vec![], transcript: vec![] }
+    }
+
+    pub fn plan(&mut self, form: &Form) -> Result<Plan, Refusal> {
+        let loops = form.root.loops();
+        if loops.iter().any(|lp| lp.carried.len() > MOST_CARRIED) {
+            return Err(Refusal::TooLarge { what: "carried values", limit: MOST_CARRIED });
+        }
+        self.log(|| form.to_string());
+        let plan = if loops.len() == 1 { self.plan_single(form) } else { self.plan_nest(form) }?;
+        self.log(|| plan.program.to_string());
+        Ok(plan)
+    }
+
+    fn log(&mut self, text: impl FnOnce() -> String) {
+        if self.options.print {
+            self.transcript.push(text());
+        }
+    }
+}

@@ -1,0 +1,84 @@
+// Changes to the IR that the C API cannot make.
+#include "bridge.h"
+
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/IR/Constants.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/IR/Instructions.h"
+#include "llvm/IR/Verifier.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+#include "llvm/Transforms/Utils/CodeExtractor.h"
+#include "llvm/Transforms/Utils/PromoteMemToReg.h"
+
+using namespace llvm;
+
+extern "C" {
+
+// Sends the edge from `from` to `to` through two new blocks instead: it enters `first`, and `last` takes its place.
+void bridge_divert(BasicBlock *from, BasicBlock *to, BasicBlock *first, BasicBlock *last) {
+  from->getTerminator()->replaceSuccessorWith(to, first);
+  to->replacePhiUsesWith(from, last);
+}
+
+// Copies a loop's blocks; the copy's header expects to be entered from `entry`, and its exits join the original's.
+// Replaces each of `values` with its copy, and lists the new blocks.
+void bridge_copy_loop(BasicBlock **blocks, size_t count, BasicBlock *preheader, BasicBlock *entry, Value **values,
+                      size_t value_count, void *list) {
+  ValueToValueMapTy copies;
+  SmallVector<BasicBlock *> copied;
+  for (BasicBlock *block : ArrayRef(blocks, count)) {
+    copied.push_back(CloneBasicBlock(block, copies, ".between", block->getParent()));
+    copies[block] = copied.back();
+    lanejam_push(list, copied.back());
+  }
+  copies[preheader] = entry;
+  remapInstructionsInBlocks(copied, copies);
+  auto copyOf = [&](Value *value) { return copies.count(value) ? static_cast<Value *>(copies[value]) : value; };
+  for (auto [block, copy] : zip(ArrayRef(blocks, count), copied))
+    for (BasicBlock *successor : successors(block))
+      if (!copies.count(successor) || successor == preheader)
+        for (PHINode &phi : successor->phis()) phi.addIncoming(copyOf(phi.getIncomingValueForBlock(block)), copy);
+  for (Value *&value : MutableArrayRef(values, value_count)) value = copyOf(value);
+}
+
+// Adds an option to the loop that `branch` closes, after dropping those whose names start with `dropped`.
+void bridge_set_loop_option(Instruction *branch, Text name, Text dropped) {
+  LLVMContext &context = branch->getContext();
+  SmallVector<Metadata *> option{MDString::get(context, name.ref())};
+  if (!name.ref().ends_with(".disable")) option.push_back(ConstantAsMetadata::get(ConstantInt::get(Type::getInt32Ty(context), 1)));
+  MDNode *old = branch->getMetadata(LLVMContext::MD_loop);
+  branch->setMetadata(LLVMContext::MD_loop, makePostTransformationMetadata(context, old, {dropped.ref()}, {MDNode::get(context, option)}));
+}
+
+void bridge_copy_access_metadata(Instruction *from, Instruction *to, bool trust_scopes) {
+  to->copyMetadata(*from, {LLVMContext::MD_tbaa});
+  if (trust_scopes) to->copyMetadata(*from, {LLVMContext::MD_alias_scope, LLVMContext::MD_noalias});
+  if (from->getDebugLoc()) to->setDebugLoc(from->getDebugLoc());
+}
+
+void bridge_promote(Function *function, AllocaInst **variables, size_t count) {
+  DominatorTree dominators(*function);
+  PromoteMemToReg(ArrayRef(variables, count), dominators);
+}
+
+// Moves blocks, the first of which is their only entry, into a new function with these features and vector width.
+bool bridge_outline(BasicBlock **blocks, size_t count, Text suffix, Text features, Text vector_bits) {
+  Function *caller = blocks[0]->getParent();
+  CodeExtractor extractor(ArrayRef(blocks, count), nullptr, false, nullptr, nullptr, nullptr, false, /*AllowAlloca=*/true);
+  Function *version = extractor.extractCodeRegion(CodeExtractorAnalysisCache(*caller));
+  if (!version) return false;
+  for (Instruction &instruction : make_early_inc_range(*blocks[0]))
+    if (isa<AllocaInst>(instruction)) instruction.moveBefore(version->getEntryBlock().begin());
+  version->setName(caller->getName() + suffix.ref());
+  version->setComdat(caller->getComdat());
+  version->removeFnAttr(Attribute::AlwaysInline);
+  version->addFnAttr(Attribute::NoInline);
+  version->addFnAttr("target-features", features.ref());
+  version->addFnAttr("prefer-vector-width", vector_bits.ref());
+  // The caller now also keeps the result of the CPU test.
+  caller->setMemoryEffects(caller->getMemoryEffects() | MemoryEffects(IRMemLocation::Other, ModRefInfo::ModRef));
+  return !verifyFunction(*version, &errs());
+}
+
+bool bridge_is_valid(Function *function) { return !verifyFunction(*function, &errs()); }
+}

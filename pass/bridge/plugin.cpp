@@ -1,0 +1,81 @@
+// Registers the pass, and carries its remarks and errors to the host.
+#include "bridge.h"
+
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/OptimizationRemarkEmitter.h"
+#include "llvm/IR/DiagnosticInfo.h"
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Transforms/Utils/LCSSA.h"
+#include "llvm/Transforms/Utils/LoopSimplify.h"
+
+using namespace llvm;
+
+extern "C" bool lanejam_run(Host *host, Function *function, Text flag, Text parameters);
+
+namespace {
+
+// Made on first use, which comes after the version check.
+cl::opt<std::string> &optionsFlag() {
+  static cl::opt<std::string> flag("lanejam-options", cl::desc("lanejam's options, such as force;width=8"));
+  return flag;
+}
+
+struct LaneJamPass : PassInfoMixin<LaneJamPass> {
+  std::string parameters;
+
+  explicit LaneJamPass(StringRef parameters) : parameters(parameters) {}
+  static StringRef name() { return "lanejam"; }
+
+  PreservedAnalyses run(Function &function, FunctionAnalysisManager &analyses) {
+    Host host{function, analyses};
+    bool changed = lanejam_run(&host, &function, StringRef(optionsFlag()), StringRef(parameters));
+    return changed ? PreservedAnalyses::none() : PreservedAnalyses::all();
+  }
+};
+
+void addPasses(FunctionPassManager &passes, StringRef parameters) {
+  passes.addPass(LoopSimplifyPass());
+  passes.addPass(LCSSAPass());
+  passes.addPass(LaneJamPass(parameters));
+}
+
+} // namespace
+
+extern "C" {
+
+void bridge_declare_options() { optionsFlag(); }
+
+void bridge_register(PassBuilder *builder) {
+  builder->registerPipelineParsingCallback([](StringRef name, FunctionPassManager &passes, auto) {
+    if (!name.consume_front("lanejam") || !(name.empty() || (name.consume_front("<") && name.consume_back(">"))))
+      return false;
+    addPasses(passes, name);
+    return true;
+  });
+  builder->registerVectorizerStartEPCallback([](FunctionPassManager &passes, OptimizationLevel level) {
+    if (level == OptimizationLevel::O2 || level == OptimizationLevel::O3)
+      addPasses(passes, "");
+  });
+  if (auto *instrumentation = builder->getPassInstrumentationCallbacks())
+    instrumentation->addClassToPassName(LaneJamPass::name(), "lanejam");
+}
+
+bool bridge_wants_remarks(Host *host) {
+  return OptimizationRemarkEmitter::allowExtraAnalysis(host->function, "lanejam");
+}
+
+void bridge_remark(Host *host, Loop *loop, bool transformed, Text message) {
+  OptimizationRemarkEmitter emitter(&host->function, nullptr);
+  if (transformed)
+    emitter.emit(OptimizationRemark("lanejam", "Transformed", loop->getStartLoc(), loop->getHeader()) << message.ref());
+  else
+    emitter.emit(OptimizationRemarkMissed("lanejam", "Refused", loop->getStartLoc(), loop->getHeader()) << message.ref());
+}
+
+void bridge_diagnose(Host *host, bool is_error, Text message) {
+  host->function.getContext().diagnose(DiagnosticInfoGeneric(message.ref(), is_error ? DS_Error : DS_Warning));
+}
+
+void bridge_abort(Text message) { report_fatal_error(message.ref(), false); }
+}

@@ -1,0 +1,234 @@
+// Read-only questions for LoopInfo, ScalarEvolution, alias analysis, the target and the debug information.
+#include "bridge.h"
+
+#include "llvm/Analysis/AliasAnalysis.h"
+#include "llvm/Analysis/AssumptionCache.h"
+#include "llvm/Analysis/Loads.h"
+#include "llvm/Analysis/LoopIterator.h"
+#include "llvm/Analysis/ScalarEvolutionExpressions.h"
+#include "llvm/Analysis/TargetLibraryInfo.h"
+#include "llvm/Analysis/TargetTransformInfo.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/Demangle/Demangle.h"
+#include "llvm/IR/DebugInfo.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/Module.h"
+#include "llvm/MC/MCSubtargetInfo.h"
+#include "llvm/MC/TargetRegistry.h"
+#include "llvm/Transforms/Utils/LoopUtils.h"
+
+using namespace llvm;
+
+static StringRef variableName(Value *value) {
+  SmallVector<DbgVariableRecord *> records;
+  if (!isa<Constant>(value))
+    findDbgUsers(value, records);
+  // The outermost scope has the name that the loop's author wrote, not that of an inlined helper.
+  for (bool inlined : {false, true})
+    for (auto *record : reverse(records))
+      if (bool(record->getDebugLoc().getInlinedAt()) == inlined && !record->getVariable()->getName().empty())
+        return record->getVariable()->getName();
+  return isa<GlobalValue>(value) || isa<Argument>(value) ? value->getName() : "";
+}
+
+extern "C" {
+
+// The loops directly inside `parent`, or the function's outermost ones, in source order.
+void bridge_loops(Host *host, Loop *parent, void *list) {
+  if (parent)
+    for (Loop *loop : *parent) lanejam_push(list, loop);
+  else
+    for (Loop *loop : reverse(host->get<LoopAnalysis>())) lanejam_push(list, loop);
+}
+
+void bridge_loop_blocks(Host *host, Loop *loop, void *list) {
+  LoopBlocksRPO order(loop);
+  order.perform(&host->get<LoopAnalysis>());
+  for (BasicBlock *block : order) lanejam_push(list, block);
+}
+
+Loop *bridge_loop_of(Host *host, BasicBlock *block) { return host->get<LoopAnalysis>().getLoopFor(block); }
+bool bridge_loop_contains(Loop *loop, BasicBlock *block) { return loop->contains(block); }
+BasicBlock *bridge_loop_header(Loop *loop) { return loop->getHeader(); }
+BasicBlock *bridge_loop_latch(Loop *loop) { return loop->getLoopLatch(); }
+BasicBlock *bridge_loop_preheader(Loop *loop) { return loop->isLoopSimplifyForm() ? loop->getLoopPreheader() : nullptr; }
+DILocation *bridge_loop_location(Loop *loop) { return loop->getStartLoc().get(); }
+
+// -1 if the loop has no such metadata, and 1 if it has no value.
+int64_t bridge_loop_option(Loop *loop, Text name) {
+  MDNode *option = findOptionMDForLoop(loop, name.ref());
+  if (!option) return -1;
+  auto *number = option->getNumOperands() > 1 ? mdconst::dyn_extract<ConstantInt>(option->getOperand(1)) : nullptr;
+  return number ? number->getZExtValue() : 1;
+}
+
+// Each is 0 if it is not known.
+unsigned bridge_most_trips(Host *host, Loop *loop) {
+  return host->get<ScalarEvolutionAnalysis>().getSmallConstantMaxTripCount(loop);
+}
+unsigned bridge_profiled_trips(Loop *loop) { return getLoopEstimatedTripCount(loop).value_or(0); }
+
+bool bridge_never_ran(Host *host) {
+  MDNode *profile = host->function.getMetadata(LLVMContext::MD_prof);
+  auto *count = profile && profile->getNumOperands() > 1 ? mdconst::dyn_extract<ConstantInt>(profile->getOperand(1)) : nullptr;
+  return count && count->isZero();
+}
+
+bool bridge_is_induction(Host *host, Value *phi) {
+  auto &evolution = host->get<ScalarEvolutionAnalysis>();
+  return evolution.isSCEVable(phi->getType()) && isa<SCEVAddRecExpr>(evolution.getSCEV(phi));
+}
+
+void bridge_signed_range(Host *host, Value *integer, int64_t *ends) {
+  auto &evolution = host->get<ScalarEvolutionAnalysis>();
+  ConstantRange range = evolution.getSignedRange(evolution.getSCEV(integer));
+  ends[0] = range.getSignedMin().getSExtValue();
+  ends[1] = range.getSignedMax().getSExtValue();
+}
+
+// Whether two loads or stores never overlap, in any iterations.
+bool bridge_never_alias(Host *host, Instruction *a, Instruction *b, bool trust_scopes) {
+  auto anywhere = [&](Instruction *access) {
+    AAMDNodes tags = access->getAAMetadata();
+    if (!trust_scopes) tags.Scope = tags.NoAlias = nullptr;
+    return MemoryLocation::getBeforeOrAfter(getLoadStorePointerOperand(access), tags);
+  };
+  BatchAAResults aliases(host->get<AAManager>());
+  aliases.enableCrossIterationMode();
+  return aliases.isNoAlias(anywhere(a), anywhere(b));
+}
+
+bool bridge_always_readable(Host *host, LoadInst *load, Loop *loop) {
+  return isDereferenceableAndAlignedInLoop(load, loop, host->get<ScalarEvolutionAnalysis>(),
+                                           host->get<DominatorTreeAnalysis>(), &host->get<AssumptionAnalysis>());
+}
+
+// Lists each index and then its scale as a constant, and last the constant offset. Lists nothing for other values.
+void bridge_address_terms(Host *host, Value *value, void *list) {
+  auto *address = dyn_cast<GEPOperator>(value);
+  SmallMapVector<Value *, APInt, 4> indexes;
+  APInt offset(64, 0);
+  if (!address || !address->collectOffset(host->function.getDataLayout(), 64, indexes, offset)) return;
+  for (auto &[index, scale] : indexes) {
+    lanejam_push(list, index);
+    lanejam_push(list, ConstantInt::get(value->getContext(), scale));
+  }
+  lanejam_push(list, ConstantInt::get(value->getContext(), offset));
+}
+
+// Numbers change between versions, and names do not. The name is empty for anything but an instruction.
+Text bridge_opcode(Value *value) {
+  auto *instruction = dyn_cast<Instruction>(value);
+  return StringRef(instruction ? instruction->getOpcodeName() : "");
+}
+
+Text bridge_intrinsic(Value *value) {
+  auto *call = dyn_cast<IntrinsicInst>(value);
+  return call ? Intrinsic::getBaseName(call->getIntrinsicID()) : "";
+}
+
+// A branch's or switch's condition, if it has one.
+Value *bridge_condition(Instruction *terminator) {
+  return terminator->getNumSuccessors() > 1 ? terminator->getOperand(0) : nullptr;
+}
+
+Value *bridge_case(SwitchInst *choice, unsigned successor) { return (choice->case_begin() + (successor - 1))->getCaseValue(); }
+
+uint64_t bridge_constant_bits(Value *number) {
+  auto *real = dyn_cast<ConstantFP>(number);
+  return real ? real->getValueAPF().bitcastToAPInt().getZExtValue() : cast<ConstantInt>(number)->getZExtValue();
+}
+
+struct Flags {
+  bool no_signed_wrap, no_unsigned_wrap, contract, reassociate, is_plain_access;
+};
+
+Flags bridge_flags(Instruction *instruction) {
+  Flags flags{};
+  if (isa<OverflowingBinaryOperator>(instruction) || isa<TruncInst>(instruction))
+    flags = {instruction->hasNoSignedWrap(), instruction->hasNoUnsignedWrap(), false, false, false};
+  else if (auto *join = dyn_cast<PossiblyDisjointInst>(instruction))
+    flags.no_signed_wrap = flags.no_unsigned_wrap = join->isDisjoint();
+  else if (isa<ZExtInst>(instruction))
+    flags.no_signed_wrap = instruction->hasNonNeg();
+  else if (isa<FPMathOperator>(instruction))
+    flags = {false, false, instruction->hasAllowContract(), instruction->hasAllowReassoc(), false};
+  flags.is_plain_access = !instruction->isVolatile() && !instruction->isAtomic();
+  return flags;
+}
+
+struct Effects {
+  bool is_simple, touches_memory, only_errno, is_square_root;
+};
+
+Effects bridge_call_effects(Host *host, CallInst *call) {
+  Function *callee = call->getCalledFunction();
+  LibFunc known;
+  bool is_library = callee && !call->isNoBuiltin() && host->get<TargetLibraryAnalysis>().getLibFunc(*callee, known);
+  return {callee && call->willReturn() && call->doesNotThrow() && !call->isConvergent() && !call->hasOperandBundles(),
+          !call->doesNotAccessMemory(), call->getMemoryEffects().getWithoutLoc(IRMemLocation::ErrnoMem).doesNotAccessMemory(),
+          is_library && (known == LibFunc_sqrt || known == LibFunc_sqrtf)};
+}
+
+// Whether the function's CPU and feature list, taken together, give this feature.
+bool bridge_has_feature(Host *host, Text feature) {
+  thread_local StringMap<std::unique_ptr<MCSubtargetInfo>> known;
+  StringRef cpu = host->function.getFnAttribute("target-cpu").getValueAsString();
+  StringRef features = host->function.getFnAttribute("target-features").getValueAsString();
+  auto &subtarget = known[(cpu + " " + features).str()];
+  const Triple &triple = host->function.getParent()->getTargetTriple();
+  std::string error;
+  if (const Target *target = subtarget ? nullptr : TargetRegistry::lookupTarget(triple, error))
+    subtarget.reset(target->createMCSubtargetInfo(triple, cpu.empty() ? "x86-64" : cpu, features));
+  return subtarget && subtarget->checkFeatures(feature.ref());
+}
+
+unsigned bridge_vector_bits(Host *host) {
+  return host->get<TargetIRAnalysis>().getRegisterBitWidth(TargetTransformInfo::RGK_FixedWidthVector).getFixedValue();
+}
+
+// The attribute's value, which may be empty; the bytes are null if the function lacks it.
+Text bridge_attribute(Function *function, Text name) {
+  Attribute::AttrKind kind = Attribute::getAttrKindFromName(name.ref());
+  if (kind != Attribute::None) return function->hasFnAttribute(kind) ? StringRef("") : StringRef();
+  Attribute attribute = function->getFnAttribute(name.ref());
+  return attribute.isValid() ? attribute.getValueAsString() : StringRef();
+}
+
+bool bridge_is_hosted_x86_64(Function *function, bool *is_x86_64) {
+  const Module *module = function->getParent();
+  const Triple &triple = module->getTargetTriple();
+  *is_x86_64 = triple.getArch() == Triple::x86_64 && !triple.isX32();
+  return triple.isOSLinux() && module->getCodeModel() != CodeModel::Kernel;
+}
+
+// Whether an ifunc's resolver chooses this function, as one version among others.
+bool bridge_is_version(Function *function) {
+  return any_of(function->getParent()->ifuncs(), [&](GlobalIFunc &ifunc) {
+    return any_of(function->users(), [&](User *user) {
+      auto *use = dyn_cast<Instruction>(user);
+      return use && use->getFunction() == ifunc.getResolverFunction();
+    });
+  });
+}
+
+// The source's name for a call's callee, an access's array or a variable.
+void bridge_source_name(Value *value, void *string) {
+  if (auto *call = dyn_cast<CallBase>(value); call && call->getCalledFunction())
+    return lanejam_append(string, StringRef(demangle(call->getCalledFunction()->getName())));
+  Value *pointer = getLoadStorePointerOperand(value);
+  StringRef name = variableName(pointer ? getUnderlyingObject(pointer) : value);
+  if (auto *phi = dyn_cast<PHINode>(value))
+    for (Value *incoming : phi->incoming_values())
+      if (name.empty() && isa<Instruction>(incoming)) name = variableName(incoming);
+  lanejam_append(string, name);
+}
+
+void bridge_place(DILocation *location, void *file, unsigned *line_and_column) {
+  StringRef name = location->getFilename(), folder = location->getDirectory();
+  lanejam_append(file, StringRef(name.starts_with("/") || folder.empty() ? name.str() : (folder + "/" + name).str()));
+  line_and_column[0] = location->getLine();
+  line_and_column[1] = location->getColumn();
+}
+}

@@ -1,0 +1,173 @@
+//! Emits loads, stores, calls, tables and stack buffers.
+
+use std::hash::{Hash, Hasher};
+
+use inkwell::attributes::{Attribute, AttributeLoc};
+use inkwell::basic_block::BasicBlock;
+use inkwell::builder::Builder;
+use inkwell::module::Linkage;
+use inkwell::types::{AnyType, BasicType, BasicTypeEnum};
+use inkwell::values::{BasicValueEnum, PointerValue};
+use lanejam_plan::ir::form::Origin;
+use lanejam_plan::ir::program::{LoadKind, Statement};
+use lanejam_plan::ir::types::{Scalar, Type};
+
+use super::{Emitted, Emitter};
+use crate::llvm::edit::Editor;
+use crate::llvm::value::Value;
+
+/// LLVM's encoding of `memory(argmem: read)`.
+const READS_ARGUMENTS: u64 = 1;
+
+pub fn builder_at_start<'a>(ir: &Editor<'a>, block: BasicBlock<'a>) -> Builder<'a> {
+    let builder = ir.context.create_builder();
+    match block.get_first_instruction() {
+        Some(first) => builder.position_before(&first),
+        None => builder.position_at_end(block),
+    }
+    builder
+}
+
+impl<'a> Emitter<'a, '_> {
+    pub(super) fn memory(&mut self, statement: &Statement) -> Emitted {
+        let builder = &self.ir.builder;
+        match *statement {
+            Statement::Load { result, address, kind, origin } => {
+                let (ty, address) = (self.ty(self.graph[result].ty), self.pointer(address)?);
+                let loaded = match kind {
+                    LoadKind::Plain => builder.build_load(ty, address, "")?,
+                    LoadKind::WithinPage => self.load_within_page(self.graph[result].ty, address)?,
+                    LoadKind::Masked(mask) | LoadKind::Expanding(mask) => {
+                        let name =
+                            if kind == LoadKind::Masked(mask) { "llvm.masked.load" } else { "llvm.masked.expandload" };
+                        let args = [address.into(), self.number(mask)?, ty.const_zero()];
+                        self.call_overloaded(name, &[ty, address.get_type().into()], &args)?.basic()
+                    }
+                };
+                self.describe_access(Value::of(loaded), origin);
+                self.values.insert(result, loaded);
+            }
+            Statement::Store { address, value, mask, origin } => {
+                let (address, value) = (self.pointer(address)?, self.number(value)?);
+                let store = match mask {
+                    None => Value::of(builder.build_store(address, value)?),
+                    Some(mask) => {
+                        let types = [value.get_type(), address.get_type().into()];
+                        self.call_overloaded("llvm.masked.store", &types, &[value, address.into(), self.number(mask)?])?
+                    }
+                };
+                self.describe_access(store, origin);
+            }
+            Statement::Copy { to, from, bytes } => {
+                builder.build_memcpy(
+                    self.pointer(to)?,
+                    1,
+                    self.pointer(from)?,
+                    1,
+                    self.number(bytes)?.into_int_value(),
+                )?;
+            }
+            Statement::Fill { to, byte, bytes } => {
+                builder.build_memset(
+                    self.pointer(to)?,
+                    1,
+                    self.number(byte)?.into_int_value(),
+                    self.number(bytes)?.into_int_value(),
+                )?;
+            }
+            Statement::Call { result, ref args, origin } => {
+                let copy = self.job.links.origins[origin.0 as usize].instruction().explicit_clone();
+                for (at, &arg) in args.iter().enumerate() {
+                    Value::of(copy).set_operand(at, self.number(arg)?);
+                }
+                builder.insert_instruction(&copy, None);
+                self.values.extend(result.map(|result| (result, Value::of(copy).basic())));
+            }
+            _ => unreachable!("control statements are emitted elsewhere"),
+        }
+        Ok(())
+    }
+
+    /// A vector is only as aligned as the source's elements, which may be packed.
+    fn describe_access(&self, access: Value, origin: Option<Origin>) {
+        if matches!(&*access.opcode(), "load" | "store") {
+            access.instruction().set_alignment(1).expect("1 is a power of two");
+        }
+        let original = origin.map(|origin| self.job.links.origins[origin.0 as usize]);
+        if let Some(original) = original.filter(|original| original.opcode() != "call") {
+            access.inherit_from(original, self.job.links.trust_scopes);
+        }
+    }
+
+    /// An IR load wider than its object would let LLVM conclude that it reads some other one.
+    fn load_within_page(&mut self, ty: Type, address: PointerValue<'a>) -> Emitted<BasicValueEnum<'a>> {
+        let (context, builder) = (self.ir.context, &self.ir.builder);
+        if ty.bytes() > 32 {
+            let (half, upper) =
+                (ty.scalar.lanes(ty.lanes / 2), self.ir.offset(address, context.i64_type().const_int(32, false)));
+            let (low, high) = (self.load_within_page(half, address)?, self.load_within_page(half, upper)?);
+            return self.shuffle(low, high, 0..ty.lanes);
+        }
+        let (register, text, constraints): (BasicTypeEnum, _, _) = match ty.bytes() {
+            16.. => (self.ty(Scalar::I32.lanes(ty.bytes() / 4)), "vmovdqu $1, $0", "=x,*m"),
+            bytes => (self.ty(Scalar::integer(8 * bytes).expect("up to 8 bytes").into()), "mov $1, $0", "=r,*m"),
+        };
+        let signature = register.fn_type(&[address.get_type().into()], false);
+        let assembly =
+            context.create_inline_asm(signature, text.to_owned(), constraints.to_owned(), false, false, None, false);
+        let call = builder.build_indirect_call(signature, assembly, &[address.into()], "")?;
+        let kind = Attribute::get_named_enum_kind_id;
+        call.add_attribute(
+            AttributeLoc::Param(0),
+            context.create_type_attribute(kind("elementtype"), context.i8_type().as_any_type_enum()),
+        );
+        for (name, value) in [("memory", READS_ARGUMENTS), ("nounwind", 0), ("willreturn", 0)] {
+            call.add_attribute(AttributeLoc::Function, context.create_enum_attribute(kind(name), value));
+        }
+        builder.build_bit_cast(call.try_as_basic_value().unwrap_basic(), self.ty(ty), "")
+    }
+
+    /// Tables are named by their contents, so that a program has each only once.
+    pub(super) fn table(&self, bytes: &[u8]) -> PointerValue<'a> {
+        let mut hasher = std::hash::DefaultHasher::new();
+        bytes.hash(&mut hasher);
+        let name = format!("lanejam.table.{:016x}", hasher.finish());
+        let table = self.ir.module.get_global(&name).unwrap_or_else(|| {
+            let contents = self.ir.context.const_string(bytes, false);
+            let table = self.ir.module.add_global(contents.get_type(), None, &name);
+            table.set_initializer(&contents);
+            table.set_constant(true);
+            table.set_linkage(Linkage::Private);
+            table.set_unnamed_addr(true);
+            table.set_alignment(64);
+            table
+        });
+        table.as_pointer_value()
+    }
+
+    pub(super) fn buffer(&mut self, number: u32, bytes: u32) -> Emitted<PointerValue<'a>> {
+        // A version that moves into a function of its own takes its buffers along.
+        let (home, key) = match &self.outlined {
+            Some(blocks) => (blocks[0].basic(), (self.shared.outlines.len() + 1, number, bytes)),
+            None => (
+                self.ir.function.get_first_basic_block().expect("a function with a loop has a block"),
+                (0, number, bytes),
+            ),
+        };
+        if let Some(&known) = self.shared.buffers.get(&key) {
+            return Ok(known);
+        }
+        let buffer = builder_at_start(self.ir, home)
+            .build_alloca(self.ir.context.i8_type().array_type(bytes), "lanejam.buffer")?;
+        Value::of(buffer).instruction().set_alignment(16).expect("16 is a power of two");
+        self.shared.buffers.insert(key, buffer);
+        Ok(buffer)
+    }
+
+    pub(super) fn errno(&self) -> Emitted<BasicValueEnum<'a>> {
+        let (module, name) = (&self.ir.module, "__errno_location");
+        let signature = self.ir.context.ptr_type(Default::default()).fn_type(&[], false);
+        let function = module.get_function(name).unwrap_or_else(|| module.add_function(name, signature, None));
+        Ok(self.ir.builder.build_call(function, &[], "")?.try_as_basic_value().unwrap_basic())
+    }
+}

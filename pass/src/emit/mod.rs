@@ -1,0 +1,137 @@
+//! Writes planned programs into the function. Nothing here can refuse.
+
+mod cpu;
+mod memory;
+mod operations;
+mod statements;
+
+use inkwell::basic_block::BasicBlock;
+use inkwell::builder::BuilderError;
+use inkwell::values::{BasicValueEnum, PointerValue};
+use itertools::Itertools;
+use lanejam_plan::Plan;
+use lanejam_plan::ir::graph::{self, Graph};
+use lanejam_plan::ir::program::Label;
+use rustc_hash::FxHashMap;
+
+use crate::lift::{Links, Region};
+use crate::llvm::edit::Editor;
+use crate::llvm::host::Host;
+use crate::llvm::value::{Block, Value};
+use crate::machine::Level;
+
+/// Loop metadata that keeps the pass from taking a loop twice, and LLVM's own passes free to.
+pub const DONE: &str = "lanejam.done";
+
+type Emitted<T = ()> = Result<T, BuilderError>;
+
+pub struct Version {
+    pub plan: Plan,
+    /// The instructions that it needs, if the function's own target lacks them.
+    pub level: Option<&'static Level>,
+}
+
+pub struct Job {
+    pub region: Region,
+    pub links: Links,
+    /// The best first; the first that the CPU can run is used.
+    pub versions: Vec<Version>,
+}
+
+/// What the programs of one function have in common.
+#[derive(Default)]
+struct Shared<'a> {
+    variables: Vec<Value>,
+    /// No two programs run at once, so they use the same stack buffers.
+    buffers: FxHashMap<(usize, u32, u32), PointerValue<'a>>,
+    outlines: Vec<(Vec<Block>, &'static Level)>,
+}
+
+/// Emits one program.
+struct Emitter<'a, 'e> {
+    ir: &'e Editor<'a>,
+    shared: &'e mut Shared<'a>,
+    job: &'e Job,
+    graph: &'e Graph,
+    level: Option<&'static Level>,
+    variables: Vec<PointerValue<'a>>,
+    values: FxHashMap<graph::Value, BasicValueEnum<'a>>,
+    ends: FxHashMap<Label, BasicBlock<'a>>,
+    /// Where the original loop is entered from.
+    resume: BasicBlock<'a>,
+    /// Where to go if the CPU cannot run this version.
+    otherwise: BasicBlock<'a>,
+    /// The blocks that will move into a function of their own, once the CPU test is passed.
+    outlined: Option<Vec<Block>>,
+}
+
+/// Returns whether the result is valid IR.
+pub fn emit(host: Host, jobs: &[Job]) -> Emitted<bool> {
+    let (ir, mut shared) = (Editor::new(host), Shared::default());
+    let originals = jobs
+        .iter()
+        .flat_map(|job| &job.region.blocks)
+        .filter_map(|&block| host.loop_of(block).filter(|lp| lp.header() == block));
+    for lp in originals {
+        let latch = lp.ends().expect("a lifted loop has a latch").1;
+        // The requests have been met, so LLVM must not warn that they were not.
+        if lp.option("llvm.loop.vectorize.enable") == Some(1) {
+            latch.set_loop_option("llvm.loop.isvectorized", "llvm.loop.vectorize.");
+        }
+        latch.set_loop_option(DONE, "llvm.loop.unroll_and_jam.");
+    }
+    jobs.iter().try_for_each(|job| emit_job(&ir, &mut shared, job))?;
+    ir.promote(shared.variables);
+    let own = host.function.attribute("target-features");
+    let outlined = shared.outlines.iter().all(|(blocks, level)| {
+        let features = own.iter().map(String::as_str).chain([level.features]).filter(|list| !list.is_empty()).join(",");
+        let suffix = format!(".lanejam.{}", level.name.to_lowercase().replace('-', ""));
+        ir.outline(blocks, &suffix, &features, level.target.vector_bytes * 8)
+    });
+    Ok(outlined && ir.is_valid())
+}
+
+fn emit_job<'a>(ir: &Editor<'a>, shared: &mut Shared<'a>, job: &Job) -> Emitted {
+    let Job { region, links, versions } = job;
+    let resume = ir.context.prepend_basic_block(region.header.basic(), "lanejam.resume");
+    let starts =
+        versions.iter().map(|_| ir.context.prepend_basic_block(resume, "lanejam")).chain([resume]).collect_vec();
+    region.preheader.divert(region.header, Block::of(starts[0]), Block::of(resume));
+    ir.locate_at(region.latch.terminator());
+
+    let state =
+        links.state.iter().map(|phi| shared.variable(ir, phi.basic().get_type())).try_collect::<_, Vec<_>, _>()?;
+    ir.builder.position_at_end(starts[0]);
+    for (phi, &variable) in links.state.iter().zip(&state) {
+        ir.builder.build_store(variable, phi.incoming_from(Block::of(resume)).basic())?;
+    }
+    for (version, blocks) in versions.iter().zip(starts.windows(2)) {
+        let (program, (values, ends)) = (&version.plan.program, Default::default());
+        let (graph, level, variables, otherwise) = (&program.graph, version.level, state.clone(), blocks[1]);
+        let mut emitter =
+            Emitter { ir, shared, job, graph, level, variables, values, ends, resume, otherwise, outlined: None };
+        for &ty in &program.variables[state.len()..] {
+            let variable = emitter.shared.variable(ir, emitter.ty(ty))?;
+            emitter.variables.push(variable);
+        }
+        ir.builder.position_at_end(blocks[0]);
+        if emitter.statements(&program.body)? {
+            ir.builder.build_unconditional_branch(resume)?;
+        }
+        assert!(emitter.outlined.is_none(), "the dispatched part ends with its block");
+    }
+    ir.builder.position_at_end(resume);
+    for (phi, &variable) in links.state.iter().zip(&state) {
+        phi.set_incoming(Block::of(resume), ir.builder.build_load(phi.basic().get_type(), variable, "")?);
+    }
+    ir.builder.build_unconditional_branch(region.header.basic()).map(drop)
+}
+
+impl<'a> Shared<'a> {
+    fn variable(&mut self, ir: &Editor<'a>, ty: inkwell::types::BasicTypeEnum<'a>) -> Emitted<PointerValue<'a>> {
+        let entry = ir.function.get_first_basic_block().expect("a function with a loop has a block");
+        let variable = memory::builder_at_start(ir, entry).build_alloca(ty, "")?;
+        self.variables.push(Value::of(variable));
+        Ok(variable)
+    }
+}

@@ -1,0 +1,296 @@
+//! Emits pure operations, without any flag that could make one poison.
+
+use inkwell::intrinsics::Intrinsic;
+use inkwell::types::{BasicType, BasicTypeEnum, VectorType};
+use inkwell::values::{BasicValueEnum, InstructionOpcode, IntValue, PointerValue};
+use inkwell::{FloatPredicate, IntPredicate};
+use itertools::Itertools;
+use lanejam_plan::ir::graph::{self, Node};
+use lanejam_plan::ir::op::{Binary, Cast, Compare, Math, Op};
+use lanejam_plan::ir::types::{Scalar, Type};
+
+use super::{Emitted, Emitter};
+use crate::llvm::value::Value;
+use crate::math::{self, MATH};
+
+impl<'a> Emitter<'a, '_> {
+    pub(super) fn ty(&self, ty: Type) -> BasicTypeEnum<'a> {
+        let context = self.ir.context;
+        let integer = match ty.scalar {
+            Scalar::F32 | Scalar::F64 => {
+                let float = if ty.scalar == Scalar::F32 { context.f32_type() } else { context.f64_type() };
+                return if ty.is_vector() { float.vec_type(ty.lanes).into() } else { float.into() };
+            }
+            integer => self.integer(integer.bits()),
+        };
+        if ty.is_vector() { integer.vec_type(ty.lanes).into() } else { integer.into() }
+    }
+
+    fn integer(&self, bits: u32) -> inkwell::types::IntType<'a> {
+        self.ir.context.custom_width_int_type(bits.try_into().expect("a width is not zero")).expect("a width is small")
+    }
+
+    /// An address stays a pointer until arithmetic needs it, which keeps what LLVM knows about it.
+    pub(super) fn number(&self, value: graph::Value) -> Emitted<BasicValueEnum<'a>> {
+        match self.values[&value] {
+            BasicValueEnum::PointerValue(pointer) => {
+                Ok(self.ir.builder.build_ptr_to_int(pointer, self.integer(64), "")?.into())
+            }
+            number => Ok(number),
+        }
+    }
+
+    pub(super) fn pointer(&self, value: graph::Value) -> Emitted<PointerValue<'a>> {
+        match self.values[&value] {
+            BasicValueEnum::PointerValue(pointer) => Ok(pointer),
+            number => self.ir.builder.build_int_to_ptr(
+                number.into_int_value(),
+                self.ir.context.ptr_type(Default::default()),
+                "",
+            ),
+        }
+    }
+
+    fn constant(&self, ty: Type, lanes: impl Iterator<Item = u64>) -> Emitted<BasicValueEnum<'a>> {
+        let lanes = lanes
+            .take(ty.lanes as usize)
+            .map(|bits| self.integer(ty.scalar.bits()).const_int(bits, false))
+            .collect_vec();
+        let bits: BasicValueEnum =
+            if ty.is_vector() { VectorType::const_vector(&lanes).into() } else { lanes[0].into() };
+        self.ir.builder.build_bit_cast(bits, self.ty(ty), "")
+    }
+
+    fn splat_constant(&self, ty: Type, bits: u64) -> Emitted<BasicValueEnum<'a>> {
+        self.constant(ty, std::iter::repeat(bits & ty.scalar.all_ones()))
+    }
+
+    fn index(&self, lane: u32) -> IntValue<'a> {
+        self.integer(32).const_int(lane.into(), false)
+    }
+
+    pub(super) fn shuffle(
+        &self,
+        a: BasicValueEnum<'a>,
+        b: BasicValueEnum<'a>,
+        picks: impl Iterator<Item = u32>,
+    ) -> Emitted<BasicValueEnum<'a>> {
+        let picks = VectorType::const_vector(&picks.map(|pick| self.index(pick)).collect_vec());
+        Ok(self.ir.builder.build_shuffle_vector(a.into_vector_value(), b.into_vector_value(), picks, "")?.into())
+    }
+
+    fn vector_of(
+        &self,
+        ty: Type,
+        scalars: impl IntoIterator<Item = BasicValueEnum<'a>>,
+    ) -> Emitted<BasicValueEnum<'a>> {
+        let insert =
+            |vector, (scalar, lane)| self.ir.builder.build_insert_element(vector, scalar, self.index(lane), "");
+        Ok(scalars.into_iter().zip(0..).try_fold(self.ty(ty).into_vector_type().get_poison(), insert)?.into())
+    }
+
+    pub(super) fn call_overloaded(
+        &self,
+        name: &str,
+        types: &[BasicTypeEnum<'a>],
+        args: &[BasicValueEnum<'a>],
+    ) -> Emitted<Value> {
+        let function = Intrinsic::find(name).and_then(|intrinsic| intrinsic.get_declaration(&self.ir.module, types));
+        let args = args.iter().map(|&arg| arg.into()).collect_vec();
+        Ok(Value::of(self.ir.builder.build_call(function.expect("LLVM has this intrinsic"), &args, "")?))
+    }
+
+    fn select(
+        &self,
+        condition: BasicValueEnum<'a>,
+        yes: BasicValueEnum<'a>,
+        no: BasicValueEnum<'a>,
+    ) -> Emitted<BasicValueEnum<'a>> {
+        match condition {
+            BasicValueEnum::VectorValue(mask) => self.ir.builder.build_select(mask, yes, no, ""),
+            _ => self.ir.builder.build_select(condition.into_int_value(), yes, no, ""),
+        }
+    }
+
+    fn compare(&self, test: Compare, a: BasicValueEnum<'a>, b: BasicValueEnum<'a>) -> Emitted<BasicValueEnum<'a>> {
+        let builder = &self.ir.builder;
+        let predicate = match test {
+            Compare::Equal => Ok(IntPredicate::EQ),
+            Compare::SignedLess => Ok(IntPredicate::SLT),
+            Compare::UnsignedLess => Ok(IntPredicate::ULT),
+            Compare::FloatEqual => Err(FloatPredicate::OEQ),
+            Compare::FloatLess => Err(FloatPredicate::OLT),
+            Compare::FloatLessOrEqual => Err(FloatPredicate::OLE),
+            Compare::FloatLessOrGreater => Err(FloatPredicate::ONE),
+            Compare::FloatOrdered => Err(FloatPredicate::ORD),
+        };
+        Ok(match (predicate, a.is_vector_value()) {
+            (Ok(integer), true) => {
+                builder.build_int_compare(integer, a.into_vector_value(), b.into_vector_value(), "")?.into()
+            }
+            (Ok(integer), false) => {
+                builder.build_int_compare(integer, a.into_int_value(), b.into_int_value(), "")?.into()
+            }
+            (Err(float), true) => {
+                builder.build_float_compare(float, a.into_vector_value(), b.into_vector_value(), "")?.into()
+            }
+            (Err(float), false) => {
+                builder.build_float_compare(float, a.into_float_value(), b.into_float_value(), "")?.into()
+            }
+        })
+    }
+
+    pub(super) fn operation(&mut self, value: graph::Value) -> Emitted<BasicValueEnum<'a>> {
+        let (builder, &Node { ref op, ty, ref args }) = (&self.ir.builder, &self.graph[value]);
+        let are_pointers = |at: usize| args[at..].iter().all(|arg| self.values[arg].is_pointer_value());
+        match *op {
+            Op::Offset => {
+                return Ok(self.ir.offset(self.pointer(args[0])?, self.number(args[1])?.into_int_value()).into());
+            }
+            Op::Select if are_pointers(1) => {
+                return self.select(self.number(args[0])?, self.values[&args[1]], self.values[&args[2]]);
+            }
+            _ => {}
+        }
+        let (numbers, result): (Vec<_>, _) = (args.iter().map(|&arg| self.number(arg)).try_collect()?, self.ty(ty));
+        Ok(match *op {
+            Op::Const(bits) => self.splat_constant(ty, bits)?,
+            Op::Lanes(ref lanes) => self.constant(ty, lanes.iter().copied())?,
+            Op::Input(number) => self.job.links.inputs[number as usize].basic(),
+            Op::Errno => self.errno()?,
+            Op::Table(ref bytes) => self.table(bytes).into(),
+            Op::Buffer { number, bytes } => self.buffer(number, bytes)?.into(),
+            Op::Binary(op, _) => self.binary(op, ty, numbers[0], numbers[1], self.graph.signed_of(args[1]))?,
+            Op::Cast(op, _) => builder.build_cast(cast_opcode(op), numbers[0], result, "")?,
+            Op::Compare(test) => self.compare(test, numbers[0], numbers[1])?,
+            Op::Select => self.select(numbers[0], numbers[1], numbers[2])?,
+            Op::Math(op) => self.math(op, result, numbers)?,
+            Op::Freeze => self.ir.freeze(numbers[0]),
+            Op::Build => self.vector_of(ty, numbers)?,
+            Op::Splat => {
+                let first = self.vector_of(ty, numbers)?;
+                self.shuffle(first, first, (0..ty.lanes).map(|_| 0))?
+            }
+            Op::Extract(lane) => builder.build_extract_element(numbers[0].into_vector_value(), self.index(lane), "")?,
+            Op::Shuffle(ref picks) => self.shuffle(numbers[0], numbers[1], picks.iter().copied())?,
+            Op::Permute if ty.bytes() == 32 => self.call_overloaded("llvm.x86.avx2.permd", &[], &numbers)?.basic(),
+            Op::Permute => self.permute(ty, numbers[0], numbers[1])?,
+            Op::PermuteBytes => {
+                let name = if ty.bytes() == 32 { "llvm.x86.avx2.pshuf.b" } else { "llvm.x86.ssse3.pshuf.b.128" };
+                self.call_overloaded(name, &[], &numbers)?.basic()
+            }
+            // Zen 4 waits for the destination of a zeroing compress, so the spare lanes come from the source.
+            Op::Compress => self
+                .call_overloaded("llvm.experimental.vector.compress", &[result], &[numbers[0], numbers[1], numbers[0]])?
+                .basic(),
+            Op::ToBits => {
+                let bits = builder.build_bit_cast(numbers[0], self.integer(self.graph[args[0]].ty.lanes), "")?;
+                builder.build_int_z_extend_or_bit_cast(bits.into_int_value(), self.integer(64), "")?.into()
+            }
+            Op::FromBits => {
+                let bits =
+                    builder.build_int_truncate_or_bit_cast(numbers[0].into_int_value(), self.integer(ty.lanes), "")?;
+                builder.build_bit_cast(bits, result, "")?
+            }
+            Op::Defined(_) | Op::Offset => unreachable!("a leaf is defined by its statement"),
+        })
+    }
+
+    fn binary(
+        &self,
+        op: Binary,
+        ty: Type,
+        mut a: BasicValueEnum<'a>,
+        mut b: BasicValueEnum<'a>,
+        constant: Option<i64>,
+    ) -> Emitted<BasicValueEnum<'a>> {
+        let builder = &self.ir.builder;
+        if op.divides_integers() && constant.is_none_or(|divisor| divisor == 0 || divisor == -1) {
+            (a, b) = (self.ir.freeze(a), self.ir.freeze(b));
+            let equals = |value, bits| self.compare(Compare::Equal, value, self.splat_constant(ty, bits)?);
+            let mut traps = equals(b, 0)?;
+            if matches!(op, Binary::SDiv | Binary::SRem) {
+                let overflows = builder.build_binop(
+                    InstructionOpcode::And,
+                    equals(a, 1 << (ty.scalar.bits() - 1))?,
+                    equals(b, u64::MAX)?,
+                    "",
+                )?;
+                traps = builder.build_binop(InstructionOpcode::Or, traps, overflows, "")?;
+            }
+            b = self.select(traps, self.splat_constant(ty, 1)?, b)?;
+        }
+        builder.build_binop(binary_opcode(op), a, b, "")
+    }
+
+    fn math(
+        &self,
+        op: Math,
+        result: BasicTypeEnum<'a>,
+        mut args: Vec<BasicValueEnum<'a>>,
+    ) -> Emitted<BasicValueEnum<'a>> {
+        let Some((_, name)) = MATH.iter().find(|math| math.0 == op) else {
+            return Ok(match args[0] {
+                BasicValueEnum::VectorValue(vector) => self.ir.builder.build_float_neg(vector, "")?.into(),
+                scalar => self.ir.builder.build_float_neg(scalar.into_float_value(), "")?.into(),
+            });
+        };
+        let types = [result, args[0].get_type()].into_iter().dedup().collect_vec();
+        args.extend(math::has_poison_flag(op).then(|| self.integer(1).as_basic_type_enum().const_zero()));
+        Ok(self.call_overloaded(name, &types, &args)?.basic())
+    }
+
+    /// Generic IR that selects as one `vpermd` or `vpermq`, and still runs where 512 bits are split.
+    fn permute(
+        &self,
+        ty: Type,
+        values: BasicValueEnum<'a>,
+        sources: BasicValueEnum<'a>,
+    ) -> Emitted<BasicValueEnum<'a>> {
+        let (builder, limit) =
+            (&self.ir.builder, self.splat_constant(ty.scalar.as_integer().lanes(ty.lanes), (ty.lanes - 1).into())?);
+        let sources = builder.build_binop(InstructionOpcode::And, sources, limit, "")?.into_vector_value();
+        let lanes = (0..ty.lanes).map(|lane| {
+            let source = builder.build_extract_element(sources, self.index(lane), "")?;
+            builder.build_extract_element(values.into_vector_value(), source.into_int_value(), "")
+        });
+        self.vector_of(ty, lanes.try_collect::<_, Vec<_>, _>()?)
+    }
+}
+
+fn binary_opcode(op: Binary) -> InstructionOpcode {
+    match op {
+        Binary::Add => InstructionOpcode::Add,
+        Binary::Sub => InstructionOpcode::Sub,
+        Binary::Mul => InstructionOpcode::Mul,
+        Binary::SDiv => InstructionOpcode::SDiv,
+        Binary::UDiv => InstructionOpcode::UDiv,
+        Binary::SRem => InstructionOpcode::SRem,
+        Binary::URem => InstructionOpcode::URem,
+        Binary::And => InstructionOpcode::And,
+        Binary::Or => InstructionOpcode::Or,
+        Binary::Xor => InstructionOpcode::Xor,
+        Binary::Shl => InstructionOpcode::Shl,
+        Binary::LShr => InstructionOpcode::LShr,
+        Binary::AShr => InstructionOpcode::AShr,
+        Binary::FAdd => InstructionOpcode::FAdd,
+        Binary::FSub => InstructionOpcode::FSub,
+        Binary::FMul => InstructionOpcode::FMul,
+        Binary::FDiv => InstructionOpcode::FDiv,
+    }
+}
+
+fn cast_opcode(op: Cast) -> InstructionOpcode {
+    match op {
+        Cast::Trunc => InstructionOpcode::Trunc,
+        Cast::ZExt => InstructionOpcode::ZExt,
+        Cast::SExt => InstructionOpcode::SExt,
+        Cast::FpTrunc => InstructionOpcode::FPTrunc,
+        Cast::FpExt => InstructionOpcode::FPExt,
+        Cast::FpToSi => InstructionOpcode::FPToSI,
+        Cast::FpToUi => InstructionOpcode::FPToUI,
+        Cast::SiToFp => InstructionOpcode::SIToFP,
+        Cast::UiToFp => InstructionOpcode::UIToFP,
+        Cast::Bits => InstructionOpcode::BitCast,
+    }
+}

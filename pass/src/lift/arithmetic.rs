@@ -1,0 +1,228 @@
+//! Lifts pure values, when something first uses them.
+
+use itertools::Itertools;
+use lanejam_plan::Refusal;
+use lanejam_plan::ir::graph;
+use lanejam_plan::ir::op::{Binary, Cast, Compare, Math, NoWrap, Op};
+use lanejam_plan::ir::types::Scalar;
+use llvm_sys::LLVMIntPredicate::*;
+use llvm_sys::LLVMRealPredicate::*;
+
+use super::Lifter;
+use crate::llvm::value::Value;
+
+/// How far index arithmetic from before the loop is followed, to relate bounds, strides and pointers.
+const DEPTH_OUTSIDE: u32 = 8;
+
+const BINARIES: [(&str, Binary); 17] = [
+    ("add", Binary::Add),
+    ("sub", Binary::Sub),
+    ("mul", Binary::Mul),
+    ("sdiv", Binary::SDiv),
+    ("udiv", Binary::UDiv),
+    ("srem", Binary::SRem),
+    ("urem", Binary::URem),
+    ("and", Binary::And),
+    ("or", Binary::Or),
+    ("xor", Binary::Xor),
+    ("shl", Binary::Shl),
+    ("lshr", Binary::LShr),
+    ("ashr", Binary::AShr),
+    ("fadd", Binary::FAdd),
+    ("fsub", Binary::FSub),
+    ("fmul", Binary::FMul),
+    ("fdiv", Binary::FDiv),
+];
+
+const CASTS: [(&str, Cast); 10] = [
+    ("trunc", Cast::Trunc),
+    ("zext", Cast::ZExt),
+    ("sext", Cast::SExt),
+    ("fptrunc", Cast::FpTrunc),
+    ("fpext", Cast::FpExt),
+    ("fptosi", Cast::FpToSi),
+    ("fptoui", Cast::FpToUi),
+    ("sitofp", Cast::SiToFp),
+    ("uitofp", Cast::UiToFp),
+    ("bitcast", Cast::Bits),
+];
+
+impl Lifter<'_> {
+    pub(super) fn scalar(&mut self, value: Value) -> Result<Scalar, Refusal> {
+        value.scalar().map_or_else(
+            || self.unsupported("a value that is not a plain integer, float, double or pointer", value),
+            Ok,
+        )
+    }
+
+    pub(super) fn value(&mut self, value: Value) -> Result<graph::Value, Refusal> {
+        self.value_within(value, DEPTH_OUTSIDE)
+    }
+
+    pub(super) fn value_within(&mut self, value: Value, depth: u32) -> Result<graph::Value, Refusal> {
+        if let Some(&known) = self.values.get(&value) {
+            return Ok(known);
+        }
+        let scalar = self.scalar(value)?;
+        let lifted = match value.constant_bits() {
+            Some(bits) => self.graph.constant(scalar, bits),
+            None if self.is_inside(value) => self.operation(value, scalar, DEPTH_OUTSIDE)?,
+            None if depth > 0 && self.is_index_arithmetic(value) => self.operation(value, scalar, depth - 1)?,
+            None => self.input(value, scalar),
+        };
+        self.values.insert(value, lifted);
+        Ok(lifted)
+    }
+
+    fn is_index_arithmetic(&self, value: Value) -> bool {
+        let operands = value.operands();
+        let is_linear = match &*value.opcode() {
+            "add" | "sub" | "mul" | "shl" | "sext" | "zext" | "trunc" | "icmp" | "ptrtoint" | "xor" => true,
+            "or" | "and" | "select" if value.scalar() == Some(Scalar::Bool) => true,
+            "or" => value.flags().no_signed_wrap,
+            "and" => operands[1].constant_bits() == Some(0xffff_ffff),
+            "ashr" => operands[0].opcode() == "shl",
+            "select" => !value.is_pointer() && operands[2].constant_bits() == Some(0),
+            "call" => matches!(&*value.intrinsic(), "llvm.smax" | "llvm.umax" | "llvm.usub.sat"),
+            _ => self.host.address_terms(value).is_some(),
+        };
+        is_linear && operands.iter().all(|operand| operand.scalar().is_some())
+    }
+
+    fn input(&mut self, value: Value, scalar: Scalar) -> graph::Value {
+        self.links.inputs.push(value);
+        let input = self.graph.node(Op::Input(self.links.inputs.len() as u32 - 1), scalar, &[]);
+        if value.is_pointer() {
+            self.graph.pointers.insert(input);
+        } else if !scalar.is_float() {
+            self.graph.ranges.insert(input, self.host.signed_range(value));
+        }
+        input
+    }
+
+    fn operation(&mut self, value: Value, scalar: Scalar, depth: u32) -> Result<graph::Value, Refusal> {
+        let (opcode, operands) = (value.opcode(), value.operands());
+        if let Some((indexes, offset)) = self.host.address_terms(value) {
+            let mut address = self.value_within(operands[0], depth)?;
+            for [index, scale] in indexes {
+                let (index, scale) = (self.value_within(index, depth)?, self.value(scale)?);
+                let index = self.graph.cast(Cast::SExt, index, Scalar::I64);
+                let bytes = self.graph.binary(Binary::Mul, index, scale);
+                address = self.graph.add(address, bytes);
+            }
+            let offset = self.value(offset)?;
+            return Ok(self.graph.add(address, offset));
+        }
+        let flags = value.flags();
+        self.regroups |= flags.reassociate;
+        match &*opcode {
+            "phi" => return self.join(value),
+            "call" => return self.intrinsic(value, scalar, depth),
+            "fadd" | "fsub" if self.has_fma && flags.contract => {
+                if let Some(fused) = self.fused(value, &operands, opcode == "fsub")? {
+                    return Ok(fused);
+                }
+            }
+            _ => {}
+        }
+        let args: Vec<_> = operands.iter().map(|&operand| self.value_within(operand, depth)).try_collect()?;
+        let promised = NoWrap { signed: flags.no_signed_wrap, unsigned: flags.no_unsigned_wrap };
+        if let Some(&(_, op)) = BINARIES.iter().find(|binary| binary.0 == opcode) {
+            let op = if op == Binary::Or && promised.signed { Binary::Add } else { op };
+            let result = self.graph.node(Op::Binary(op, promised), scalar, &args);
+            self.links.multiplies_floats |= op == Binary::FMul;
+            return Ok(if op == Binary::FMul && flags.contract {
+                self.graph.math(Math::Fence, &[result])
+            } else {
+                result
+            });
+        }
+        if let Some(&(_, op)) = CASTS.iter().find(|cast| cast.0 == opcode) {
+            return Ok(self.graph.node(Op::Cast(op, promised), scalar, &args));
+        }
+        Ok(match &*opcode {
+            "ptrtoint" | "ptrtoaddr" | "inttoptr" | "freeze" => self.graph.resize(args[0], scalar, Cast::ZExt),
+            "select" => self.graph.select(args[0], args[1], args[2]),
+            "fneg" => self.graph.math(Math::Negate, &args),
+            "icmp" | "fcmp" => self.comparison(value, args[0], args[1]),
+            _ => return self.unsupported("an operation with no vector form", value),
+        })
+    }
+
+    fn join(&mut self, phi: Value) -> Result<graph::Value, Refusal> {
+        let block = phi.block().expect("a phi is in a block");
+        let mut arms: Vec<(graph::Value, graph::Value)> = Vec::new();
+        for (from, incoming) in phi.incoming() {
+            let (value, taken) = (self.value(incoming)?, self.edges[&(from, block)]);
+            match arms.iter_mut().find(|arm| arm.0 == value) {
+                Some(arm) => arm.1 = self.graph.or(arm.1, taken),
+                None => arms.push((value, taken)),
+            }
+        }
+        // The oldest value that is not a constant is most likely the one kept, so it needs no condition.
+        arms.sort_by_key(|arm| (self.graph.bits_of(arm.0).is_some(), arm.0));
+        Ok(arms[1..].iter().fold(arms[0].0, |otherwise, &(value, taken)| {
+            let taken = self.logic.tidy(&mut self.graph, taken);
+            self.graph.select(taken, value, otherwise)
+        }))
+    }
+
+    /// The back end fuses a product into a sum only if it is in the same block and has no other use, and
+    /// it prefers the first operand. Deciding the same here keeps the bits, whatever happens to the code later.
+    fn fused(&mut self, sum: Value, operands: &[Value], subtracts: bool) -> Result<Option<graph::Value>, Refusal> {
+        let is_sole = |value: Value, opcode| {
+            value.opcode() == opcode && value.block() == sum.block() && value.users().count() == 1
+        };
+        for at in 0..2 {
+            let is_negated = is_sole(operands[at], "fneg");
+            let product = if is_negated { operands[at].operands()[0] } else { operands[at] };
+            if is_sole(product, "fmul") && product.flags().contract {
+                let factors = product.operands();
+                let mut args = [self.value(factors[0])?, self.value(factors[1])?, self.value(operands[1 - at])?];
+                for (arg, negate) in [(0, is_negated != (subtracts && at == 1)), (2, subtracts && at == 0)] {
+                    args[arg] = if negate { self.graph.math(Math::Negate, &[args[arg]]) } else { args[arg] };
+                }
+                return Ok(Some(self.graph.math(Math::Fma, &args)));
+            }
+        }
+        Ok(None)
+    }
+
+    fn comparison(&mut self, comparison: Value, a: graph::Value, b: graph::Value) -> graph::Value {
+        use Compare::*;
+        let (test, swapped, negated) = if comparison.opcode() == "icmp" {
+            match comparison.int_predicate() {
+                LLVMIntEQ => (Equal, false, false),
+                LLVMIntNE => (Equal, false, true),
+                LLVMIntSLT => (SignedLess, false, false),
+                LLVMIntSGT => (SignedLess, true, false),
+                LLVMIntSGE => (SignedLess, false, true),
+                LLVMIntSLE => (SignedLess, true, true),
+                LLVMIntULT => (UnsignedLess, false, false),
+                LLVMIntUGT => (UnsignedLess, true, false),
+                LLVMIntUGE => (UnsignedLess, false, true),
+                LLVMIntULE => (UnsignedLess, true, true),
+            }
+        } else {
+            match comparison.float_predicate() {
+                LLVMRealOEQ => (FloatEqual, false, false),
+                LLVMRealUNE => (FloatEqual, false, true),
+                LLVMRealOLT => (FloatLess, false, false),
+                LLVMRealOGT => (FloatLess, true, false),
+                LLVMRealUGE => (FloatLess, false, true),
+                LLVMRealULE => (FloatLess, true, true),
+                LLVMRealOLE => (FloatLessOrEqual, false, false),
+                LLVMRealOGE => (FloatLessOrEqual, true, false),
+                LLVMRealUGT => (FloatLessOrEqual, false, true),
+                LLVMRealULT => (FloatLessOrEqual, true, true),
+                LLVMRealONE => (FloatLessOrGreater, false, false),
+                LLVMRealUEQ => (FloatLessOrGreater, false, true),
+                LLVMRealORD => (FloatOrdered, false, false),
+                LLVMRealUNO => (FloatOrdered, false, true),
+                constant => return self.graph.truth(constant == LLVMRealPredicateTrue),
+            }
+        };
+        let holds = if swapped { self.graph.compare(test, b, a) } else { self.graph.compare(test, a, b) };
+        if negated { self.graph.not(holds) } else { holds }
+    }
+}

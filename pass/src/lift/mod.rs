@@ -1,0 +1,147 @@
+//! Lifts a loop or nest of LLVM IR into the form. Nothing here changes the IR.
+
+mod arithmetic;
+mod control;
+mod effects;
+mod intrinsics;
+
+use itertools::Itertools;
+use lanejam_plan::analysis::logic::Logic;
+use lanejam_plan::ir::form::{self, Form, Origin};
+use lanejam_plan::ir::graph::{self, Graph};
+use lanejam_plan::{MOST_ACCESSES, MOST_DEPTH, MOST_INSTRUCTIONS, MOST_LOOPS, Refusal};
+use rustc_hash::FxHashMap;
+
+use crate::llvm::host::{Host, Loop};
+use crate::llvm::value::{Block, Value};
+
+/// A nest, or a run of loops that follow one another directly.
+#[derive(Clone)]
+pub struct Region {
+    pub loops: Vec<Loop>,
+    pub preheader: Block,
+    pub header: Block,
+    /// The last loop's latch, and the block that it leaves to.
+    pub latch: Block,
+    pub exit: Option<Block>,
+    pub blocks: Vec<Block>,
+}
+
+/// What the form's numbers stand for in the IR.
+#[derive(Clone, Default)]
+pub struct Links {
+    pub inputs: Vec<Value>,
+    pub origins: Vec<Value>,
+    /// The phis of the original loop that a program's first variables stand for.
+    pub state: Vec<Value>,
+    /// No scope of alias metadata begins inside the region.
+    pub trust_scopes: bool,
+    pub multiplies_floats: bool,
+}
+
+struct Lifter<'a> {
+    host: Host,
+    region: &'a Region,
+    has_fma: bool,
+    graph: Graph,
+    logic: Logic,
+    links: &'a mut Links,
+    values: FxHashMap<Value, graph::Value>,
+    /// When each edge within an iteration is taken.
+    edges: FxHashMap<(Block, Block), graph::Value>,
+    regroups: bool,
+}
+
+impl Region {
+    /// Each loop's exit must be the next one's preheader, or lead straight to it.
+    pub fn new(host: Host, loops: &[Loop], between: &[Block]) -> Option<Self> {
+        let (first, last) = (*loops.first()?, *loops.last()?);
+        let ((preheader, _), (_, latch)) = (first.ends()?, last.ends()?);
+        let exit = latch.successors().into_iter().filter(|&block| !last.contains(block)).exactly_one().ok();
+        let blocks = loops.iter().flat_map(|&lp| host.blocks(lp)).chain(between.iter().copied()).collect();
+        Some(Self { loops: loops.to_vec(), preheader, header: first.header(), latch, exit, blocks })
+    }
+
+    fn check_size(&self, host: Host) -> Result<(), Refusal> {
+        let instructions =
+            self.blocks.iter().flat_map(|block| block.instructions()).take(MOST_INSTRUCTIONS + 1).count();
+        let levels = std::iter::successors(Some(self.loops.clone()), |level| {
+            Some(level.iter().flat_map(|&lp| host.loops_in(Some(lp))).collect_vec()).filter(|inner| !inner.is_empty())
+        });
+        let levels = levels.map(|level| level.len()).collect_vec();
+        let sizes = [
+            (instructions, MOST_INSTRUCTIONS, "instructions"),
+            (levels.len(), MOST_DEPTH, "levels of nesting"),
+            (levels.iter().sum(), MOST_LOOPS, "loops"),
+        ];
+        sizes
+            .into_iter()
+            .find(|size| size.0 > size.1)
+            .map_or(Ok(()), |(_, limit, what)| Err(Refusal::TooLarge { what, limit }))
+    }
+}
+
+/// `links` is filled as far as lifting gets, so that a refusal can name its culprit.
+pub fn lift(host: Host, region: &Region, links: &mut Links) -> Result<Form, Refusal> {
+    region.check_size(host)?;
+    links.trust_scopes = true;
+    let (graph, logic, values, edges) = Default::default();
+    let mut lifter =
+        Lifter { host, region, has_fma: host.has_feature("fma"), graph, logic, links, values, edges, regroups: false };
+    let always = lifter.graph.truth(true);
+    let root = match region.loops[..] {
+        [only] => {
+            lifter.links.state = region.header.phis().collect();
+            lifter.lift_loop(only, always)?
+        }
+        _ => lifter.lift_run()?,
+    };
+    let disjoint = lifter.disjoint(&root)?;
+    let nexts = lifter.links.state.iter().map(|phi| phi.incoming_from(region.latch)).collect_vec();
+    let is_available = |value: Value| nexts.contains(&value) || !lifter.is_inside(value);
+    let can_finish =
+        region.exit.is_some_and(|exit| exit.phis().all(|phi| is_available(phi.incoming_from(region.latch))));
+    let sanitizers = ["sanitize_address", "sanitize_hwaddress", "sanitize_memory", "sanitize_thread", "sanitize_type"];
+    let sanitized = sanitizers.iter().any(|name| host.function.attribute(name).is_some());
+    Ok(Form { graph: lifter.graph, root, disjoint, can_finish, sanitized, regroups: lifter.regroups })
+}
+
+impl Lifter<'_> {
+    fn origin(&mut self, instruction: Value) -> Origin {
+        self.links.origins.push(instruction);
+        Origin(self.links.origins.len() as u32 - 1)
+    }
+
+    fn unsupported<T>(&mut self, what: &'static str, instruction: Value) -> Result<T, Refusal> {
+        Err(Refusal::Unsupported { what, at: self.origin(instruction) })
+    }
+
+    fn is_inside(&self, value: Value) -> bool {
+        value.block().is_some_and(|block| self.region.blocks.contains(&block))
+    }
+
+    /// A leaf for a value that a statement of the form defines.
+    fn define(&mut self, instruction: Value) -> Result<graph::Value, Refusal> {
+        let scalar = self.scalar(instruction)?;
+        let leaf = self.graph.define(scalar);
+        if instruction.is_pointer() {
+            self.graph.pointers.insert(leaf);
+        }
+        self.values.insert(instruction, leaf);
+        Ok(leaf)
+    }
+
+    fn disjoint(&self, root: &form::Loop) -> Result<rustc_hash::FxHashSet<(Origin, Origin)>, Refusal> {
+        let accesses =
+            root.loops().into_iter().flat_map(form::Loop::accesses).sorted_by_key(|access| access.origin).collect_vec();
+        if accesses.len() > MOST_ACCESSES {
+            return Err(Refusal::TooLarge { what: "loads and stores", limit: MOST_ACCESSES });
+        }
+        let pairs = accesses.into_iter().array_combinations().filter(|[a, b]| a.is_store || b.is_store);
+        let instruction = |origin: Origin| self.links.origins[origin.0 as usize];
+        let pairs = pairs.map(|[a, b]| (a.origin, b.origin));
+        Ok(pairs
+            .filter(|&(a, b)| self.host.never_alias(instruction(a), instruction(b), self.links.trust_scopes))
+            .collect())
+    }
+}

@@ -1,0 +1,166 @@
+//! Changing the IR: inkwell's builder, and the edits that it lacks.
+
+use std::mem::ManuallyDrop;
+
+use inkwell::basic_block::BasicBlock;
+use inkwell::builder::Builder;
+use inkwell::context::ContextRef;
+use inkwell::module::Module;
+use inkwell::values::{AsValueRef, BasicValueEnum, FunctionValue, InstructionValue, IntValue, PointerValue};
+use llvm_sys::core::*;
+use llvm_sys::debuginfo::LLVMInstructionGetDebugLoc;
+
+use super::ffi;
+use super::host::Host;
+use super::value::{Block, Value};
+
+pub struct Editor<'a> {
+    pub context: ContextRef<'a>,
+    /// The host owns the module, so it must not be dropped.
+    pub module: ManuallyDrop<Module<'a>>,
+    pub function: FunctionValue<'a>,
+    pub builder: Builder<'a>,
+}
+
+impl Value {
+    pub fn of(value: impl AsValueRef) -> Self {
+        Self(value.as_value_ref())
+    }
+
+    pub fn basic<'a>(self) -> BasicValueEnum<'a> {
+        // SAFETY: the handle is live; inkwell checks that its type is a basic one.
+        unsafe { BasicValueEnum::new(self.0) }
+    }
+
+    pub fn instruction<'a>(self) -> InstructionValue<'a> {
+        assert!(self.block().is_some());
+        // SAFETY: it is an instruction.
+        unsafe { InstructionValue::new(self.0) }
+    }
+
+    pub fn set_operand(self, at: usize, operand: impl AsValueRef) {
+        assert!(at < self.operands().len());
+        // SAFETY: the operand exists.
+        unsafe { LLVMSetOperand(self.0, at as u32, operand.as_value_ref()) }
+    }
+
+    pub fn set_incoming(self, from: Block, value: impl AsValueRef) {
+        self.set_operand(
+            self.incoming().iter().position(|edge| edge.0 == from).expect("the block leads to the phi"),
+            value,
+        );
+    }
+
+    pub fn add_incoming(self, mut from: Block, value: impl AsValueRef) {
+        assert_eq!(self.opcode(), "phi");
+        // SAFETY: it is a phi, and each list has one element.
+        unsafe { LLVMAddIncoming(self.0, &mut value.as_value_ref(), &mut from.0, 1) }
+    }
+
+    /// Gives an access the alias metadata and the source position of the one that it stands for.
+    pub fn inherit_from(self, original: Self, trust_scopes: bool) {
+        assert!(self.block().is_some() && original.block().is_some());
+        // SAFETY: both are instructions.
+        unsafe { ffi::bridge_copy_access_metadata(original.0, self.0, trust_scopes) }
+    }
+}
+
+impl Block {
+    pub fn of(block: BasicBlock) -> Self {
+        Self(block.as_mut_ptr())
+    }
+
+    pub fn basic<'a>(self) -> BasicBlock<'a> {
+        // SAFETY: the handle is live.
+        unsafe { BasicBlock::new(self.0) }.expect("a handle is not null")
+    }
+
+    /// Makes the edge to `to` enter `first` instead; the phis of `to` then expect `last`.
+    pub fn divert(self, to: Self, first: Self, last: Self) {
+        // SAFETY: all four are blocks of one function.
+        unsafe { ffi::bridge_divert(self.0, to.0, first.0, last.0) }
+    }
+
+    /// Adds an option to the loop of which this is the latch, and drops those that start with `dropped`.
+    pub fn set_loop_option(self, name: &str, dropped: &str) {
+        // SAFETY: the texts outlive the call.
+        unsafe { ffi::bridge_set_loop_option(self.terminator().0, name.into(), dropped.into()) }
+    }
+}
+
+impl<'a> Editor<'a> {
+    pub fn new(host: Host) -> Self {
+        // SAFETY: the function and its module are live, and the module is never dropped.
+        let (function, module) =
+            unsafe { (FunctionValue::new(host.function.0), Module::new(LLVMGetGlobalParent(host.function.0))) };
+        let (context, module) = (module.get_context(), ManuallyDrop::new(module));
+        Self {
+            builder: context.create_builder(),
+            context,
+            module,
+            function: function.expect("the pass runs on a function"),
+        }
+    }
+
+    /// New instructions take this one's source position.
+    pub fn locate_at(&self, instruction: Value) {
+        assert!(instruction.block().is_some());
+        // SAFETY: it is an instruction; a null location is allowed.
+        unsafe { LLVMSetCurrentDebugLocation2(self.builder.as_mut_ptr(), LLVMInstructionGetDebugLoc(instruction.0)) }
+    }
+
+    pub fn freeze(&self, value: BasicValueEnum<'a>) -> BasicValueEnum<'a> {
+        // SAFETY: the builder has a position, as for every other instruction.
+        Value(unsafe { LLVMBuildFreeze(self.builder.as_mut_ptr(), value.as_value_ref(), c"".as_ptr()) }).basic()
+    }
+
+    /// Makes no promise about bounds, so it is never poison.
+    pub fn offset(&self, address: PointerValue<'a>, bytes: IntValue<'a>) -> PointerValue<'a> {
+        // SAFETY: one index into bytes is always well formed.
+        unsafe { self.builder.build_gep(self.context.i8_type(), address, &[bytes], "") }
+            .expect("the builder has a position")
+    }
+
+    /// Copies a loop, to be entered from `entry`. Replaces `values` with their copies, and returns the new blocks.
+    pub fn copy_loop(&self, blocks: &[Block], preheader: Block, entry: Block, values: &mut [Value]) -> Vec<Block> {
+        // SAFETY: the handles are transparent, and each slice comes with its length.
+        let copy = |list| unsafe {
+            ffi::bridge_copy_loop(
+                blocks.as_ptr().cast(),
+                blocks.len(),
+                preheader.0,
+                entry.0,
+                values.as_mut_ptr().cast(),
+                values.len(),
+                list,
+            );
+        };
+        ffi::listed(copy).map(Block).collect()
+    }
+
+    /// Turns stack slots that are only loaded and stored into SSA values.
+    pub fn promote(&self, variables: Vec<Value>) {
+        // SAFETY: the handles are transparent; the slots are deleted, and their handles consumed.
+        unsafe { ffi::bridge_promote(self.function.as_value_ref(), variables.as_ptr().cast(), variables.len()) }
+    }
+
+    /// Moves blocks, entered only through the first, into a function of their own. Says whether that is valid.
+    pub fn outline(&self, blocks: &[Block], suffix: &str, features: &str, vector_bits: u32) -> bool {
+        let bits = vector_bits.to_string();
+        // SAFETY: the handles are transparent, and the texts outlive the call.
+        unsafe {
+            ffi::bridge_outline(
+                blocks.as_ptr().cast(),
+                blocks.len(),
+                suffix.into(),
+                features.into(),
+                bits.as_str().into(),
+            )
+        }
+    }
+
+    pub fn is_valid(&self) -> bool {
+        // SAFETY: the function is live.
+        unsafe { ffi::bridge_is_valid(self.function.as_value_ref()) }
+    }
+}

@@ -1,0 +1,59 @@
+//! The functions through which the host compiler enters the plugin.
+
+use std::ffi::{c_char, c_void};
+
+use llvm_sys::prelude::LLVMValueRef;
+
+use super::ffi::{self, Text};
+use super::host::Host;
+use super::value::Value;
+
+const LLVM_MAJOR: &str = env!("LANEJAM_LLVM_MAJOR");
+
+#[repr(C)]
+struct PluginInfo {
+    api_version: u32,
+    name: *const c_char,
+    version: *const c_char,
+    register: unsafe extern "C" fn(*mut c_void),
+    before_codegen: *const c_void,
+}
+
+/// `None` for an LLVM too old to say.
+fn host_major() -> Option<u32> {
+    type GetVersion = unsafe extern "C" fn(&mut u32, &mut u32, &mut u32);
+    let (mut major, mut minor, mut patch) = (0, 0, 0);
+    // SAFETY: the symbol is null or has had this signature since it was added.
+    unsafe {
+        let symbol = libc::dlsym(libc::RTLD_DEFAULT, c"LLVMGetVersion".as_ptr());
+        std::mem::transmute::<*mut c_void, Option<GetVersion>>(symbol)?(&mut major, &mut minor, &mut patch);
+    }
+    Some(major)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn llvmGetPassPluginInfo() -> PluginInfo {
+    // Other versions share the plugin API's number but not its layouts, and would hang or crash.
+    let found = host_major().map_or("an older LLVM".to_owned(), |major| format!("LLVM {major}"));
+    let matches = found == format!("LLVM {LLVM_MAJOR}");
+    if matches {
+        // SAFETY: the host is the LLVM that the bridge was compiled for.
+        unsafe { ffi::bridge_declare_options() };
+    } else {
+        eprintln!("lanejam: this plugin is for LLVM {LLVM_MAJOR}, but the compiler has {found}; see `lanejam doctor`");
+    }
+    PluginInfo {
+        api_version: if matches { 2 } else { 0 },
+        name: c"lanejam".as_ptr(),
+        version: concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast(),
+        register: ffi::bridge_register,
+        before_codegen: std::ptr::null(),
+    }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn lanejam_run(raw: ffi::Host, function: LLVMValueRef, flag: Text, parameters: Text) -> bool {
+    // SAFETY: the pass object owns both texts and outlives this call.
+    let [flag, parameters] = [flag, parameters].map(|text| unsafe { text.read() }.unwrap_or_default());
+    crate::run::run(Host { raw, function: Value(function) }, [&flag, &parameters])
+}

@@ -1,0 +1,138 @@
+//! The functions of `bridge/`, and the two that it calls back.
+
+use std::ffi::c_void;
+
+use llvm_sys::prelude::{LLVMBasicBlockRef as Block, LLVMMetadataRef as Location, LLVMValueRef as Value};
+
+pub type Host = *mut c_void;
+pub type Loop = *mut c_void;
+pub type List = *mut c_void;
+pub type StringOut = *mut c_void;
+
+/// Borrowed text.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Text {
+    bytes: *const u8,
+    length: usize,
+}
+
+impl From<&str> for Text {
+    fn from(text: &str) -> Self {
+        Self { bytes: text.as_ptr(), length: text.len() }
+    }
+}
+
+impl Text {
+    /// # Safety
+    /// The bytes must outlive `'a`.
+    pub unsafe fn read<'a>(self) -> Option<std::borrow::Cow<'a, str>> {
+        // SAFETY: the caller vouches for the lifetime, and the bridge for the length.
+        (!self.bytes.is_null())
+            .then(|| String::from_utf8_lossy(unsafe { std::slice::from_raw_parts(self.bytes, self.length) }))
+    }
+}
+
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Flags {
+    /// On `or`, both say that it is disjoint. On `zext`, this one says that the operand is not negative.
+    pub no_signed_wrap: bool,
+    pub no_unsigned_wrap: bool,
+    pub contract: bool,
+    pub reassociate: bool,
+    /// Neither volatile nor atomic.
+    pub is_plain_access: bool,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Effects {
+    /// A direct call that returns and does not throw.
+    pub is_simple: bool,
+    pub touches_memory: bool,
+    pub only_errno: bool,
+    pub is_square_root: bool,
+}
+
+unsafe extern "C" {
+    pub fn bridge_declare_options();
+    pub fn bridge_register(builder: *mut c_void);
+    pub fn bridge_wants_remarks(host: Host) -> bool;
+    pub fn bridge_remark(host: Host, lp: Loop, transformed: bool, message: Text);
+    pub fn bridge_diagnose(host: Host, is_error: bool, message: Text);
+    pub fn bridge_abort(message: Text) -> !;
+
+    pub fn bridge_loops(host: Host, parent: Loop, list: List);
+    pub fn bridge_loop_blocks(host: Host, lp: Loop, list: List);
+    pub fn bridge_loop_of(host: Host, block: Block) -> Loop;
+    pub fn bridge_loop_contains(lp: Loop, block: Block) -> bool;
+    pub fn bridge_loop_header(lp: Loop) -> Block;
+    pub fn bridge_loop_latch(lp: Loop) -> Block;
+    pub fn bridge_loop_preheader(lp: Loop) -> Block;
+    pub fn bridge_loop_location(lp: Loop) -> Location;
+    pub fn bridge_loop_option(lp: Loop, name: Text) -> i64;
+    pub fn bridge_most_trips(host: Host, lp: Loop) -> u32;
+    pub fn bridge_profiled_trips(lp: Loop) -> u32;
+    pub fn bridge_never_ran(host: Host) -> bool;
+    pub fn bridge_is_induction(host: Host, phi: Value) -> bool;
+    pub fn bridge_signed_range(host: Host, integer: Value, ends: *mut [i64; 2]);
+    pub fn bridge_never_alias(host: Host, a: Value, b: Value, trust_scopes: bool) -> bool;
+    pub fn bridge_always_readable(host: Host, load: Value, lp: Loop) -> bool;
+    pub fn bridge_address_terms(host: Host, value: Value, list: List);
+    pub fn bridge_opcode(value: Value) -> Text;
+    pub fn bridge_intrinsic(value: Value) -> Text;
+    pub fn bridge_condition(terminator: Value) -> Value;
+    pub fn bridge_case(switch: Value, successor: u32) -> Value;
+    pub fn bridge_constant_bits(number: Value) -> u64;
+    pub fn bridge_flags(instruction: Value) -> Flags;
+    pub fn bridge_call_effects(host: Host, call: Value) -> Effects;
+    pub fn bridge_has_feature(host: Host, feature: Text) -> bool;
+    pub fn bridge_vector_bits(host: Host) -> u32;
+    pub fn bridge_attribute(function: Value, name: Text) -> Text;
+    pub fn bridge_is_hosted_x86_64(function: Value, is_x86_64: *mut bool) -> bool;
+    pub fn bridge_is_version(function: Value) -> bool;
+    pub fn bridge_source_name(value: Value, name: StringOut);
+    pub fn bridge_place(location: Location, file: StringOut, line_and_column: *mut [u32; 2]);
+
+    pub fn bridge_divert(from: Block, to: Block, first: Block, last: Block);
+    pub fn bridge_copy_loop(
+        blocks: *const Block,
+        count: usize,
+        preheader: Block,
+        entry: Block,
+        values: *mut Value,
+        value_count: usize,
+        list: List,
+    );
+    pub fn bridge_set_loop_option(branch: Value, name: Text, dropped: Text);
+    pub fn bridge_copy_access_metadata(from: Value, to: Value, trust_scopes: bool);
+    pub fn bridge_promote(function: Value, variables: *const Value, count: usize);
+    pub fn bridge_outline(blocks: *const Block, count: usize, suffix: Text, features: Text, vector_bits: Text) -> bool;
+    pub fn bridge_is_valid(function: Value) -> bool;
+}
+
+/// Collects the pointers that a bridge function lists.
+pub fn listed<T>(fill: impl FnOnce(List)) -> impl Iterator<Item = *mut T> {
+    let mut list: Vec<*mut c_void> = Vec::new();
+    fill((&raw mut list).cast());
+    list.into_iter().map(<*mut c_void>::cast)
+}
+
+/// Collects the text that a bridge function writes.
+pub fn written(fill: impl FnOnce(StringOut)) -> String {
+    let mut string = String::new();
+    fill((&raw mut string).cast());
+    string
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn lanejam_push(list: &mut Vec<*mut c_void>, item: *mut c_void) {
+    list.push(item);
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn lanejam_append(string: &mut String, text: Text) {
+    // SAFETY: the text lives for the length of this call.
+    string.push_str(&unsafe { text.read() }.unwrap_or_default());
+}

@@ -1,0 +1,218 @@
+//! Reading values and blocks. inkwell's readers panic on metadata operands and on opcodes that are new to them.
+
+use std::borrow::Cow;
+use std::iter::successors;
+
+use lanejam_interface::Place;
+use lanejam_plan::ir::types::Scalar;
+use llvm_sys::core::*;
+use llvm_sys::debuginfo::LLVMInstructionGetDebugLoc;
+use llvm_sys::prelude::{LLVMBasicBlockRef, LLVMMetadataRef, LLVMValueRef};
+use llvm_sys::{LLVMIntPredicate, LLVMRealPredicate, LLVMTypeKind};
+
+use super::ffi::{self, Flags};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[repr(transparent)]
+pub struct Value(pub(super) LLVMValueRef);
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[repr(transparent)]
+pub struct Block(pub(super) LLVMBasicBlockRef);
+
+pub(super) fn value(raw: LLVMValueRef) -> Option<Value> {
+    (!raw.is_null()).then_some(Value(raw))
+}
+
+pub(super) fn block(raw: LLVMBasicBlockRef) -> Option<Block> {
+    (!raw.is_null()).then_some(Block(raw))
+}
+
+pub(super) fn place(location: LLVMMetadataRef) -> Option<Place> {
+    let mut position = [0; 2];
+    // SAFETY: the location is checked not to be null.
+    let file = (!location.is_null())
+        .then(|| ffi::written(|file| unsafe { ffi::bridge_place(location, file, &mut position) }))?;
+    (position[0] != 0).then_some(Place { file, line: position[0], column: position[1] })
+}
+
+impl Value {
+    /// As in textual IR; empty for anything but an instruction.
+    pub fn opcode(self) -> Cow<'static, str> {
+        // SAFETY: opcode names are static.
+        unsafe { ffi::bridge_opcode(self.0).read() }.unwrap_or_default()
+    }
+
+    /// The name without its types, if this is a call to an intrinsic; otherwise empty.
+    pub fn intrinsic(self) -> Cow<'static, str> {
+        // SAFETY: intrinsic names are static.
+        unsafe { ffi::bridge_intrinsic(self.0).read() }.unwrap_or_default()
+    }
+
+    /// For a call, the callee is last.
+    pub fn operands(self) -> Vec<Self> {
+        // SAFETY: the indexes are below the count, which is asked only of users.
+        unsafe {
+            let count = if LLVMIsAUser(self.0).is_null() { 0 } else { LLVMGetNumOperands(self.0) as u32 };
+            (0..count).map(|at| Self(LLVMGetOperand(self.0, at))).collect()
+        }
+    }
+
+    pub fn users(self) -> impl Iterator<Item = Self> {
+        // SAFETY: each use comes from the value's own list.
+        unsafe {
+            let uses = successors(Some(LLVMGetFirstUse(self.0)).filter(|u| !u.is_null()), |&u| {
+                Some(LLVMGetNextUse(u)).filter(|u| !u.is_null())
+            });
+            uses.map(|each| Self(LLVMGetUser(each)))
+        }
+    }
+
+    /// The block of an instruction.
+    pub fn block(self) -> Option<Block> {
+        // SAFETY: the parent is asked only of an instruction.
+        unsafe { value(LLVMIsAInstruction(self.0)).map(|instruction| Block(LLVMGetInstructionParent(instruction.0))) }
+    }
+
+    fn kind(self) -> LLVMTypeKind {
+        // SAFETY: every value has a type.
+        unsafe { LLVMGetTypeKind(LLVMTypeOf(self.0)) }
+    }
+
+    pub fn is_pointer(self) -> bool {
+        self.kind() == LLVMTypeKind::LLVMPointerTypeKind
+    }
+
+    pub fn scalar(self) -> Option<Scalar> {
+        // SAFETY: each question is put only to the kind of type that it is for.
+        unsafe {
+            match self.kind() {
+                LLVMTypeKind::LLVMIntegerTypeKind => Scalar::integer(LLVMGetIntTypeWidth(LLVMTypeOf(self.0))),
+                LLVMTypeKind::LLVMPointerTypeKind => {
+                    (LLVMGetPointerAddressSpace(LLVMTypeOf(self.0)) == 0).then_some(Scalar::I64)
+                }
+                LLVMTypeKind::LLVMFloatTypeKind => Some(Scalar::F32),
+                LLVMTypeKind::LLVMDoubleTypeKind => Some(Scalar::F64),
+                _ => None,
+            }
+        }
+    }
+
+    /// The bits of a constant number. Undefined values may be anything, and are taken for zero.
+    pub fn constant_bits(self) -> Option<u64> {
+        self.scalar()?;
+        // SAFETY: the bits are asked only of numbers of at most 64 bits.
+        unsafe {
+            let is_number = !LLVMIsAConstantInt(self.0).is_null() || !LLVMIsAConstantFP(self.0).is_null();
+            let is_zero = !LLVMIsAUndefValue(self.0).is_null() || !LLVMIsAConstantPointerNull(self.0).is_null();
+            if is_number { Some(ffi::bridge_constant_bits(self.0)) } else { is_zero.then_some(0) }
+        }
+    }
+
+    pub fn flags(self) -> Flags {
+        assert!(self.block().is_some());
+        // SAFETY: it is an instruction.
+        unsafe { ffi::bridge_flags(self.0) }
+    }
+
+    pub fn int_predicate(self) -> LLVMIntPredicate {
+        assert_eq!(self.opcode(), "icmp");
+        // SAFETY: it is an integer comparison.
+        unsafe { LLVMGetICmpPredicate(self.0) }
+    }
+
+    pub fn float_predicate(self) -> LLVMRealPredicate {
+        assert_eq!(self.opcode(), "fcmp");
+        // SAFETY: it is a floating-point comparison.
+        unsafe { LLVMGetFCmpPredicate(self.0) }
+    }
+
+    pub fn incoming(self) -> Vec<(Block, Self)> {
+        assert_eq!(self.opcode(), "phi");
+        // SAFETY: it is a phi, with a block for each operand.
+        self.operands()
+            .into_iter()
+            .zip(0..)
+            .map(|(value, at)| (Block(unsafe { LLVMGetIncomingBlock(self.0, at) }), value))
+            .collect()
+    }
+
+    pub fn incoming_from(self, from: Block) -> Self {
+        self.incoming().into_iter().find(|edge| edge.0 == from).expect("a phi has a value for each predecessor").1
+    }
+
+    pub fn symbol(self) -> String {
+        let mut length = 0;
+        // SAFETY: LLVM returns the name's bytes with their length.
+        String::from_utf8_lossy(unsafe {
+            std::slice::from_raw_parts(LLVMGetValueName2(self.0, &mut length).cast(), length)
+        })
+        .into_owned()
+    }
+
+    /// What the source calls a callee, an accessed array or a variable; empty if that is not known.
+    pub fn source_name(self) -> String {
+        // SAFETY: any value may be asked.
+        ffi::written(|name| unsafe { ffi::bridge_source_name(self.0, name) })
+    }
+
+    pub fn place(self) -> Option<Place> {
+        // SAFETY: the location is asked only of an instruction.
+        self.block().and_then(|_| place(unsafe { LLVMInstructionGetDebugLoc(self.0) }))
+    }
+
+    /// A function's attribute; one without a value is empty.
+    pub fn attribute(self, name: &str) -> Option<String> {
+        // SAFETY: the attribute is asked only of a function, and copied at once.
+        unsafe {
+            value(LLVMIsAFunction(self.0))
+                .and_then(|function| ffi::bridge_attribute(function.0, name.into()).read())
+                .map(Cow::into_owned)
+        }
+    }
+}
+
+impl Block {
+    pub fn instructions(self) -> impl Iterator<Item = Value> {
+        // SAFETY: each instruction comes from the block's own list.
+        unsafe {
+            successors(value(LLVMGetFirstInstruction(self.0)), |instruction| {
+                value(LLVMGetNextInstruction(instruction.0))
+            })
+        }
+    }
+
+    pub fn phis(self) -> impl Iterator<Item = Value> {
+        self.instructions().take_while(|instruction| instruction.opcode() == "phi")
+    }
+
+    pub fn terminator(self) -> Value {
+        // SAFETY: a finished block has one.
+        value(unsafe { LLVMGetBasicBlockTerminator(self.0) }).expect("a block ends in a terminator")
+    }
+
+    pub fn successors(self) -> Vec<Self> {
+        let terminator = self.terminator().0;
+        // SAFETY: the indexes are below the count.
+        unsafe { (0..LLVMGetNumSuccessors(terminator)).map(|at| Self(LLVMGetSuccessor(terminator, at))).collect() }
+    }
+
+    /// What a branch or switch with several successors tests.
+    pub fn condition(self) -> Option<Value> {
+        // SAFETY: it is a terminator.
+        value(unsafe { ffi::bridge_condition(self.terminator().0) })
+    }
+
+    /// The constant that leads a switch to a successor other than its first, the default.
+    pub fn case(self, successor: u32) -> Value {
+        assert!(self.terminator().opcode() == "switch" && successor > 0);
+        // SAFETY: it is a switch.
+        Value(unsafe { ffi::bridge_case(self.terminator().0, successor) })
+    }
+
+    /// The number of edges that lead here.
+    pub fn predecessors(self) -> usize {
+        // SAFETY: every block is a value.
+        Value(unsafe { LLVMBasicBlockAsValue(self.0) }).users().count()
+    }
+}

@@ -1,0 +1,176 @@
+//! One run of the pass over a function: every loop is planned first, and only then is any IR changed.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
+
+use lanejam_interface::{OPTIONS_VARIABLE, Options};
+use lanejam_plan::ir::form::Form;
+use lanejam_plan::ir::program::{Statement, walk};
+use lanejam_plan::{Plan, Planner, Refusal};
+use rustc_hash::FxHashMap;
+
+use crate::emit::{self, DONE, Job, Version};
+use crate::lift::{self, Links, Region};
+use crate::llvm::host::{Host, Loop};
+use crate::machine::{self, AVX2, AVX512, Machine};
+use crate::report::{Reporter, Subject};
+use crate::runs;
+
+/// A second version doubles the code, so it has to be this much faster.
+const AVX512_MUST_GAIN: f64 = 1.3;
+
+static TRANSFORMED: AtomicU32 = AtomicU32::new(0);
+static REPORTED_BAD_OPTIONS: AtomicBool = AtomicBool::new(false);
+
+struct Run<'a> {
+    host: Host,
+    options: &'a Options,
+    machine: Machine,
+    name: String,
+    numbers: FxHashMap<Loop, u32>,
+    reporter: Reporter,
+    jobs: Vec<Job>,
+}
+
+/// The option strings apply in order, after the environment's. Returns whether the function changed.
+pub fn run(host: Host, option_strings: [&str; 2]) -> bool {
+    let environment = std::env::var_os(OPTIONS_VARIABLE).unwrap_or_default();
+    let mut options = Options::default();
+    if let Err(error) =
+        [&*environment.to_string_lossy()].into_iter().chain(option_strings).try_for_each(|text| options.apply(text))
+    {
+        if !REPORTED_BAD_OPTIONS.swap(true, Ordering::Relaxed) {
+            host.diagnose(true, &format!("lanejam: {error}"));
+        }
+        return false;
+    }
+    let outermost = host.loops_in(None);
+    let Some(machine) = outermost.first().and_then(|_| Machine::of(host, &options)) else { return false };
+    let (name, reporter) = (host.function.symbol(), Reporter::new(host));
+    let mut run = Run { host, options: &options, machine, name, numbers: FxHashMap::default(), reporter, jobs: vec![] };
+    run.number(&outermost);
+    run.visit(&outermost);
+    if run.jobs.is_empty() {
+        return false;
+    }
+    if !catch_unwind(AssertUnwindSafe(|| emit::emit(host, &run.jobs))).is_ok_and(|emitted| emitted == Ok(true)) {
+        host.abort(&format!(
+            "lanejam failed while changing `{0}`; build with LANEJAM='skip={0}' to leave it alone",
+            run.name
+        ));
+    }
+    true
+}
+
+impl Run<'_> {
+    fn number(&mut self, loops: &[Loop]) {
+        for &lp in loops {
+            self.numbers.insert(lp, self.numbers.len() as u32 + 1);
+            self.number(&self.host.loops_in(Some(lp)));
+        }
+    }
+
+    fn is_open(&self, lp: Loop) -> bool {
+        lp.option(DONE).is_none()
+            && lp.option("llvm.loop.isvectorized").is_none()
+            && self.options.selects(&self.name, self.numbers[&lp])
+    }
+
+    /// Tries the outermost loops first, and the loops inside one only if it is left alone.
+    fn visit(&mut self, mut siblings: &[Loop]) {
+        while let Some(&lp) = siblings.first() {
+            let run = runs::run_from(self.host, siblings).filter(|run| run.loops.iter().all(|&lp| self.is_open(lp)));
+            if let Some(run) = run.filter(|run| self.attempt(run)) {
+                siblings = &siblings[run.loops.len()..];
+                continue;
+            }
+            let region = self.is_open(lp).then(|| Region::new(self.host, &[lp], &[])).flatten();
+            if !region.is_some_and(|region| self.attempt(&region)) {
+                self.visit(&self.host.loops_in(Some(lp)));
+            }
+            siblings = &siblings[1..];
+        }
+    }
+
+    fn attempt(&mut self, region: &Region) -> bool {
+        let (lp, mut links, mut explanation) = (region.loops[0], Links::default(), Vec::new());
+        let number = self.numbers[&lp];
+        let planned = catch_unwind(AssertUnwindSafe(|| {
+            let form =
+                lift::lift(self.host, region, &mut links).map_err(|refusal| self.if_candidate(region, refusal))?;
+            self.versions(&form, &links, &mut explanation)
+        }));
+        let Ok(planned) = planned else {
+            self.host.diagnose(
+                false,
+                &format!("lanejam hit an internal error and left loop {number} of `{}` as it is", self.name),
+            );
+            return false;
+        };
+        let subject = Subject { function: &self.name, number, lp, links: &links, explanation: &explanation };
+        if self.options.print {
+            subject.explained().iter().for_each(|line| eprintln!("{line}"));
+        }
+        match planned.and_then(|versions| self.count_against_limit().map(|()| versions)) {
+            Ok(versions) => {
+                self.reporter.transformed(&subject, &versions);
+                self.jobs.push(Job { region: region.clone(), links, versions });
+                true
+            }
+            Err(refusal) => {
+                if refusal != Refusal::NotCandidate && region.loops.len() == 1 {
+                    self.reporter.refused(&subject, &refusal);
+                }
+                false
+            }
+        }
+    }
+
+    /// A loop that cannot be lifted is worth a remark if it carries a value, or is a nest of two levels.
+    fn if_candidate(&self, region: &Region, refusal: Refusal) -> Refusal {
+        let inner = self.host.loops_in(Some(region.loops[0]));
+        let is_candidate = match inner[..] {
+            _ if matches!(refusal, Refusal::TooLarge { .. }) => true,
+            [] => region.header.phis().any(|phi| !self.host.is_induction(phi)),
+            _ => inner.iter().all(|&lp| self.host.loops_in(Some(lp)).is_empty()),
+        };
+        if is_candidate { refusal } else { Refusal::NotCandidate }
+    }
+
+    fn count_against_limit(&self) -> Result<(), Refusal> {
+        let is_within = self.options.limit.is_none_or(|limit| TRANSFORMED.fetch_add(1, Ordering::Relaxed) < limit);
+        is_within.then_some(()).ok_or(Refusal::Disabled("the option limit has been reached"))
+    }
+
+    fn versions(
+        &self,
+        form: &Form,
+        links: &Links,
+        explanation: &mut lanejam_plan::Explanation,
+    ) -> Result<Vec<Version>, Refusal> {
+        let mut plan_for = |target| {
+            let mut planner = Planner::new(target, self.options, self.reporter.keeps_records());
+            let plan = planner.plan(form);
+            planner.transcript.iter().for_each(|text| eprintln!("lanejam: in {}:\n{text}", self.name));
+            *explanation = planner.explanation;
+            plan
+        };
+        if let Machine::Native(target) = self.machine {
+            return Ok(vec![Version { plan: plan_for(target)?, level: None }]);
+        }
+        let narrow = plan_for(AVX2.target)?;
+        if machine::has_own_target(self.host) {
+            return Err(Refusal::Disabled("its function has a target of its own, without AVX2"));
+        }
+        // AVX-512 brings FMA, which the back end could use in a copy of the original loop.
+        let is_exact = |plan: &Plan| {
+            let mut copies = false;
+            walk(&plan.program.body, &mut |statement| copies |= matches!(statement, Statement::Scalar { .. }));
+            !(copies && links.multiplies_floats)
+        };
+        let wide =
+            plan_for(AVX512.target).ok().filter(|wide| wide.gain > narrow.gain * AVX512_MUST_GAIN && is_exact(wide));
+        let wide = wide.map(|plan| Version { plan, level: Some(&AVX512) });
+        Ok(wide.into_iter().chain([Version { plan: narrow, level: Some(&AVX2) }]).collect())
+    }
+}

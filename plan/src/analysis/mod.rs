@@ -1,0 +1,8 @@
+//! Analyses that single loops and nests share.
+
+pub mod affine;
+pub mod guards;
+pub mod logic;
+pub mod poly;
+pub mod range;
+pub mod trips;

@@ -1,0 +1,187 @@
+//! Polynomials with integer coefficients. Each atom is a value, read as a signed integer.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::ops::{Add, Mul, Neg, Sub};
+
+use itertools::Itertools;
+use smallvec::SmallVec;
+
+use crate::ir::graph::{Graph, Value};
+use crate::ir::op::{Binary, Cast};
+use crate::ir::types::Scalar;
+
+/// A sorted product of atoms; empty for the constant term.
+pub type Monomial = SmallVec<[Value; 3]>;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Poly(BTreeMap<Monomial, i128>);
+
+impl From<i128> for Poly {
+    fn from(number: i128) -> Self {
+        Self::from_iter([(Monomial::new(), number)])
+    }
+}
+
+impl From<Value> for Poly {
+    fn from(atom: Value) -> Self {
+        Self::from_iter([(Monomial::from_slice(&[atom]), 1)])
+    }
+}
+
+impl FromIterator<(Monomial, i128)> for Poly {
+    fn from_iter<T: IntoIterator<Item = (Monomial, i128)>>(terms: T) -> Self {
+        let mut sum = BTreeMap::new();
+        for (monomial, coefficient) in terms {
+            *sum.entry(monomial).or_default() += coefficient;
+        }
+        sum.retain(|_, coefficient| *coefficient != 0);
+        Self(sum)
+    }
+}
+
+impl Poly {
+    pub fn terms(&self) -> impl Iterator<Item = (Monomial, i128)> + '_ {
+        self.0.iter().map(|(monomial, &coefficient)| (monomial.clone(), coefficient))
+    }
+
+    pub fn atoms(&self) -> impl Iterator<Item = Value> + '_ {
+        self.0.keys().flatten().copied()
+    }
+
+    pub fn has(&self, atom: Value) -> bool {
+        self.atoms().any(|each| each == atom)
+    }
+
+    pub fn is_zero(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn degree(&self) -> usize {
+        self.0.keys().map(Monomial::len).max().unwrap_or(0)
+    }
+
+    pub fn constant_term(&self) -> i128 {
+        self.0.get(&Monomial::new()).copied().unwrap_or(0)
+    }
+
+    pub fn as_constant(&self) -> Option<i128> {
+        (self.degree() == 0).then(|| self.constant_term())
+    }
+
+    pub fn filter(&self, mut keep: impl FnMut(&Monomial) -> bool) -> Self {
+        self.terms().filter(|(monomial, _)| keep(monomial)).collect()
+    }
+
+    /// What multiplies `atom`, which must occur at most once in each term.
+    pub fn coefficient(&self, atom: Value) -> Self {
+        let without = |(mut monomial, coefficient): (Monomial, i128)| {
+            monomial.remove(monomial.iter().position(|&each| each == atom)?);
+            Some((monomial, coefficient))
+        };
+        self.terms().filter_map(without).collect()
+    }
+
+    pub fn map_atoms(&self, mut image: impl FnMut(Value) -> Self) -> Self {
+        let products =
+            self.terms().map(|(atoms, factor)| atoms.iter().fold(Self::from(factor), |p, &a| &p * &image(a)));
+        products.flat_map(|product| product.0).collect()
+    }
+
+    pub fn substitute(&self, atom: Value, replacement: &Self) -> Self {
+        self.map_atoms(|each| if each == atom { replacement.clone() } else { each.into() })
+    }
+
+    pub fn divide_exactly(&self, divisor: i128) -> Option<Self> {
+        self.terms().map(|(monomial, factor)| (factor % divisor == 0).then(|| (monomial, factor / divisor))).collect()
+    }
+
+    /// The greatest common divisor of the coefficients.
+    pub fn content(&self) -> i128 {
+        self.0.values().fold(0, |divisor, &coefficient| num_integer::gcd(divisor, coefficient))
+    }
+
+    /// Computes the polynomial, modulo 2^64.
+    pub fn materialize(&self, graph: &mut Graph) -> Value {
+        let zero = graph.int(0);
+        self.terms().fold(zero, |sum, (monomial, coefficient)| {
+            let term = Self::product(graph, &monomial, coefficient);
+            graph.add(sum, term)
+        })
+    }
+
+    pub fn product(graph: &mut Graph, atoms: &[Value], coefficient: i128) -> Value {
+        let factor = graph.int(coefficient as i64);
+        atoms.iter().fold(factor, |product, &atom| {
+            let atom = graph.cast(Cast::SExt, atom, Scalar::I64);
+            graph.binary(Binary::Mul, product, atom)
+        })
+    }
+}
+
+impl Add for &Poly {
+    type Output = Poly;
+
+    fn add(self, other: Self) -> Poly {
+        self.terms().chain(other.terms()).collect()
+    }
+}
+
+impl Sub for &Poly {
+    type Output = Poly;
+
+    fn sub(self, other: Self) -> Poly {
+        self + &-other
+    }
+}
+
+impl Neg for &Poly {
+    type Output = Poly;
+
+    fn neg(self) -> Poly {
+        self * -1
+    }
+}
+
+impl Mul for &Poly {
+    type Output = Poly;
+
+    fn mul(self, other: Self) -> Poly {
+        let pairs = self.0.iter().cartesian_product(&other.0);
+        pairs.map(|((a, x), (b, y))| (a.iter().merge(b).copied().collect(), x * y)).collect()
+    }
+}
+
+impl Add<i128> for &Poly {
+    type Output = Poly;
+
+    fn add(self, number: i128) -> Poly {
+        self + &Poly::from(number)
+    }
+}
+
+impl Sub<i128> for &Poly {
+    type Output = Poly;
+
+    fn sub(self, number: i128) -> Poly {
+        self + &Poly::from(-number)
+    }
+}
+
+impl Mul<i128> for &Poly {
+    type Output = Poly;
+
+    fn mul(self, number: i128) -> Poly {
+        self * &Poly::from(number)
+    }
+}
+
+impl fmt::Display for Poly {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let term = |(atoms, factor): (Monomial, i128)| {
+            let factor = (factor != 1 || atoms.is_empty()).then(|| factor.to_string());
+            factor.into_iter().chain(atoms.iter().map(Value::to_string)).join("*")
+        };
+        write!(f, "{}", if self.is_zero() { "0".to_owned() } else { self.terms().map(term).join(" + ") })
+    }
+}

@@ -1,0 +1,47 @@
+//! Sorts exits into those that only bound the trip count and those that the data decide.
+
+use itertools::Itertools;
+
+use super::body::Body;
+use crate::analysis::affine::Affine;
+use crate::analysis::poly::Poly;
+use crate::ir::form::{Exit, ExitKind};
+use crate::ir::graph::Value;
+use crate::ir::op::Binary;
+
+pub struct Exits {
+    /// How many iterations are certain to pass every countable exit, if there is one.
+    pub count: Option<Value>,
+    /// The count at which the loop is complete, if the program may then skip the original.
+    pub complete: Option<Value>,
+    /// Each is decided for a whole step before any of its stores, and comes with its place among all exits.
+    pub checked: Vec<(usize, Exit)>,
+}
+
+impl Body {
+    pub fn exits(&mut self, affine: &mut Affine, can_finish: bool, needs: &mut Vec<Poly>) -> Exits {
+        let (graph, counter) = (&mut self.graph, self.lp.counter);
+        let (mut limits, mut ends, mut checked) = (Vec::new(), Vec::new(), Vec::new());
+        for (place, &exit) in self.lp.exits().enumerate() {
+            let mut unknown = Vec::new();
+            for part in graph.parts(exit.when, Binary::Or) {
+                // A bounds check under a condition is taken for one that is always made.
+                let tests = if exit.kind == ExitKind::Fatal { graph.parts(part, Binary::And) } else { vec![part] };
+                let Some(first) = tests.into_iter().rev().find_map(|test| affine.first_exit(graph, test, counter))
+                else {
+                    unknown.push(part);
+                    continue;
+                };
+                let finishes = can_finish && exit.kind == ExitKind::Latch;
+                if finishes { &mut ends } else { &mut limits }
+                    .push((&first.poly + i128::from(finishes)).materialize(graph));
+                needs.extend(first.needs.into_iter().chain([&first.poly + 1]));
+            }
+            let when = graph.any(unknown);
+            checked.extend((!graph.is_false(when)).then_some((place, Exit { when, ..exit })));
+        }
+        let complete = ends.into_iter().reduce(|a, b| graph.min(a, b));
+        let count = limits.into_iter().chain(complete).unique().reduce(|a, b| graph.min(a, b));
+        Exits { count, complete, checked }
+    }
+}

@@ -1,0 +1,195 @@
+//! Vectorizes a single loop that carries values from one iteration to the next.
+
+mod baseline;
+mod bitmap;
+mod body;
+mod cells;
+mod clamped;
+mod cycles;
+mod demand;
+mod exits;
+mod finals;
+mod guess;
+mod hazards;
+mod respell;
+mod skeleton;
+mod solve;
+mod staging;
+mod step;
+mod streams;
+mod trackers;
+mod update;
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
+use self::bitmap::Bitmap;
+use self::body::{Body, MOST_ITERATIONS, Role};
+use self::cycles::{Cycle, Solution};
+use self::exits::Exits;
+use self::finals::Wanted;
+use self::skeleton::{Skeleton, USUAL_TRIPS};
+use self::streams::{Cursor, Motion, Stream};
+use crate::analysis::poly::Poly;
+use crate::ir::form::Form;
+use crate::ir::graph::Value;
+use crate::ir::types::Scalar;
+use crate::lower::price::price;
+use crate::refusal::Refusal;
+use crate::{Note, Plan, Planner};
+
+const LEAST_GAIN: f64 = 1.2;
+/// A wider step leaves a longer remainder and makes more code, so it has to be this much faster.
+const WIDER_MUST_GAIN: f64 = 1.04;
+
+/// All that is known about a loop before a width is chosen.
+struct Solved {
+    body: Body,
+    closed_forms: FxHashMap<Value, Poly>,
+    cycles: Vec<Cycle>,
+    /// One for each cycle.
+    wanted: Vec<Wanted>,
+    streams: Vec<Stream>,
+    cursors: Vec<Cursor>,
+    bitmaps: Vec<Bitmap>,
+    exits: Exits,
+    /// The number of iterations that an episode sets out to run.
+    length: Value,
+    needs: Vec<Poly>,
+    notes: Vec<Note>,
+    explanation: crate::Explanation,
+}
+
+impl Planner<'_> {
+    pub(crate) fn plan_single(&mut self, form: &Form) -> Result<Plan, Refusal> {
+        let (options, hints) = (self.options, form.root.hints);
+        let mut solved = self.analyse(form)?;
+        self.explanation.append(&mut solved.explanation);
+        if solved.is_ordinary(form) || solved.cycles.is_empty() && solved.exits.count.is_none() && !options.force {
+            return Err(Refusal::NotCandidate);
+        }
+        if options.no_carry || hints.no_vectors {
+            return Err(Refusal::Disabled(if options.no_carry {
+                "the option no-carry is set"
+            } else {
+                "a pragma forbids vectors"
+            }));
+        }
+        let trips = hints.trips.unwrap_or(USUAL_TRIPS).min(USUAL_TRIPS);
+        let scalar = baseline::scalar_cycles(form, self.target);
+        let mut best: Result<(Plan, f64), Refusal> = Err(Refusal::TooShort);
+        for width in options.width.or(hints.width).map_or(vec![4, 8, 16, 32, 64], |width| vec![width]) {
+            if trips < solved.least_trips(width) && !(options.force && trips >= width) {
+                break;
+            }
+            let attempt = solved.at_width(form, self, width);
+            let Ok(mut plan) = attempt else {
+                best = best.or(attempt.map(|plan| (plan, 0.0)));
+                break;
+            };
+            let remainder = scalar * f64::from(width) / 4.0;
+            plan.gain = scalar * f64::from(trips) / (price(&plan.program, self.target) + remainder);
+            self.log(|| format!("width {width}: an estimated {:.2}x of {scalar:.2} cycles", plan.gain));
+            if !matches!(best, Ok((_, to_beat)) if plan.gain < to_beat) {
+                let to_beat = plan.gain * WIDER_MUST_GAIN;
+                best = Ok((plan, to_beat));
+            }
+        }
+        let (plan, _) = best?;
+        let serial = solved.cycles.iter().find(|cycle| matches!(cycle.solution, Solution::Serial));
+        match serial {
+            _ if plan.gain >= LEAST_GAIN || options.force => Ok(plan),
+            Some(cycle) => Err(Refusal::Serial(cycle.members[0].origin)),
+            None => Err(Refusal::NoGain(plan.gain)),
+        }
+    }
+
+    fn analyse(&mut self, form: &Form) -> Result<Solved, Refusal> {
+        if let Some(call) = form.root.calls().find(|call| call.result.is_some()) {
+            return Err(Refusal::ScalarCall(call.origin));
+        }
+        let mut body = Body::new(form);
+        body.promote_fixed_cells(form);
+        body.assume_unit_strides();
+        body.merge_accesses();
+        body.remember_previous();
+        let bitmaps = body.find_bitmaps();
+        body.narrow_flags();
+        body.separate_extremes();
+        if !self.target.avx512 {
+            body.narrow_conversions();
+        }
+        self.log(|| Form { graph: body.graph.clone(), root: body.lp.clone(), ..form.clone() }.to_string());
+
+        let mut affine = body.affine();
+        let mut needs = bitmaps.iter().flat_map(|bitmap| bitmap.needs.clone()).collect_vec();
+        let cycles = body.cycles(&mut affine)?;
+        let exits = body.exits(&mut affine, form.can_finish, &mut needs);
+        let (streams, cursors) = body.streams(&cycles, self.target, &mut needs)?;
+        let closed_forms = affine.closed_forms(&mut body.graph, &mut needs);
+        let length = body.graph.define(Scalar::I64);
+        body.graph.ranges.insert(length, (2, MOST_ITERATIONS));
+        let (wanted, notes, explanation) = (vec![], vec![], vec![]);
+        let mut solved = Solved {
+            body,
+            closed_forms,
+            cycles,
+            wanted,
+            streams,
+            cursors,
+            bitmaps,
+            exits,
+            length,
+            needs,
+            notes,
+            explanation,
+        };
+        solved.find_wanted(form);
+        Ok(solved)
+    }
+}
+
+impl Solved {
+    /// Whether LLVM's own vectorizer does the loop as well, or there is nothing in it to gain from.
+    fn is_ordinary(&self, form: &Form) -> bool {
+        let graph = &self.body.graph;
+        let narrowest = self.streams.iter().map(|stream| stream.site.scalar.bytes()).min().unwrap_or(8);
+        let is_ordinary = |(cycle, wanted): (&Cycle, &Wanted)| {
+            let state = graph.scalar(cycle.members[0].phi);
+            match (cycle.update(), wanted) {
+                (_, Wanted::Reduction { .. }) => true,
+                // LLVM counts in lanes as wide as the counter, however narrow the data.
+                (Some(update), Wanted::Tally) => update.fresh.is_none() && state.bytes() < 4 * narrowest,
+                (Some(update), _) if update.op.is_none() => graph.is_true(update.replaced),
+                (None, Wanted::Latest { .. }) => true,
+                _ => form.regroups && state.is_float() && matches!(cycle.solution, Solution::Serial),
+            }
+        };
+        let is_plain = |stream: &Stream| {
+            let was_state = matches!(&stream.role, Role::Remembered(partners) if partners.len() != 1 || partners[0] != stream.site.origin);
+            !was_state && !matches!(stream.motion, Motion::AtCursor { .. })
+        };
+        self.exits.checked.is_empty()
+            && self.bitmaps.is_empty()
+            && self.streams.iter().all(is_plain)
+            && self.cycles.iter().zip(&self.wanted).all(is_ordinary)
+    }
+
+    fn at_width(&mut self, form: &Form, planner: &Planner, width: u32) -> Result<Plan, Refusal> {
+        let guards = self.guards(form, width)?;
+        let test = guards.test(&mut self.body.graph)?;
+        let program = Skeleton::emit(self, planner.target, width, test, form.sanitized)?;
+        let mut notes = self.notes.clone();
+        for stream in self.streams.iter().filter(|stream| stream.role == Role::Live) {
+            if let Motion::AtCursor { .. } = stream.motion {
+                notes.push(Note::of(if stream.access.is_store { "compress" } else { "expand" }, stream.site.origin));
+            }
+        }
+        notes.extend(self.body.sunk.iter().map(|sunk| Note::of("state in memory", sunk.origin)));
+        notes.extend(self.bitmaps.iter().map(|bitmap| Note::of("bitmap", bitmap.origin)));
+        notes.extend(self.exits.checked.first().map(|_| Note::plain("early exit")));
+        notes.extend(self.body.versioned.first().map(|_| Note::plain("unit stride assumed")));
+        let headline = format!("vectorized with width {width}");
+        Ok(Plan { program, headline, notes, overlap_checks: guards.overlap_checks(), gain: 0.0 })
+    }
+}

@@ -1,0 +1,321 @@
+//! The code around the vector loop: the trip-count test, guards, episodes, and the ways back to scalar code.
+//!
+//! An episode starts from the original loop's carried values, checks its guards, runs whole steps, and
+//! hands the values back. Between episodes a copy of the original loop can run any number of iterations.
+
+use itertools::Itertools;
+
+use super::Solved;
+use super::body::Role;
+use super::cycles::{Cycle, Solution};
+use super::finals::Wanted;
+use super::staging::Staged;
+use super::step::Step;
+use super::streams::Motion;
+use super::trackers;
+use crate::analysis::poly::Poly;
+use crate::ir::builder::{Builder, RARELY};
+use crate::ir::form::ExitKind;
+use crate::ir::graph::Value;
+use crate::ir::op::Binary;
+use crate::ir::program::{Label, Program, Statement, Variable};
+use crate::ir::types::Scalar;
+use crate::lower::vectors::Span;
+use crate::lower::widen::Lanes;
+use crate::refusal::Refusal;
+use crate::target::Target;
+
+/// The trip count for which a plan is priced, if nothing better is known.
+pub const USUAL_TRIPS: u32 = 1024;
+const STAGING_BYTES: u32 = 8192;
+/// Many searches end at once, and should not pay for any set-up.
+const ITERATIONS_BEFORE_SEARCH: u32 = 12;
+/// Each step earns its iterations as credit; a step handed to scalar code costs this many steps' worth.
+const MISS_COST: u32 = 5;
+const MISSES_FORGIVEN: u32 = 3;
+const LEAST_PAUSE: u32 = 8192;
+
+pub struct Skeleton<'a> {
+    solved: &'a Solved,
+    b: Builder,
+    width: u32,
+    /// The most iterations in an episode, if there is a limit.
+    strip: Option<u32>,
+    sanitized: bool,
+    done: Variable,
+    credit: Variable,
+}
+
+impl Solved {
+    fn strip(&self, width: u32) -> Option<u32> {
+        let delayed = self.streams.iter().filter(|stream| stream.is_delayed() && stream.role == Role::Live);
+        let staged_bytes: u32 =
+            delayed.map(|stream| stream.site.scalar.bytes() + 2 * u32::from(stream.motion == Motion::Listed)).sum();
+        let is_open_ended =
+            self.exits.count.is_none() || self.streams.iter().any(|stream| stream.motion != Motion::Direct);
+        let stamped = self.cycles.iter().zip(&self.wanted).filter(|(_, wanted)| matches!(wanted, Wanted::Best(_)));
+        let stamps = stamped.map(|(cycle, _)| trackers::stamp_type(self.body.graph.scalar(cycle.members[0].phi)));
+        let limits = [
+            (staged_bytes > 0).then(|| (1 << (STAGING_BYTES / staged_bytes).max(1).ilog2()).clamp(64, 2048)),
+            is_open_ended.then_some(4096),
+            stamps
+                .min()
+                .filter(|&stamp| stamp < Scalar::I64)
+                .map(|stamp| if stamp == Scalar::I16 { width << 14 } else { 1 << 30 }),
+        ];
+        limits.into_iter().flatten().min()
+    }
+
+    /// The iterations that scalar code runs before the first episode.
+    fn warm_up(&self) -> u32 {
+        let searches = self.exits.checked.iter().any(|exit| exit.1.kind != ExitKind::Fatal);
+        if searches || !self.body.witnesses.is_empty() {
+            ITERATIONS_BEFORE_SEARCH
+        } else {
+            self.body.needs_previous.into()
+        }
+    }
+
+    /// Whether a step or an episode can fail in a way that a few scalar iterations get past.
+    fn can_miss(&self) -> bool {
+        let is_uncertain = |cycle: &Cycle| matches!(cycle.solution, Solution::Guess(_));
+        !(self.exits.checked.is_empty() && self.body.doubts.is_empty() && self.body.required.is_empty())
+            || self.cycles.iter().any(is_uncertain)
+            || self.streams.iter().any(|stream| matches!(stream.motion, Motion::AtCursor { .. }))
+    }
+
+    /// The fewest iterations that repay setting up and merging.
+    pub fn least_trips(&self, width: u32) -> u32 {
+        let is_costly = self.wanted.iter().any(|wanted| matches!(wanted, Wanted::Best(_)))
+            || self.streams.iter().any(|s| s.is_delayed());
+        width.max(if is_costly { 32 } else { 16 })
+    }
+}
+
+impl<'a> Skeleton<'a> {
+    /// `test` is the guards' condition.
+    pub fn emit(
+        solved: &'a Solved,
+        target: Target,
+        width: u32,
+        test: Value,
+        sanitized: bool,
+    ) -> Result<Program, Refusal> {
+        let body = &solved.body;
+        let mut b = Builder::new(target, body.entries.iter().map(|&entry| body.graph[entry].ty));
+        let (done, allowance) = (b.zeroed(Scalar::I64), b.int(width * MISS_COST * MISSES_FORGIVEN));
+        let credit = b.variable(allowance);
+        let mut skeleton = Self { solved, b, width, strip: solved.strip(width), sanitized, done, credit };
+        skeleton.episodes(test)?;
+        Ok(skeleton.b.finish(body.entries.len()))
+    }
+
+    /// The values at the start of an episode, and how many iterations it may run.
+    fn enter(&mut self) -> (Lanes<'a>, Option<Value>) {
+        let (b, body) = (&mut self.b, &self.solved.body);
+        let mut lanes = Lanes::new(&body.graph, &self.solved.closed_forms);
+        lanes.set_counter(body.lp.counter, Poly::default());
+        lanes.bind_scalar(body.done, b.get(self.done));
+        for (&entry, at) in body.entries.iter().zip(0..) {
+            let state = b.get(Variable(at));
+            lanes.bind_scalar(entry, if body.graph.pointers.contains(&entry) { state } else { b.freeze(state) });
+        }
+        for load in &body.prelude {
+            let (address, always) = (lanes.scalar(b, load.address), b.truth(true));
+            lanes.bind_scalar(load.value, b.read_if(always, body.graph.scalar(load.value), address, load.origin));
+        }
+        let count = self.solved.exits.count.map(|count| lanes.scalar(b, count));
+        (lanes, count)
+    }
+
+    fn leave_if_short(&mut self, count: Option<Value>, least: u32, label: Label) {
+        if let Some(count) = count {
+            let is_short = self.b.less_than(count, least);
+            self.b.leave_if(is_short, label);
+        }
+    }
+
+    fn episodes(&mut self, test: Value) -> Result<(), Refusal> {
+        let (solved, body, width) = (self.solved, &self.solved.body, self.width);
+        let (warm_up, least) = (solved.warm_up(), solved.least_trips(width));
+        let uses_scalar = warm_up > 0 || solved.can_miss();
+        let whole = self.b.open(false);
+        let counted_from = body.graph.leaves(solved.exits.count);
+        if body.witnesses.iter().all(|witness| !counted_from.contains(&witness.0)) {
+            let (_, count) = self.enter();
+            self.leave_if_short(count, least + warm_up, whole);
+        }
+        let b = &mut self.b;
+        b.push(Statement::Dispatch);
+        let [pending, cap] = [warm_up, self.strip.unwrap_or(0)].map(|initial| {
+            let initial = b.int(initial);
+            b.variable(initial)
+        });
+        let seen = body.witnesses.iter().map(|_| b.zeroed(Scalar::Bool)).collect_vec();
+        let episodes = b.open(uses_scalar || self.strip.is_some());
+        let attempt = b.open(false);
+        if uses_scalar {
+            self.run_scalar(pending, &seen, attempt);
+        }
+        let (mut start, count) = self.enter();
+        self.leave_if_short(count, least, whole);
+        let b = &mut self.b;
+        let [versioned, required] =
+            [&body.versioned, &body.required].map(|all| all.iter().map(|&each| start.scalar(b, each)).collect_vec());
+        let (versioned, required) = (b.all(versioned), b.all(required));
+        b.leave_unless(versioned, whole);
+
+        let vectors = b.open(false);
+        b.leave_unless(required, vectors);
+        let limit = self.strip.map(|_| b.get(cap));
+        let most = count.into_iter().chain(limit).reduce(|x, y| b.min(x, y)).expect("an uncounted loop has strips");
+        let length = b.with(Binary::And, most, -i64::from(width));
+        start.bind_scalar(solved.length, length);
+        let is_safe = start.scalar(b, test);
+        let is_unsafe = b.not(is_safe);
+        b.when(is_unsafe, RARELY, |b| {
+            // A cursor's worst case may run into the next allocation although its real path does not.
+            if solved.streams.iter().any(|stream| stream.motion != Motion::Direct) {
+                let (quarter, step) = (b.with(Binary::LShr, length, 2), b.int(width));
+                let (shorter, can_shrink) = (b.max(quarter, step), b.less(step, length));
+                b.set(cap, shorter);
+                b.leave_if(can_shrink, attempt);
+            }
+            b.leave(if uses_scalar && limit.is_some() { vectors } else { whole });
+        });
+        let trips = f64::from(body.lp.hints.trips.unwrap_or(USUAL_TRIPS).min(USUAL_TRIPS));
+        let per_episode = self.strip.map_or(trips, |strip| trips.min(strip.into()));
+        let run = self.episode(&mut start, length, per_episode)?;
+        let b = &mut self.b;
+        if let Some(complete) = solved.exits.complete {
+            let complete = start.scalar(b, complete);
+            let is_complete = b.identical(run, complete);
+            b.when(is_complete, RARELY, |b| b.push(Statement::Finish));
+        }
+        let is_full = if solved.can_miss() { b.identical(run, length) } else { b.truth(true) };
+        b.when(is_full, 1.0, |b| match self.strip {
+            Some(strip) => {
+                let (longer, strip) = (b.with(Binary::Shl, length, 1), b.int(strip));
+                let longer = b.min(longer, strip);
+                b.set(cap, longer);
+                b.leave(attempt);
+            }
+            None => b.leave(whole),
+        });
+        b.close(vectors, 1.0);
+        if uses_scalar {
+            self.after_miss(pending, count, whole);
+        }
+        self.b.close(attempt, 1.0);
+        self.b.close(episodes, trips / per_episode);
+        self.b.close(whole, 1.0);
+        Ok(())
+    }
+
+    fn run_scalar(&mut self, pending: Variable, seen: &[Variable], attempt: Label) {
+        let (b, done) = (&mut self.b, self.done);
+        let witnesses = self.solved.body.witnesses.iter().zip(seen);
+        let witnesses =
+            witnesses.flat_map(|(witness, &seen)| witness.1.iter().map(move |&origin| (origin, seen))).collect();
+        let iterations = b.get(pending);
+        let any = b.nonzero(iterations);
+        b.when(any, RARELY, |b| {
+            b.push(Statement::Scalar { iterations, witnesses });
+            b.increase(done, iterations);
+            let seen = seen.iter().map(|&seen| b.get(seen)).collect_vec();
+            let (all_seen, twice) = (b.all(seen), b.with(Binary::Shl, iterations, 1));
+            b.set(pending, twice);
+            b.leave_unless(all_seen, attempt);
+            b.set_int(pending, 0);
+        });
+    }
+
+    /// Scalar code takes the step that failed; or, when too many have, a long stretch or all the rest.
+    fn after_miss(&mut self, pending: Variable, count: Option<Value>, whole: Label) {
+        let (b, width) = (&mut self.b, self.width);
+        let cost = b.int(-i64::from(width * MISS_COST));
+        b.increase(self.credit, cost);
+        b.set_int(pending, width);
+        let credit = b.get(self.credit);
+        let is_spent = b.less_than(credit, 0);
+        b.when(is_spent, RARELY, |b| {
+            let done = b.get(self.done);
+            let pause = b.with(Binary::Add, done, LEAST_PAUSE);
+            let is_last = count.map_or(b.truth(false), |count| b.less(count, pause));
+            b.leave_if(is_last, whole);
+            b.set(pending, pause);
+            b.set_int(self.credit, width * MISS_COST * MISSES_FORGIVEN);
+        });
+    }
+
+    /// Runs up to `length` iterations, hands back the state, and returns how many it ran.
+    fn episode(&mut self, start: &mut Lanes<'a>, length: Value, expected: f64) -> Result<Value, Refusal> {
+        let (b, solved, width) = (&mut self.b, self.solved, self.width);
+        let (body, counter) = (&solved.body, solved.body.lp.counter);
+        let mut lanes = start.widened(counter, width);
+        let trackers = solved
+            .cycles
+            .iter()
+            .zip(&solved.wanted)
+            .map(|(cycle, wanted)| solved.track(b, &mut lanes, cycle, wanted))
+            .collect_vec();
+        let delayed = solved.streams.iter().filter(|stream| stream.is_delayed() && stream.role == Role::Live);
+        let staged = delayed
+            .map(|stream| Staged::new(b, stream, &solved.cursors, &lanes, counter, self.strip.unwrap_or(0)))
+            .collect_vec();
+        let advanced = solved.cursors.iter().map(|_| b.zeroed(Scalar::I64)).collect_vec();
+        let ramps = [Scalar::I8, Scalar::I16, Scalar::I32, Scalar::I64].map(|scalar| {
+            let numbers = b.lane_numbers(scalar, Span { first: 0, lanes: b.target.lanes(scalar).min(width) });
+            (scalar, b.variable(numbers))
+        });
+        let run = b.zeroed(Scalar::I64);
+
+        let steps = b.open(true);
+        let (position, mut lanes) = (b.get(run), lanes.fork());
+        lanes.set_counter(counter, position.into());
+        let mut updates = Vec::new();
+        for (scalar, variable) in ramps {
+            let ramp = b.get(variable);
+            lanes.ramps.insert(scalar, ramp);
+            updates.push((variable, b.with(Binary::Add, ramp, width)));
+        }
+        let (credit, sanitized) = (self.credit, self.sanitized);
+        Step {
+            solved,
+            b,
+            lanes,
+            trackers: &trackers,
+            advanced: &advanced,
+            steps,
+            credit,
+            sanitized,
+            open_exit: None,
+            updates,
+        }
+        .emit(&staged, position)?;
+        let next = b.with(Binary::Add, position, width);
+        b.set(run, next);
+        let is_end = b.identical(next, length);
+        b.leave_if(is_end, steps);
+        b.close(steps, expected / f64::from(width));
+
+        let run = b.get(run);
+        let mut end = start.fork();
+        end.set_counter(counter, run.into());
+        for (at, tracker) in trackers.iter().enumerate() {
+            solved.merge(b, start, at, tracker, width).into_iter().for_each(|(phi, value)| end.bind_scalar(phi, value));
+        }
+        staged.iter().for_each(|staged| staged.flush(b, start, expected));
+        for sunk in &body.sunk {
+            let [address, value, written] = [sunk.address, sunk.value, sunk.written].map(|value| end.scalar(b, value));
+            b.when(written, 1.0, |b| b.store(address, value, Some(sunk.origin)));
+        }
+        for (&state, at) in body.state.iter().zip(0..) {
+            let state = end.scalar(b, state);
+            b.set(Variable(at), state);
+        }
+        b.increase(self.done, run);
+        b.increase(self.credit, run);
+        Ok(run)
+    }
+}

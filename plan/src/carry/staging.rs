@@ -1,0 +1,186 @@
+//! Stores that wait in stack buffers until the episode ends.
+//!
+//! A compaction may not write past its last element, and a masked store is slow on Zen and missing for
+//! bytes. Whole vectors go to a buffer instead, without a branch, and exactly the right elements leave it.
+
+use itertools::Itertools;
+
+use super::streams::{Cursor, Motion, Stream};
+use crate::analysis::poly::Poly;
+use crate::ir::builder::Builder;
+use crate::ir::graph::Value;
+use crate::ir::op::{Binary, Cast};
+use crate::ir::program::{LoadKind, Statement, Variable};
+use crate::ir::types::{Scalar, low_bits};
+use crate::lower::pack::Reading;
+use crate::lower::tables::Move;
+use crate::lower::vectors::Span;
+use crate::lower::widen::Lanes;
+
+/// The elements that one turn of a copying loop moves.
+const COPIES_PER_TURN: u32 = 4;
+/// The share of iterations that are expected to store.
+const DENSITY: f64 = 0.3;
+
+pub struct Staged<'a> {
+    stream: &'a Stream,
+    /// The counter that the address moves with.
+    counter: Value,
+    values: Value,
+    /// The iterations that store, for a listed store.
+    list: Option<Value>,
+    count: Variable,
+    /// For a store made in every iteration: the last vector, and whether its last lane stays beyond the count.
+    last: Option<(Variable, Variable)>,
+    advances: Value,
+}
+
+impl<'a> Staged<'a> {
+    pub fn new(
+        b: &mut Builder,
+        stream: &'a Stream,
+        cursors: &[Cursor],
+        lanes: &Lanes,
+        counter: Value,
+        strip: u32,
+    ) -> Self {
+        let scalar = stream.site.scalar;
+        let (values, count) = (b.buffer((strip + 64) * scalar.bytes()), b.zeroed(Scalar::I64));
+        let Motion::AtCursor { cursor, reading } = stream.motion else {
+            let list = Some(b.buffer((strip + 8) * 2));
+            return Self { stream, counter, values, list, count, last: None, advances: stream.site.when };
+        };
+        let piece = scalar.lanes(b.pack_lanes(scalar).min(lanes.width));
+        let last = (reading == Reading::Before).then(|| (b.zeroed(piece), b.zeroed(Scalar::I64)));
+        Self {
+            stream,
+            counter: cursors[cursor].before,
+            values,
+            list: None,
+            count,
+            last,
+            advances: cursors[cursor].advances,
+        }
+    }
+
+    pub fn inputs(&self) -> [Value; 2] {
+        [self.stream.access.value, self.advances]
+    }
+
+    /// `position` is the step's first iteration within the episode.
+    pub fn stage(&self, b: &mut Builder, lanes: &mut Lanes, position: Value) {
+        let count = b.get(self.count);
+        let count = match self.list {
+            Some(list) => self.stage_listed(b, lanes, position, list, count),
+            None => self.stage_packed(b, lanes, count),
+        };
+        b.set(self.count, count);
+    }
+
+    fn stage_packed(&self, b: &mut Builder, lanes: &mut Lanes, mut count: Value) -> Value {
+        let scalar = self.stream.site.scalar;
+        for span in Span::cut(lanes.width, b.pack_lanes(scalar)) {
+            let (values, kept) = (lanes.vector(b, self.stream.access.value, span), lanes.mask(b, self.advances, span));
+            let (address, packed) = (b.element(self.values, count, scalar.bytes()), b.pack(values, kept));
+            b.store(address, packed, None);
+            let more = b.count_ones(kept.bits);
+            count = b.add(count, more);
+            if let Some((last, stays)) = self.last.filter(|_| span.range().end == lanes.width) {
+                let advanced = b.with(Binary::LShr, kept.bits, span.lanes - 1);
+                let stayed = b.with(Binary::Xor, advanced, 1);
+                b.set(last, values);
+                b.set(stays, stayed);
+            }
+        }
+        count
+    }
+
+    fn stage_listed(
+        &self,
+        b: &mut Builder,
+        lanes: &mut Lanes,
+        position: Value,
+        list: Value,
+        mut count: Value,
+    ) -> Value {
+        let (site, value) = (&self.stream.site, self.stream.access.value);
+        let (place, start) =
+            (lanes.place(b, &site.address, site.scalar), b.element(self.values, position, site.scalar.bytes()));
+        for span in lanes.spans(b, site.scalar) {
+            let (address, piece) = (b.offset_by(start, span.first * site.scalar.bytes()), lanes.vector(b, value, span));
+            b.store(address, piece, None);
+        }
+        let position = b.cast(Cast::Trunc, position, Scalar::I16);
+        for group in Span::cut(lanes.width, 8) {
+            let bits = lanes.mask(b, site.when, group).bits;
+            let mut more = b.count_ones(bits);
+            if place.direction().is_some() {
+                // A full group is stored at once; any other goes to the dump.
+                let (is_full, none) = (b.equals(bits, low_bits(group.lanes) as i64), b.int(0));
+                let lowest = place.lowest(b, group);
+                let (address, whole) = (b.address_if(is_full, lowest), lanes.vector(b, value, group));
+                let whole = place.oriented(b, whole);
+                b.store(address, whole, None);
+                more = b.select(is_full, none, more);
+            }
+            let (set, first) =
+                (b.lane_sources(Move::Packed, group.lanes, bits, Scalar::I16), b.splat(position, group.lanes));
+            let first = b.with(Binary::Add, first, group.first);
+            let (address, iterations) = (b.element(list, count, 2), b.add(set, first));
+            b.store(address, iterations, None);
+            count = b.add(count, more);
+        }
+        count
+    }
+
+    /// `start` has the episode's first values; `iterations` is how many it is expected to run.
+    pub fn flush(&self, b: &mut Builder, start: &Lanes, iterations: f64) {
+        let (site, mut count) = (&self.stream.site, b.get(self.count));
+        let size = site.scalar.bytes();
+        if let Some((last, stays)) = self.last {
+            let (last, stays) = (b.get(last), b.get(stays));
+            let (address, value) = (b.element(self.values, count, size), b.extract_last(last));
+            b.store(address, value, None);
+            count = b.add(count, stays);
+        }
+        let address_of = |b: &mut Builder, index: Poly| {
+            let mut lanes = start.fork();
+            lanes.set_counter(self.counter, index);
+            lanes.place(b, &self.stream.bounded, site.scalar).lane(b, 0)
+        };
+        let any = b.nonzero(count);
+        if self.list.is_none() && self.stream.bounded.coefficient(self.counter) == i128::from(size).into() {
+            let (to, bytes) = (address_of(b, Poly::default()), b.with(Binary::Mul, count, size));
+            return b.when(any, 1.0, |b| b.push(Statement::Copy { to, from: self.values, bytes }));
+        }
+        b.when(any, 1.0, |b| {
+            // The last turn stores the last element again, which changes nothing.
+            let last = b.with(Binary::Add, count, -1);
+            if let Some(list) = self.list {
+                let (at, end) = (b.element(list, last, 2), b.element(list, count, 2));
+                let iteration = b.load(Scalar::I16, at, LoadKind::Plain, None);
+                let padding = b.splat(iteration, COPIES_PER_TURN);
+                b.store(end, padding, None);
+            }
+            let (copied, per_turn) = (b.zeroed(Scalar::I64), if self.list.is_some() { COPIES_PER_TURN } else { 1 });
+            let turns = b.open(true);
+            let first = b.get(copied);
+            let moves = (0..per_turn).map(|turn| {
+                let index = self.list.map_or(first, |list| {
+                    let entries = b.element(list, first, 2);
+                    let entry = b.offset_by(entries, 2 * turn);
+                    let iteration = b.load(Scalar::I16, entry, LoadKind::Plain, None);
+                    b.cast(Cast::ZExt, iteration, Scalar::I64)
+                });
+                let from = b.element(self.values, index, size);
+                (address_of(b, index.into()), b.load(site.scalar, from, LoadKind::Plain, None))
+            });
+            moves.collect_vec().into_iter().for_each(|(to, value)| b.store(to, value, Some(site.origin)));
+            let next = b.with(Binary::Add, first, per_turn);
+            b.set(copied, next);
+            let more = b.less(next, count);
+            b.leave_unless(more, turns);
+            b.close(turns, iterations * DENSITY / f64::from(per_turn));
+        });
+    }
+}

@@ -1,0 +1,127 @@
+//! How each access moves through memory, and so how its lanes are read or written.
+
+use itertools::Itertools;
+
+use super::body::{Body, MOST_ITERATIONS, Role};
+use super::cycles::Cycle;
+use crate::analysis::affine::Linear;
+use crate::analysis::poly::Poly;
+use crate::ir::form::Access;
+use crate::ir::graph::Value;
+use crate::ir::types::Scalar;
+use crate::lower::loads::Site;
+use crate::lower::pack::Reading;
+use crate::lower::scan::Combine;
+use crate::refusal::Refusal;
+use crate::target::Target;
+
+/// A counter that moves by a constant in some iterations.
+#[derive(Clone, Copy, Debug)]
+pub struct Cursor {
+    pub advances: Value,
+    /// The advances made in this episode before the iteration, and after it.
+    pub before: Value,
+    pub after: Value,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Motion {
+    /// Made in the vector step itself.
+    Direct,
+    /// A conditional store whose lanes are listed, and written at the end of the episode.
+    Listed,
+    /// An access at a cursor. A store is compressed into a buffer, and written at the end of the episode.
+    AtCursor { cursor: usize, reading: Reading },
+}
+
+pub struct Stream {
+    pub access: Access,
+    pub site: Site,
+    /// The address in terms of counters and cursors, for the overlap checks.
+    pub bounded: Poly,
+    pub motion: Motion,
+    pub role: Role,
+}
+
+impl Stream {
+    pub fn is_delayed(&self) -> bool {
+        self.access.is_store && self.motion != Motion::Direct
+    }
+}
+
+impl Body {
+    pub fn streams(
+        &mut self,
+        cycles: &[Cycle],
+        target: Target,
+        needs: &mut Vec<Poly>,
+    ) -> Result<(Vec<Stream>, Vec<Cursor>), Refusal> {
+        let (mut plain, mut counted) = (self.affine(), self.affine());
+        let mut cursors = Vec::new();
+        for cycle in cycles {
+            let Some(update) = cycle.update().filter(|u| u.op == Some(Combine::ADD) && self.graph.is_false(u.replaced))
+            else {
+                continue;
+            };
+            let step =
+                update.operand.and_then(|step| self.graph.signed_of(step)).filter(|step| step.unsigned_abs() < 1 << 16);
+            let Some(step) = step.filter(|_| self.graph.scalar(cycle.members[0].phi).bits() >= 32) else { continue };
+            let (member, start) = (cycle.members[0], plain.of(&mut self.graph, cycle.members[0].init));
+            let [before, after] = [member.phi, member.next].map(|value| {
+                let advances = self.graph.define(Scalar::I64);
+                self.graph.ranges.insert(advances, (0, MOST_ITERATIONS));
+                let poly = &start.poly + &(&Poly::from(advances) * i128::from(step));
+                counted.declare(value, Linear::congruent(poly, start.needs.clone()), advances);
+                advances
+            });
+            cursors.push(Cursor { advances: update.applied, before, after });
+        }
+        for &address in &self.relied {
+            needs.extend(counted.of(&mut self.graph, address).needs);
+        }
+        let mut streams = Vec::new();
+        for access in self.lp.accesses().copied().collect_vec() {
+            let (graph, role) = (&mut self.graph, self.roles.get(&access.origin).cloned().unwrap_or_default());
+            let exact = plain.of(graph, access.address);
+            let decided = self.logic.assuming(graph, access.address, access.when);
+            let bounded = if plain.is_affine(graph, &exact.poly) { exact.clone() } else { counted.of(graph, decided) };
+            needs.extend(exact.needs.into_iter().chain(bounded.needs));
+            let site = Site {
+                address: exact.poly,
+                scalar: graph.scalar(access.value),
+                when: access.when,
+                origin: access.origin,
+            };
+            let size = Poly::from(i128::from(site.scalar.bytes()));
+            let at_cursor = cursors.iter().enumerate().find_map(|(at, cursor)| {
+                let counter = [cursor.before, cursor.after].into_iter().find(|&counter| bounded.poly.has(counter))?;
+                let reading = match counter == cursor.before {
+                    true if self.logic.equivalent(graph, access.when, cursor.advances) => Reading::Advancing,
+                    _ if !graph.is_true(access.when) => return None,
+                    true => Reading::Before,
+                    false => Reading::After,
+                };
+                let (stride, start) =
+                    (bounded.poly.coefficient(counter), bounded.poly.substitute(counter, &Poly::default()));
+                let is_usable = if access.is_store { reading != Reading::After } else { stride == size };
+                (is_usable && counted.is_invariant(graph, &start)).then_some(Motion::AtCursor { cursor: at, reading })
+            });
+            let motion = match at_cursor {
+                Some(motion) => motion,
+                None if !access.is_store || role != Role::Live => Motion::Direct,
+                None if !plain.is_affine(graph, &site.address) || !site.address.has(self.lp.counter) => {
+                    return Err(Refusal::Scatter(access.origin));
+                }
+                None => {
+                    let stride = site.address.coefficient(self.lp.counter);
+                    let is_masked_well = target.fast_masked_stores
+                        && target.has_masked_access(site.scalar)
+                        && (stride == size || stride == -&size);
+                    if is_masked_well || !plain.varies(graph, access.when) { Motion::Direct } else { Motion::Listed }
+                }
+            };
+            streams.push(Stream { access, site, bounded: bounded.poly, motion, role });
+        }
+        Ok((streams, cursors))
+    }
+}

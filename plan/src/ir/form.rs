@@ -1,0 +1,198 @@
+//! The loop form: predicated SSA over a tree of loops.
+//!
+//! A loop's body is a straight list of effects, each under a predicate. Joins are selects. An exit
+//! ends the iteration where it stands, so predicates need not mention the exits above them.
+
+use rustc_hash::FxHashSet;
+
+use super::graph::{Graph, Substitution, Value};
+
+/// Names a source instruction to whoever lifted it, for remarks and for alias metadata.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Origin(pub u32);
+
+/// The region to transform.
+#[derive(Clone, Debug)]
+pub struct Form {
+    pub graph: Graph,
+    pub root: Loop,
+    /// Pairs of accesses, lower origin first, that alias analysis proves never to overlap.
+    pub disjoint: FxHashSet<(Origin, Origin)>,
+    /// The code after the loop needs only the carried values, so it can be entered without the original loop.
+    pub can_finish: bool,
+    /// A sanitizer checks the loads, so none may read bytes that the source does not.
+    pub sanitized: bool,
+    /// The source lets floating-point sums be regrouped, so LLVM vectorizes them itself.
+    pub regroups: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Loop {
+    /// Counts iterations from zero.
+    pub counter: Value,
+    /// Whether the loop is entered; it then runs until an exit is taken.
+    pub guard: Value,
+    pub carried: Vec<Carried>,
+    pub body: Vec<Item>,
+    /// Each pair is a value after the loop and the value in its last iteration that it stands for.
+    pub results: Vec<(Value, Value)>,
+    pub hints: Hints,
+    /// The loop stands for a `memset`, or with a load for a `memcpy`, a byte at a time.
+    pub bulk: bool,
+}
+
+/// What pragmas, profiles and LLVM's analyses say of a loop.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Hints {
+    pub jam: JamHint,
+    pub no_vectors: bool,
+    pub width: Option<u32>,
+    /// A bound on the trip count, or a profile's estimate.
+    pub trips: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum JamHint {
+    #[default]
+    Free,
+    Forbidden,
+    Wanted,
+    Factor(u32),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Carried {
+    /// The value at the top of an iteration.
+    pub phi: Value,
+    pub init: Value,
+    pub next: Value,
+    pub origin: Origin,
+}
+
+#[derive(Clone, Debug)]
+pub enum Item {
+    Access(Access),
+    Call(Call),
+    Exit(Exit),
+    Loop(Loop),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Access {
+    pub is_store: bool,
+    pub address: Value,
+    /// The value stored, or the leaf that the load defines.
+    pub value: Value,
+    pub when: Value,
+    /// The address is known to be readable throughout the loop.
+    pub readable: bool,
+    pub origin: Origin,
+}
+
+/// A call that always returns and touches no memory but `errno`.
+#[derive(Clone, Debug)]
+pub struct Call {
+    /// `None` for a call that is made only to set `errno`, always to the same code.
+    pub result: Option<Value>,
+    pub args: Vec<Value>,
+    pub when: Value,
+    pub sets_errno: bool,
+    pub origin: Origin,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Exit {
+    pub when: Value,
+    pub kind: ExitKind,
+    pub origin: Origin,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ExitKind {
+    /// The test at the bottom of the loop.
+    Latch,
+    /// Leaves the whole region.
+    Early,
+    /// Leaves the whole region to panic or abort.
+    Fatal,
+}
+
+impl Form {
+    pub fn may_alias(&self, a: Origin, b: Origin) -> bool {
+        !self.disjoint.contains(&(a.min(b), a.max(b)))
+    }
+}
+
+impl Access {
+    pub fn substitute(&mut self, graph: &mut Graph, map: &mut Substitution) {
+        self.address = graph.substitute(self.address, map);
+        self.when = graph.substitute(self.when, map);
+        if self.is_store {
+            self.value = graph.substitute(self.value, map);
+        }
+    }
+}
+
+impl Call {
+    pub fn substitute(&mut self, graph: &mut Graph, map: &mut Substitution) {
+        for value in self.args.iter_mut().chain([&mut self.when]) {
+            *value = graph.substitute(*value, map);
+        }
+    }
+}
+
+impl Carried {
+    pub fn substitute(&mut self, graph: &mut Graph, map: &mut Substitution) {
+        self.init = graph.substitute(self.init, map);
+        self.next = graph.substitute(self.next, map);
+    }
+}
+
+impl Loop {
+    /// This loop and all inside it, outer before inner.
+    pub fn loops(&self) -> Vec<&Loop> {
+        let inner = self.body.iter().filter_map(|item| if let Item::Loop(inner) = item { Some(inner) } else { None });
+        std::iter::once(self).chain(inner.flat_map(Loop::loops)).collect()
+    }
+
+    /// The accesses directly in this loop's body.
+    pub fn accesses(&self) -> impl Iterator<Item = &Access> {
+        self.body.iter().filter_map(|item| if let Item::Access(access) = item { Some(access) } else { None })
+    }
+
+    pub fn exits(&self) -> impl Iterator<Item = &Exit> {
+        self.body.iter().filter_map(|item| if let Item::Exit(exit) = item { Some(exit) } else { None })
+    }
+
+    pub fn calls(&self) -> impl Iterator<Item = &Call> {
+        self.body.iter().filter_map(|item| if let Item::Call(call) = item { Some(call) } else { None })
+    }
+
+    /// The leaves that this loop, and those inside it, define.
+    pub fn definitions(&self) -> Vec<Value> {
+        let mut defined = Vec::new();
+        for each in self.loops() {
+            defined.push(each.counter);
+            defined.extend(each.carried.iter().map(|carried| carried.phi));
+            defined.extend(each.results.iter().map(|result| result.0));
+            defined.extend(each.accesses().filter(|access| !access.is_store).map(|access| access.value));
+            defined.extend(each.calls().filter_map(|call| call.result));
+        }
+        defined
+    }
+
+    /// Applies replacements to every use in the tree.
+    pub fn substitute(&mut self, graph: &mut Graph, map: &mut Substitution) {
+        self.guard = graph.substitute(self.guard, map);
+        self.carried.iter_mut().for_each(|carried| carried.substitute(graph, map));
+        self.results.iter_mut().for_each(|result| result.1 = graph.substitute(result.1, map));
+        for item in &mut self.body {
+            match item {
+                Item::Access(access) => access.substitute(graph, map),
+                Item::Call(call) => call.substitute(graph, map),
+                Item::Exit(exit) => exit.when = graph.substitute(exit.when, map),
+                Item::Loop(inner) => inner.substitute(graph, map),
+            }
+        }
+    }
+}

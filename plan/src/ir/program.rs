@@ -1,0 +1,137 @@
+//! The code to emit: structured statements over mutable variables.
+//!
+//! A program runs just before the original loop. It advances the loop's carried values, which are
+//! its first variables, by any number of iterations. The original loop then runs the rest, unless
+//! the program reaches [`Statement::Finish`].
+
+use super::form::Origin;
+use super::graph::{Graph, Value};
+use super::types::Type;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Variable(pub u32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Label(pub u32);
+
+#[derive(Clone, Debug)]
+pub struct Program {
+    pub graph: Graph,
+    pub variables: Vec<Type>,
+    pub body: Vec<Statement>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Statement {
+    /// Evaluates a pure operation.
+    Compute(Value),
+    Get(Value, Variable),
+    Set(Variable, Value),
+    Load {
+        result: Value,
+        address: Value,
+        kind: LoadKind,
+        origin: Option<Origin>,
+    },
+    Store {
+        address: Value,
+        value: Value,
+        mask: Option<Value>,
+        origin: Option<Origin>,
+    },
+    Copy {
+        to: Value,
+        from: Value,
+        bytes: Value,
+    },
+    Fill {
+        to: Value,
+        byte: Value,
+        bytes: Value,
+    },
+    /// Calls what the source calls at `origin`.
+    Call {
+        result: Option<Value>,
+        args: Vec<Value>,
+        origin: Origin,
+    },
+    /// A nested list of statements, entered if `when` holds.
+    Block(Block),
+    /// Leaves a block.
+    Break(Label),
+    /// Runs a copy of the original loop for a positive number of iterations, or until it exits for good.
+    /// Each witness is set to true when the access at its origin is made.
+    Scalar {
+        iterations: Value,
+        witnesses: Vec<(Origin, Variable)>,
+    },
+    /// Only what comes after this point needs vector instructions.
+    Dispatch,
+    /// All iterations are done: skips the original loop.
+    Finish,
+}
+
+#[derive(Clone, Debug)]
+pub struct Block {
+    pub label: Label,
+    pub when: Value,
+    /// The body runs again and again, until a break.
+    pub repeats: bool,
+    /// How often the body is expected to run each time the block is reached.
+    pub frequency: f64,
+    pub body: Vec<Statement>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LoadKind {
+    Plain,
+    /// Reads only the lanes of the mask; the others are zero.
+    Masked(Value),
+    /// Spreads consecutive elements over the lanes of the mask.
+    Expanding(Value),
+    /// May reach outside any object, but not outside a readable page.
+    WithinPage,
+}
+
+impl Statement {
+    /// The values that the statement reads, apart from those in a block's body.
+    pub fn uses(&self) -> Vec<Value> {
+        match *self {
+            Self::Compute(_) | Self::Get(..) | Self::Break(_) | Self::Dispatch | Self::Finish => vec![],
+            Self::Set(_, value) | Self::Scalar { iterations: value, .. } | Self::Block(Block { when: value, .. }) => {
+                vec![value]
+            }
+            Self::Load { address, kind: LoadKind::Masked(mask) | LoadKind::Expanding(mask), .. } => vec![address, mask],
+            Self::Load { address, .. } => vec![address],
+            Self::Store { address, value, mask, .. } => [address, value].into_iter().chain(mask).collect(),
+            Self::Copy { to, from: source, bytes } | Self::Fill { to, byte: source, bytes } => vec![to, source, bytes],
+            Self::Call { ref args, .. } => args.clone(),
+        }
+    }
+
+    pub fn result(&self) -> Option<Value> {
+        match *self {
+            Self::Compute(value) | Self::Get(value, _) | Self::Load { result: value, .. } => Some(value),
+            Self::Call { result, .. } => result,
+            _ => None,
+        }
+    }
+}
+
+/// Visits statements in order, a block before its body.
+pub fn walk<'a>(statements: &'a [Statement], visit: &mut impl FnMut(&'a Statement)) {
+    for statement in statements {
+        visit(statement);
+        if let Statement::Block(block) = statement {
+            walk(&block.body, visit);
+        }
+    }
+}
+
+impl Program {
+    pub fn size(&self) -> usize {
+        let mut size = 0;
+        walk(&self.body, &mut |_| size += 1);
+        size
+    }
+}

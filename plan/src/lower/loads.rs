@@ -1,0 +1,177 @@
+//! Loads for all lanes of a step. No page is touched that the source's own loads leave alone.
+
+use itertools::Itertools;
+
+use super::place::Place;
+use super::vectors::Span;
+use super::widen::{Lanes, Wide};
+use crate::analysis::poly::Poly;
+use crate::ir::builder::Builder;
+use crate::ir::form::Origin;
+use crate::ir::graph::Value;
+use crate::ir::op::{Binary, Math};
+use crate::ir::program::LoadKind;
+use crate::ir::types::Scalar;
+
+pub const PAGE: u32 = 4096;
+/// Records up to this many elements long are read whole and taken apart with shuffles.
+const LONGEST_RECORD: i128 = 4;
+
+/// A load or store of the form, with its address analysed.
+#[derive(Clone, Debug)]
+pub struct Site {
+    pub address: Poly,
+    pub scalar: Scalar,
+    pub when: Value,
+    pub origin: Origin,
+}
+
+impl Builder {
+    /// Memory may hold poison, which must not reach a mask.
+    pub fn read(
+        &mut self,
+        scalar: Scalar,
+        lanes: u32,
+        address: Value,
+        kind: LoadKind,
+        origin: Option<Origin>,
+    ) -> Value {
+        let loaded = self.load(scalar.lanes(lanes), address, kind, origin);
+        self.freeze(loaded)
+    }
+
+    /// `address` if `when` holds, and otherwise somewhere harmless.
+    pub fn address_if(&mut self, when: Value, address: Value) -> Value {
+        let dump = self.dump();
+        self.select(when, address, dump)
+    }
+
+    pub fn read_if(&mut self, when: Value, scalar: Scalar, address: Value, origin: Origin) -> Value {
+        let origin = self.is_true(when).then_some(origin);
+        let address = self.address_if(when, address);
+        self.read(scalar, 1, address, LoadKind::Plain, origin)
+    }
+
+    pub fn crosses_page(&mut self, address: Value, bytes: u32) -> Value {
+        let (within, last) = (self.with(Binary::And, address, PAGE - 1), self.int(PAGE - bytes));
+        self.less(last, within)
+    }
+
+    /// Where `lanes` elements can be read with [`LoadKind::WithinPage`], of which only those in `bits` are
+    /// known to exist: at `address` itself if they share a page, and otherwise in a copy.
+    pub fn readable_copy(&mut self, address: Value, scalar: Scalar, lanes: u32, bits: Value) -> Value {
+        let bytes = scalar.lanes(lanes).bytes();
+        let (copy, any) = (self.buffer(bytes), self.nonzero(bits));
+        let chosen = self.select(any, address, copy);
+        let from = self.variable(chosen);
+        let crosses = self.crosses_page(address, bytes);
+        self.when(crosses, f64::from(bytes) / f64::from(PAGE), |b| {
+            let left = b.variable(bits);
+            let each = b.open(true);
+            let bits = b.get(left);
+            let done = b.equals(bits, 0);
+            b.leave_if(done, each);
+            let lane = b.math(Math::TrailingZeros, &[bits]);
+            let [source, target] = [address, copy].map(|array| b.element(array, lane, scalar.bytes()));
+            let element = b.load(scalar, source, LoadKind::Plain, None);
+            b.store(target, element, None);
+            let below = b.with(Binary::Add, bits, -1);
+            let rest = b.and(bits, below);
+            b.set(left, rest);
+            b.close(each, f64::from(lanes) / 2.0);
+            b.set(from, copy);
+        });
+        self.get(from)
+    }
+}
+
+impl Lanes<'_> {
+    /// With `exact`, not even the bytes between or beside the elements are read.
+    pub fn load(&mut self, b: &mut Builder, site: &Site, exact: bool) -> Wide {
+        let Site { scalar, when, origin, .. } = *site;
+        if !self.irregular_atoms(&site.address).is_empty() {
+            return self.gather(b, site);
+        }
+        let place = self.place(b, &site.address, scalar);
+        let always = self.source.is_true(when);
+        if place.stride.is_zero() {
+            let (wanted, address) = (self.any(b, when), place.lane(b, 0));
+            return Wide::Uniform(b.read_if(wanted, scalar, address, origin));
+        }
+        let record = place.stride.divide_exactly(scalar.bytes().into()).and_then(|elements| elements.as_constant());
+        match record {
+            Some(1 | -1) if always => self.load_neighbours(b, &place, Some(origin), |_, _, _| LoadKind::Plain),
+            Some(1 | -1) if b.target.has_masked_access(scalar) => {
+                self.load_neighbours(b, &place, Some(origin), |lanes, b, span| {
+                    let mask = lanes.vector(b, when, span);
+                    LoadKind::Masked(place.oriented(b, mask))
+                })
+            }
+            Some(1) if !exact => {
+                let (bits, address) = (self.bits(b, when), place.lane(b, 0));
+                let from = b.readable_copy(address, scalar, self.width, bits);
+                self.load_within_page(b, &Place::row(from, scalar))
+            }
+            Some(length @ 2..=LONGEST_RECORD) if always && !exact => self.load_field(b, &place, length as u32),
+            _ => self.gather(b, site),
+        }
+    }
+
+    /// Neighbouring lanes that lie in a page of which at least one byte is readable.
+    pub fn load_within_page(&mut self, b: &mut Builder, place: &Place) -> Wide {
+        self.load_neighbours(b, place, None, |_, _, _| LoadKind::WithinPage)
+    }
+
+    /// Offers every cut that a user of wider elements might want; the unused ones are dropped later.
+    pub fn load_neighbours(
+        &mut self,
+        b: &mut Builder,
+        place: &Place,
+        origin: Option<Origin>,
+        kind: impl Fn(&mut Self, &mut Builder, Span) -> LoadKind,
+    ) -> Wide {
+        let users = [Scalar::I8, Scalar::I16, Scalar::I32, Scalar::I64].into_iter();
+        let users = users.filter(|user| user.bytes() >= place.scalar.bytes());
+        let cuts = users.map(|user| self.spans(b, user)).dedup().collect_vec();
+        let mut piece = |span| {
+            let (address, kind) = (place.lowest(b, span), kind(self, b, span));
+            let loaded = b.read(place.scalar, span.lanes, address, kind, origin);
+            place.oriented(b, loaded)
+        };
+        Wide::Cuts(cuts.into_iter().map(|spans| spans.into_iter().map(&mut piece).collect()).collect())
+    }
+
+    /// One field of each record. The last vector is moved back so that it ends with the last lane's field.
+    fn load_field(&mut self, b: &mut Builder, place: &Place, length: u32) -> Wide {
+        let (size, spans) = (place.scalar.bytes(), self.spans(b, place.scalar));
+        let piece = |span: Span| {
+            let (lanes, last) = (span.lanes, (span.lanes - 1) * length);
+            let starts = (0..=last / lanes).map(|at| (at * lanes).min(last + 1 - lanes)).collect_vec();
+            let first = place.lane(b, span.first);
+            let load = |b: &mut Builder, start: u32| {
+                let address = b.offset_by(first, start * size);
+                b.read(place.scalar, lanes, address, LoadKind::Plain, None)
+            };
+            let head = load(b, 0);
+            let mut field = b.rearrange(head, (0..lanes).map(|lane| (lane * length).min(lanes - 1)));
+            for &start in &starts[1..] {
+                let (more, held) = (load(b, start), start..start + lanes);
+                let pick = |lane| if held.contains(&(lane * length)) { lanes + lane * length - start } else { lane };
+                field = b.shuffle(field, more, (0..lanes).map(pick));
+            }
+            field
+        };
+        spans.into_iter().map(piece).collect_vec().into()
+    }
+
+    fn gather(&mut self, b: &mut Builder, site: &Site) -> Wide {
+        let addresses = self.addresses(b, &site.address, site.scalar);
+        let element = |(address, lane)| {
+            let wanted = self.lane(b, site.when, lane);
+            b.read_if(wanted, site.scalar, address, site.origin)
+        };
+        let elements = addresses.into_iter().zip(0..).map(element).collect_vec();
+        let lanes = b.target.lanes(site.scalar) as usize;
+        elements.chunks(lanes).map(|piece| b.build(piece)).collect_vec().into()
+    }
+}

@@ -1,0 +1,16 @@
+//! From the form's scalar operations to vector code, and what that code costs.
+
+pub mod bits;
+pub mod clamp;
+pub mod held;
+pub mod loads;
+pub mod pack;
+pub mod place;
+pub mod price;
+pub mod propagate;
+pub mod scan;
+pub mod stores;
+pub mod tables;
+pub mod transpose;
+pub mod vectors;
+pub mod widen;

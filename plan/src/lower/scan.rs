@@ -1,0 +1,164 @@
+//! Running sums, extremes and bitwise combinations across lanes, with or without resets.
+
+use super::tables::Move;
+use super::vectors::{Mask, Span};
+use crate::ir::builder::Builder;
+use crate::ir::graph::{Graph, Value};
+use crate::ir::op::{Binary, Cast, Compare};
+use crate::ir::types::Type;
+
+/// A carried value in the lanes of one vector.
+#[derive(Clone, Copy)]
+pub struct Scanned {
+    /// As each iteration finds it: the exclusive form.
+    pub before: Value,
+    /// As each iteration leaves it: the inclusive form.
+    pub after: Value,
+    /// As the last leaves it, in every lane.
+    pub carry: Value,
+}
+
+/// An associative operation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Combine {
+    /// `Add`, `And`, `Or` or `Xor`.
+    Plain(Binary),
+    Extreme(Order),
+}
+
+/// When a later value replaces the best so far. A NaN never replaces, nor is it replaced.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Order {
+    /// `SignedLess`, `UnsignedLess` or `FloatLess`.
+    pub less: Compare,
+    pub is_max: bool,
+    pub ties_replace: bool,
+}
+
+impl Order {
+    pub fn replaces(self, graph: &mut Graph, best: Value, later: Value) -> Value {
+        let (low, high) = if self.is_max { (best, later) } else { (later, best) };
+        match (self.ties_replace, self.less) {
+            (false, less) => graph.compare(less, low, high),
+            (true, Compare::FloatLess) => graph.compare(Compare::FloatLessOrEqual, low, high),
+            (true, less) => {
+                let worse = graph.compare(less, high, low);
+                graph.not(worse)
+            }
+        }
+    }
+}
+
+impl Combine {
+    pub const ADD: Self = Self::Plain(Binary::Add);
+
+    pub fn apply(self, graph: &mut Graph, earlier: Value, later: Value) -> Value {
+        match self {
+            Self::Plain(op) => graph.binary(op, earlier, later),
+            Self::Extreme(order) => {
+                let replaces = order.replaces(graph, earlier, later);
+                graph.select(replaces, later, earlier)
+            }
+        }
+    }
+
+    pub fn identity(self, graph: &mut Graph, ty: Type) -> Value {
+        let (least, greatest) = ty.scalar.signed_range();
+        let bits = match self {
+            Self::Plain(Binary::And) | Self::Extreme(Order { less: Compare::UnsignedLess, is_max: false, .. }) => {
+                u64::MAX
+            }
+            Self::Plain(_) | Self::Extreme(Order { less: Compare::UnsignedLess, .. }) => 0,
+            Self::Extreme(Order { less: Compare::SignedLess, is_max, .. }) => {
+                (if is_max { least } else { greatest }) as u64
+            }
+            Self::Extreme(Order { is_max, .. }) => {
+                ty.scalar.float_bits(if is_max { f64::NEG_INFINITY } else { f64::INFINITY })
+            }
+        };
+        graph.constant(ty, bits)
+    }
+
+    fn is_idempotent(self) -> bool {
+        !matches!(self, Self::Plain(Binary::Add | Binary::Xor))
+    }
+}
+
+impl Builder {
+    /// One of the log2(lanes) rounds of a scan: the partial result that each lane combines with.
+    /// A lane with none gets `fill`, or itself. Rounds stay within 16 bytes while they can, as that is cheaper.
+    pub fn scan_partner(&mut self, vector: Value, round: u32, fill: Option<Value>) -> Value {
+        let ty = self[vector].ty;
+        let (distance, group) = (1 << round, 16 / ty.scalar.bytes());
+        let partner = |lane: u32| match fill {
+            Some(_) if distance < group => lane.checked_sub(distance).filter(|_| lane % group >= distance),
+            _ => (lane & distance != 0).then(|| (lane & !(distance - 1)) - 1),
+        };
+        let alone = if fill.is_some() { ty.lanes } else { 0 };
+        self.shuffle(vector, fill.unwrap_or(vector), (0..ty.lanes).map(|lane| partner(lane).unwrap_or(alone + lane)))
+    }
+
+    /// A lane of `resets` starts afresh from its own operand.
+    pub fn scan(&mut self, op: Combine, operands: Value, resets: Option<Mask>, carry: Value) -> Scanned {
+        let ty = self[operands].ty;
+        let separate_resets = resets.filter(|_| op != Combine::ADD);
+        let fill = (!op.is_idempotent()).then(|| self.constant(ty, 0));
+        let mut flags = separate_resets.map(|resets| self.cast(Cast::SExt, resets.vector, ty.scalar.as_integer()));
+        let mut running = operands;
+        for round in 0..ty.lanes.ilog2() {
+            let earlier = self.scan_partner(running, round, fill);
+            running = self.combine_unless(op, flags, earlier, running);
+            flags = flags.map(|flags| {
+                let earlier = self.scan_partner(flags, round, fill);
+                self.or(flags, earlier)
+            });
+        }
+        if op == Combine::ADD {
+            return self.finish_sum(operands, running, resets, carry);
+        }
+        let after = self.combine_unless(op, flags, carry, running);
+        // The next carry is made from this one directly, which keeps permutes off the carried path.
+        let (total, was_reset) = (self.splat_last(running), flags.map(|flags| self.splat_last(flags)));
+        Scanned { before: self.shift_in(carry, after), after, carry: self.combine_unless(op, was_reset, carry, total) }
+    }
+
+    fn combine_unless(&mut self, op: Combine, resets: Option<Value>, earlier: Value, later: Value) -> Value {
+        let combined = op.apply(self, earlier, later);
+        let Some(resets) = resets else { return combined };
+        let is_reset = self.less_than(resets, 0);
+        self.select(is_reset, later, combined)
+    }
+
+    /// A sum of `step` in the lanes of `counted`, which for a reset lane is replaced by `restart`.
+    pub fn count(&mut self, step: Value, counted: Mask, resets: Option<(Mask, Value)>, carry: Value) -> Scanned {
+        let ty = self[carry].ty;
+        let (steps, zero) = (self.splat(step, ty.lanes), self.constant(ty, 0));
+        let operands = self.select(counted.vector, steps, zero);
+        let ranks = if self.is_true(counted.vector) {
+            self.lane_numbers(ty.scalar, Span { first: 1, lanes: ty.lanes })
+        } else if ty.lanes <= 8 {
+            self.lane_sources(Move::RankAfter, ty.lanes, counted.bits, ty.scalar)
+        } else {
+            let ones = self.cast(Cast::ZExt, counted.vector, ty.scalar);
+            self.scan(Combine::ADD, ones, None, zero).after
+        };
+        let running = self.binary(Binary::Mul, ranks, steps);
+        match resets {
+            Some((resets, restart)) => self.finish_sum(restart, running, Some(resets), carry),
+            None => self.finish_sum(operands, running, None, carry),
+        }
+    }
+
+    /// A sum with resets is the plain sum plus a correction that each reset defines and the others propagate.
+    fn finish_sum(&mut self, operands: Value, running: Value, resets: Option<Mask>, carry: Value) -> Scanned {
+        let total = self.splat_last(running);
+        let Some(resets) = resets else {
+            let after = self.add(running, carry);
+            return Scanned { before: self.sub(after, operands), after, carry: self.add(carry, total) };
+        };
+        let corrections = self.sub(operands, running);
+        let held = self.propagate(corrections, resets, carry);
+        let after = self.add(running, held.after);
+        Scanned { before: self.shift_in(carry, after), after, carry: self.add(held.carry, total) }
+    }
+}

@@ -1,0 +1,94 @@
+//! Moves up to eight lanes by a table of permutations, indexed by the mask.
+
+use super::vectors::Span;
+use crate::ir::builder::Builder;
+use crate::ir::graph::Value;
+use crate::ir::op::{Cast, Op};
+use crate::ir::program::LoadKind;
+use crate::ir::types::Scalar;
+
+/// Which lane each lane reads, given a mask.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Move {
+    /// The nearest set lane at or before it.
+    Latest,
+    /// The nearest set lane before it.
+    Earlier,
+    /// The last set lane of all.
+    Last,
+    /// Lane `n` reads the `n`-th set lane.
+    Packed,
+    /// The lane whose number is the count of set lanes before it.
+    RankBefore,
+    /// Likewise, counting the lane itself.
+    RankAfter,
+}
+
+impl Move {
+    fn source(self, mask: u32, lane: u32) -> Option<u32> {
+        let (before, up_to) = (mask & ((1 << lane) - 1), mask & ((2 << lane) - 1));
+        match self {
+            Self::Latest => up_to.checked_ilog2(),
+            Self::Earlier => before.checked_ilog2(),
+            Self::Last => mask.checked_ilog2(),
+            Self::Packed => Some((0..8).filter(|at| mask >> at & 1 == 1).nth(lane as usize).unwrap_or(0)),
+            Self::RankBefore => Some(before.count_ones()),
+            Self::RankAfter => Some(up_to.count_ones()),
+        }
+    }
+}
+
+impl Builder {
+    /// The most lanes of this type that [`Self::move_lanes`] takes.
+    pub fn table_lanes(scalar: Scalar) -> u32 {
+        8.min(32 / scalar.bytes())
+    }
+
+    /// Row `bits` of a table with a row for each mask of `lanes` lanes.
+    fn table_row(&mut self, lanes: u32, bits: Value, entry: Scalar, row: impl Fn(u32) -> Vec<i64>) -> Value {
+        let size = entry.bytes() as usize;
+        let bytes = (0..1 << lanes).flat_map(&row).flat_map(|number| number.to_le_bytes().into_iter().take(size));
+        let table = self.node(Op::Table(bytes.collect()), Scalar::I64, &[]);
+        let ty = entry.lanes(row(0).len() as u32);
+        let address = self.element(table, bits, ty.bytes());
+        self.load(ty, address, LoadKind::Plain, None)
+    }
+
+    /// The lane numbers themselves, as integers of this type.
+    pub fn lane_sources(&mut self, how: Move, lanes: u32, bits: Value, scalar: Scalar) -> Value {
+        let row = |mask| (0..lanes).map(|lane| how.source(mask, lane).map_or(-1, i64::from)).collect();
+        let narrow = self.table_row(lanes, bits, Scalar::I8, row);
+        self.cast(Cast::ZExt, narrow, scalar)
+    }
+
+    /// A lane that has none to read takes its value from `otherwise`, if that is given.
+    pub fn move_lanes(&mut self, how: Move, values: Value, bits: Value, otherwise: Option<Value>) -> Value {
+        let ty = self[values].ty;
+        // AVX2 permutes eight 32-bit units or sixteen bytes, so every element moves as a run of those.
+        let (unit, register, op) = match ty.scalar.bytes() {
+            4.. => (Scalar::I32, 8, Op::Permute),
+            _ => (Scalar::I8, 16, Op::PermuteBytes),
+        };
+        let run = ty.scalar.bytes() / unit.bytes();
+        let units = ty.lanes * run;
+        let index = move |mask, at: u32| how.source(mask, at / run).map_or(-1, |lane| (lane * run + at % run).into());
+        let indexes = if how == Move::Last && ty.scalar.bytes() == 4 {
+            let last = self.table_row(ty.lanes, bits, unit, |mask| vec![index(mask, 0)]);
+            self.splat(last, units)
+        } else {
+            // A long table is kept in bytes, to spare the cache.
+            let entry = if ty.lanes == 8 { Scalar::I8 } else { unit };
+            let row = self.table_row(ty.lanes, bits, entry, |mask| (0..units).map(|at| index(mask, at)).collect());
+            self.cast(Cast::SExt, row, unit)
+        };
+        let as_units = self.reinterpret(values, unit);
+        let operands = [as_units, indexes].map(|short| self.rearrange(short, (0..register).map(|at| at % units)));
+        let moved = self.node(op, unit.lanes(register), &operands);
+        let mut moved = self.slice(moved, Span { first: 0, lanes: units });
+        if let Some(otherwise) = otherwise {
+            let (none, otherwise) = (self.less_than(indexes, 0), self.reinterpret(otherwise, unit));
+            moved = self.select(none, otherwise, moved);
+        }
+        self.reinterpret(moved, ty.scalar)
+    }
+}

@@ -1,0 +1,348 @@
+//! Computes the form's pure operations for one copy of a loop body, as scalars or across lanes.
+//!
+//! Nothing is computed until it is asked for, and then in pieces that fit a register, so that a loop
+//! may mix element widths freely. Whoever emits the statements binds their results here first.
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
+use super::vectors::{Mask, Span};
+use crate::analysis::poly::Poly;
+use crate::ir::builder::Builder;
+use crate::ir::graph::{Graph, Value};
+use crate::ir::op::{Binary, Cast, NoWrap, Op};
+use crate::ir::types::{Scalar, low_bits};
+
+/// A value in every lane of a step.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Wide {
+    Uniform(Value),
+    /// Equal pieces that cover the step. A load offers several such cuts; the first is the register-sized one.
+    Cuts(Vec<Vec<Value>>),
+    /// A mask, a bit for each lane.
+    Bits(Value),
+}
+
+impl From<Vec<Value>> for Wide {
+    fn from(pieces: Vec<Value>) -> Self {
+        Self::Cuts(vec![pieces])
+    }
+}
+
+#[derive(Clone)]
+pub struct Lanes<'a> {
+    pub source: &'a Graph,
+    /// Inductions and the like, as polynomials in the counters.
+    closed_forms: &'a FxHashMap<Value, Poly>,
+    pub width: u32,
+    /// The counter that grows by one from lane to lane.
+    pub lane_counter: Option<Value>,
+    /// Each counter in the first lane, in terms of the program's values.
+    counters: FxHashMap<Value, Poly>,
+    /// The lane counter as a vector of each integer type, where the loop keeps one.
+    pub ramps: FxHashMap<Scalar, Value>,
+    bound: FxHashMap<Value, Wide>,
+    varying: FxHashMap<Value, bool>,
+    scalars: FxHashMap<Value, Value>,
+    vectors: FxHashMap<(Value, Span), Value>,
+    bits: FxHashMap<Value, Value>,
+    grains: FxHashMap<Value, Option<u32>>,
+}
+
+impl<'a> Lanes<'a> {
+    pub fn new(source: &'a Graph, closed_forms: &'a FxHashMap<Value, Poly>) -> Self {
+        Self {
+            source,
+            closed_forms,
+            width: 1,
+            lane_counter: None,
+            counters: <_>::default(),
+            ramps: <_>::default(),
+            bound: <_>::default(),
+            varying: <_>::default(),
+            scalars: <_>::default(),
+            vectors: <_>::default(),
+            bits: <_>::default(),
+            grains: <_>::default(),
+        }
+    }
+
+    /// The same bindings with nothing computed yet, ready for counters and leaves to be bound anew.
+    pub fn fork(&self) -> Self {
+        Self {
+            width: self.width,
+            lane_counter: self.lane_counter,
+            counters: self.counters.clone(),
+            ramps: self.ramps.clone(),
+            bound: self.bound.clone(),
+            ..Self::new(self.source, self.closed_forms)
+        }
+    }
+
+    pub fn widened(&self, counter: Value, width: u32) -> Self {
+        Self { width, lane_counter: Some(counter), ..self.fork() }
+    }
+
+    pub fn set_counter(&mut self, counter: Value, position: Poly) {
+        self.counters.insert(counter, position);
+    }
+
+    pub fn bind(&mut self, value: Value, wide: impl Into<Wide>) {
+        self.bound.insert(value, wide.into());
+    }
+
+    pub fn bind_scalar(&mut self, value: Value, scalar: Value) {
+        self.bind(value, Wide::Uniform(scalar));
+    }
+
+    pub fn binding(&self, value: Value) -> Option<&Wide> {
+        self.bound.get(&value)
+    }
+
+    pub fn is_known(&self, leaf: Value) -> bool {
+        self.bound.contains_key(&leaf) || self.counters.contains_key(&leaf) || self.closed_forms.contains_key(&leaf)
+    }
+
+    /// Register-sized spans for elements of this type.
+    pub fn spans(&self, b: &Builder, scalar: Scalar) -> Vec<Span> {
+        Span::cut(self.width, b.target.lanes(scalar)).collect()
+    }
+
+    pub fn varies(&mut self, value: Value) -> bool {
+        if let Some(&known) = self.varying.get(&value) {
+            return known;
+        }
+        let varies = match (self.bound.get(&value), self.closed_forms.get(&value)) {
+            _ if self.width == 1 => false,
+            (Some(wide), _) => !matches!(wide, Wide::Uniform(_)),
+            (_, Some(form)) => self.lane_counter.is_some_and(|counter| form.has(counter)),
+            _ => self.lane_counter == Some(value) || self.source[value].args.iter().any(|&arg| self.varies(arg)),
+        };
+        self.varying.insert(value, varies);
+        varies
+    }
+
+    /// A polynomial of the form, in the first lane, as one of the program.
+    pub fn translate(&mut self, b: &mut Builder, poly: &Poly) -> Poly {
+        poly.map_atoms(|atom| {
+            self.counters.get(&atom).cloned().unwrap_or_else(|| {
+                let value = self.scalar(b, atom);
+                b.signed_of(value).map_or(value.into(), |number| i128::from(number).into())
+            })
+        })
+    }
+
+    pub fn evaluate(&mut self, b: &mut Builder, poly: &Poly) -> Value {
+        let poly = self.translate(b, poly);
+        b.sum(&poly)
+    }
+
+    /// A value that is the same in all lanes, or the first lane of one that has a closed form.
+    pub fn scalar(&mut self, b: &mut Builder, value: Value) -> Value {
+        if let Some(&known) = self.scalars.get(&value) {
+            return known;
+        }
+        let node = &self.source[value];
+        let scalar = match (self.bound.get(&value), self.closed_forms.get(&value), &node.op) {
+            (Some(&Wide::Uniform(scalar)), ..) => scalar,
+            (Some(_), ..) => self.lane(b, value, 0),
+            (_, Some(form), _) => {
+                let whole = self.evaluate(b, form);
+                b.cast(Cast::Trunc, whole, node.ty.scalar)
+            }
+            (.., Op::Defined(_)) => b.sum(&self.counters[&value]),
+            (.., Op::Input(_)) => {
+                let input = b.node(node.op.clone(), node.ty, &[]);
+                if self.source.pointers.contains(&value) { input } else { b.freeze(input) }
+            }
+            _ => {
+                let args = node.args.iter().map(|&arg| self.scalar(b, arg)).collect_vec();
+                self.apply(b, value, &args, 1)
+            }
+        };
+        self.scalars.insert(value, scalar);
+        scalar
+    }
+
+    pub fn lane(&mut self, b: &mut Builder, value: Value, lane: u32) -> Value {
+        let node = &self.source[value];
+        if !self.varies(value) {
+            return self.scalar(b, value);
+        }
+        if node.ty.scalar == Scalar::Bool {
+            let bits = self.bits(b, value);
+            return b.bits_mask(bits, Span { first: lane, lanes: 1 });
+        }
+        if matches!(node.op, Op::Cast(Cast::ZExt | Cast::SExt, _)) && !self.bound.contains_key(&value) {
+            let narrow = self.lane(b, node.args[0], lane);
+            return self.apply(b, value, &[narrow], 1);
+        }
+        self.vector(b, value, Span { first: lane, lanes: 1 })
+    }
+
+    pub fn pieces(&mut self, b: &mut Builder, value: Value) -> Vec<Value> {
+        let spans = self.spans(b, self.source.scalar(value));
+        spans.into_iter().map(|span| self.vector(b, value, span)).collect()
+    }
+
+    pub fn wide(&mut self, b: &mut Builder, value: Value) -> Wide {
+        match self.source.scalar(value) {
+            _ if !self.varies(value) => Wide::Uniform(self.scalar(b, value)),
+            Scalar::Bool => Wide::Bits(self.bits(b, value)),
+            _ => self.pieces(b, value).into(),
+        }
+    }
+
+    pub fn vector(&mut self, b: &mut Builder, value: Value, span: Span) -> Value {
+        if let Some(&known) = self.vectors.get(&(value, span)) {
+            return known;
+        }
+        let vector = self.compute(b, value, span);
+        self.vectors.insert((value, span), vector);
+        vector
+    }
+
+    fn compute(&mut self, b: &mut Builder, value: Value, span: Span) -> Value {
+        if !self.varies(value) {
+            let scalar = self.scalar(b, value);
+            return b.splat(scalar, span.lanes);
+        }
+        if let Some(Wide::Cuts(cuts)) = self.bound.get(&value) {
+            let fitting = cuts.iter().find(|cut| b.lanes_of(cut[0]) == span.lanes);
+            return b.take(fitting.unwrap_or(&cuts[0]), span);
+        }
+        let node = &self.source[value];
+        let Some(natural) = self.grain(b, value) else {
+            let bits = self.bits(b, value);
+            return b.bits_mask(bits, span);
+        };
+        // A mask is made as narrow as its user, since cutting one up is slow.
+        if span.lanes > natural || span.lanes < natural && node.ty.scalar != Scalar::Bool {
+            let first = span.first / natural * natural;
+            let parts = Span::cut(span.lanes.max(natural), natural);
+            let parts =
+                parts.map(|part| self.vector(b, value, Span { first: first + part.first, ..part })).collect_vec();
+            return b.take(&parts, Span { first: span.first - first, ..span });
+        }
+        if matches!(node.op, Op::Defined(_)) || self.closed_forms.contains_key(&value) {
+            let form = self.closed_forms.get(&value).cloned().unwrap_or_else(|| value.into());
+            return self.progression(b, &form, node.ty.scalar, span);
+        }
+        let args = node.args.iter().map(|&arg| self.vector(b, arg, span)).collect_vec();
+        self.apply(b, value, &args, span.lanes)
+    }
+
+    fn progression(&mut self, b: &mut Builder, form: &Poly, scalar: Scalar, span: Span) -> Value {
+        let counter = self.lane_counter.expect("a value that varies has lanes");
+        let step = form.coefficient(counter);
+        let skipped = Poly::from(i128::from(span.first));
+        let (start, numbers) = match self.ramps.get(&scalar) {
+            Some(&ramp) => (form.substitute(counter, &skipped), ramp),
+            None => (form.clone(), b.lane_numbers(scalar, span)),
+        };
+        let [start, step] = [start, step].map(|poly| {
+            let whole = self.evaluate(b, &poly);
+            let narrow = b.cast(Cast::Trunc, whole, scalar);
+            b.splat(narrow, span.lanes)
+        });
+        let steps = b.binary(Binary::Mul, numbers, step);
+        b.add(start, steps)
+    }
+
+    fn apply(&self, b: &mut Builder, value: Value, args: &[Value], lanes: u32) -> Value {
+        let node = &self.source[value];
+        let (op, may_be_poison) = match node.op {
+            Op::Binary(op, _) => {
+                let shifts = matches!(op, Binary::Shl | Binary::LShr | Binary::AShr);
+                let in_range = self.source.bits_of(node.args[1]).is_some_and(|by| by < node.ty.scalar.bits().into());
+                (Op::Binary(op, NoWrap::default()), shifts && !in_range)
+            }
+            Op::Cast(op, _) => (Op::Cast(op, NoWrap::default()), matches!(op, Cast::FpToSi | Cast::FpToUi)),
+            ref op => (op.clone(), false),
+        };
+        let result = b.node(op, node.ty.scalar.lanes(lanes), args);
+        if may_be_poison { b.freeze(result) } else { result }
+    }
+
+    /// How many lanes of a varying value one register holds; `None` for a mask that is best kept as bits.
+    fn grain(&mut self, b: &Builder, value: Value) -> Option<u32> {
+        let node = &self.source[value];
+        if node.ty.scalar != Scalar::Bool {
+            return Some(b.target.lanes(node.ty.scalar).min(self.width));
+        }
+        if let Some(&known) = self.grains.get(&value) {
+            return known;
+        }
+        let grain = match self.bound.get(&value) {
+            Some(Wide::Cuts(cuts)) => Some(b.lanes_of(cuts[0][0])),
+            Some(_) => None,
+            None => {
+                let varying = node.args.iter().copied().filter(|&arg| self.varies(arg)).collect_vec();
+                varying.into_iter().map(|arg| self.grain(b, arg)).min().flatten()
+            }
+        };
+        self.grains.insert(value, grain);
+        grain
+    }
+
+    /// A mask for the whole step, a bit for each lane.
+    pub fn bits(&mut self, b: &mut Builder, value: Value) -> Value {
+        if let Some(&known) = self.bits.get(&value) {
+            return known;
+        }
+        let node = &self.source[value];
+        let bits = if !self.varies(value) {
+            let (holds, all, none) = (self.scalar(b, value), b.int(low_bits(self.width) as i64), b.int(0));
+            b.select(holds, all, none)
+        } else if let Some(&Wide::Bits(bits)) = self.bound.get(&value) {
+            bits
+        } else if let (Op::Binary(op, _), false) = (&node.op, self.has_one_grain(b, value)) {
+            let (x, y) = (self.bits(b, node.args[0]), self.bits(b, node.args[1]));
+            b.binary(*op, x, y)
+        } else {
+            let grain = self.grain(b, value).expect("a mask that is not bits has a grain");
+            let none = b.int(0);
+            Span::cut(self.width, grain).fold(none, |bits, span| {
+                let mask = self.vector(b, value, span);
+                let piece = b.mask_bits(mask);
+                let raised = b.with(Binary::Shl, piece, span.first);
+                b.or(bits, raised)
+            })
+        };
+        self.bits.insert(value, bits);
+        bits
+    }
+
+    /// Whether a mask and its operands are vectors of one size, so that they combine before becoming bits.
+    fn has_one_grain(&mut self, b: &Builder, mask: Value) -> bool {
+        let grain = self.grain(b, mask);
+        let is_logic = matches!(self.source[mask].op, Op::Binary(..)) && !self.bound.contains_key(&mask);
+        let mut operands = self.source[mask].args.iter();
+        grain.is_some() && (!is_logic || operands.all(|&arg| !self.varies(arg) || self.grain(b, arg) == grain))
+    }
+
+    pub fn mask(&mut self, b: &mut Builder, value: Value, span: Span) -> Mask {
+        let vector = self.vector(b, value, span);
+        if self.varies(value) && self.has_one_grain(b, value) && self.grain(b, value) == Some(span.lanes) {
+            return b.mask(vector);
+        }
+        let bits = self.bits(b, value);
+        Mask { vector, bits: b.bits_in(bits, span) }
+    }
+
+    /// Whether a condition holds in some lane.
+    pub fn any(&mut self, b: &mut Builder, value: Value) -> Value {
+        if !self.varies(value) {
+            return self.scalar(b, value);
+        }
+        let bits = match self.grain(b, value) {
+            Some(grain) if self.has_one_grain(b, value) => {
+                let masks = Span::cut(self.width, grain).map(|span| self.vector(b, value, span)).collect_vec();
+                let either = masks[1..].iter().fold(masks[0], |a, &other| b.or(a, other));
+                b.mask_bits(either)
+            }
+            _ => self.bits(b, value),
+        };
+        b.nonzero(bits)
+    }
+}

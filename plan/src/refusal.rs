@@ -1,0 +1,101 @@
+//! Why a loop is left as it is. In a message, `{}` stands for the culprit's name in the source.
+
+use crate::ir::form::Origin;
+
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum Refusal {
+    #[error("it has nothing that LLVM's own vectorizer lacks")]
+    NotCandidate,
+    #[error("{0}")]
+    Disabled(&'static str),
+    #[error("it has more than {limit} {what}")]
+    TooLarge { what: &'static str, limit: usize },
+    #[error("it has {what}")]
+    Unsupported { what: &'static str, at: Origin },
+    #[error("it calls {{}}, which may write memory, throw or not return")]
+    Call(Origin),
+    #[error("it calls {{}}, which has no vector form with the same results")]
+    ScalarCall(Origin),
+    #[error("the loop is serial: each value of {{}} needs the one before it")]
+    Serial(Origin),
+    #[error("the loop is serial: the next address comes from {{}}, which it has only just loaded")]
+    PointerChase(Origin),
+    #[error("the store to {{}} goes to an address that depends on the data")]
+    Scatter(Origin),
+    #[error("the load from {{}} has a data-dependent address that a store in the loop may also write")]
+    UnboundedLoad(Origin),
+    #[error("the loop is serial: an access to {{}} depends on a store a few iterations earlier")]
+    ShortDependence(Origin),
+    #[error("{{}} cannot be read ahead of the exit that depends on it")]
+    ReadAhead(Origin),
+    #[error("the number of iterations up to the test at {{}} is not known when the loop starts")]
+    Uncounted(Origin),
+    #[error("{{}} is carried through both loops, so the outer iterations must run one after another")]
+    CarriedThroughNest(Origin),
+    #[error("jamming by {factor} reverses a dependence on {{}}; the limit is {limit}")]
+    ReversedDependence { at: Origin, factor: u32, limit: u32 },
+    #[error("an inner loop runs under a condition that differs between outer iterations")]
+    DivergentLoop,
+    #[error("its index arithmetic wraps, or its arrays always overlap")]
+    GuardsFail,
+    #[error("it runs too few iterations")]
+    TooShort,
+    #[error("it would not be faster (an estimated {0:.1}x)")]
+    NoGain(f64),
+}
+
+impl Refusal {
+    pub fn culprit(&self) -> Option<Origin> {
+        match *self {
+            Self::Unsupported { at, .. }
+            | Self::ReversedDependence { at, .. }
+            | Self::Call(at)
+            | Self::ScalarCall(at)
+            | Self::Serial(at)
+            | Self::PointerChase(at)
+            | Self::Scatter(at)
+            | Self::UnboundedLoad(at)
+            | Self::ShortDependence(at)
+            | Self::ReadAhead(at)
+            | Self::Uncounted(at)
+            | Self::CarriedThroughNest(at) => Some(at),
+            _ => None,
+        }
+    }
+
+    /// A short name, for counting.
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Self::NotCandidate => "not a candidate",
+            Self::Disabled(_) => "disabled",
+            Self::TooLarge { .. } => "too large",
+            Self::Unsupported { .. } => "unsupported operation",
+            Self::Call(_) | Self::ScalarCall(_) => "call",
+            Self::Serial(_) | Self::PointerChase(_) | Self::CarriedThroughNest(_) => "serial",
+            Self::Scatter(_) | Self::UnboundedLoad(_) => "data-dependent address",
+            Self::ShortDependence(_) | Self::ReversedDependence { .. } | Self::GuardsFail => "dependence",
+            Self::ReadAhead(_) => "early exit",
+            Self::Uncounted(_) | Self::DivergentLoop => "irregular bounds",
+            Self::TooShort => "too short",
+            Self::NoGain(_) => "no gain",
+        }
+    }
+
+    /// The edit that would remove the obstacle.
+    pub fn advice(&self) -> Option<&'static str> {
+        Some(match self {
+            Self::TooLarge { .. } => "split the loop into smaller ones",
+            Self::Unsupported { .. } => "move that operation into a loop of its own",
+            Self::Call(_) => "let the callee be inlined, or move the call out of the loop",
+            Self::ScalarCall(_) => "make the calls in a loop of their own",
+            Self::Scatter(_) => "compute the values in one loop and scatter them in another",
+            Self::UnboundedLoad(_) => "declare the pointers `restrict` if the arrays never overlap",
+            Self::ReadAhead(_) => "read the array in order, on every iteration, above the exit",
+            Self::Uncounted(_) => "give each loop bounds that are fixed, or linear in the outer indexes",
+            Self::DivergentLoop => "move the condition into the inner loop, or out of the nest",
+            Self::ReversedDependence { limit: 2.., .. } => "ask for a factor within the limit",
+            Self::NoGain(_) => "set LANEJAM=force and compare with `lanejam bench`",
+            _ => return None,
+        })
+    }
+}
