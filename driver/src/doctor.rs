@@ -14,6 +14,9 @@ use crate::records;
 use crate::toolchain::Tool;
 use crate::wrap::DISABLE_VARIABLE;
 
+/// Enough for a compiler's complaint, without the backtrace of a crash.
+const LINES_PER_HOST: usize = 3;
+
 struct Probe {
     host: &'static str,
     tool: Tool,
@@ -66,7 +69,8 @@ impl Probe {
     fn describe(&self, out: &mut impl Write) -> Result<bool> {
         let verdict = self.try_plugin();
         let line = verdict.as_ref().map_or_else(|error| format!("no: {error:#}"), |program| format!("ok: {program}"));
-        writeln!(out, "{:8} {}", self.host, line.replace('\n', "\n             "))?;
+        let opening: Vec<_> = line.lines().filter(|line| !line.is_empty()).take(LINES_PER_HOST).collect();
+        writeln!(out, "{:8} {}", self.host, opening.join("\n             "))?;
         Ok(verdict.is_ok())
     }
 

@@ -63,10 +63,9 @@ impl Report {
                 Function { name: source_name(&record.function), selector: selector(&record), symbol: record.function };
             // A place without source is inside a library's iterator, say, and may stand for unrelated loops.
             let has_source = record.place.as_ref().is_some_and(|place| Path::new(&place.file).is_file());
-            let twin =
-                loops.iter_mut().rev().take_while(|found| found.place == record.place).find(|found| {
-                    found.outcome == record.outcome && (has_source || found.functions.contains(&function))
-                });
+            let twin = loops.iter_mut().rev().take_while(|found| found.place == record.place).find(|found| {
+                read_alike(&found.outcome, &record.outcome) && (has_source || found.functions.contains(&function))
+            });
             match twin {
                 Some(twin) if twin.functions.contains(&function) => {}
                 Some(twin) => twin.functions.push(function),
@@ -89,6 +88,14 @@ impl Report {
             return Some(format!("no function `{wanted}` has a candidate loop; if it was inlined, require its caller"));
         }
         (!own_loops.any(|found| is_transformed(&found.outcome))).then(|| format!("the loops of `{wanted}` stay scalar"))
+    }
+}
+
+/// Inlined copies of a loop get slightly different estimates, which are not worth a finding each.
+fn read_alike(a: &Outcome, b: &Outcome) -> bool {
+    match (a, b) {
+        (Outcome::Transformed { summary: a, .. }, Outcome::Transformed { summary: b, .. }) => a == b,
+        _ => a == b,
     }
 }
 
@@ -120,7 +127,7 @@ impl Summary {
 
     pub fn headline(&self) -> String {
         match self.transformed + self.refused {
-            0 => "no candidate loops: none carries a value between iterations or encloses another loop".to_owned(),
+            0 => "no candidate loops".to_owned(),
             all => format!(
                 "{}: {} transformed, {} left alone",
                 count(all, "candidate loop"),
