@@ -7,7 +7,7 @@ use lanejam_interface::{OPTIONS_VARIABLE, Options};
 use lanejam_plan::ir::form::Form;
 use lanejam_plan::ir::program::{Statement, walk};
 use lanejam_plan::{Plan, Planner, Refusal};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::emit::{self, DONE, Job, Version};
 use crate::lift::{self, Links, Region};
@@ -77,18 +77,18 @@ impl Run<'_> {
     }
 
     /// Tries the outermost loops first, and the loops inside one only if it is left alone.
-    fn visit(&mut self, mut siblings: &[Loop]) {
-        while let Some(&lp) = siblings.first() {
-            let run = runs::run_from(self.host, siblings).filter(|run| run.loops.iter().all(|&lp| self.is_open(lp)));
-            if let Some(run) = run.filter(|run| self.attempt(run)) {
-                siblings = &siblings[run.loops.len()..];
-                continue;
+    fn visit(&mut self, siblings: &[Loop]) {
+        let mut fused = FxHashSet::default();
+        for run in runs::runs(self.host, siblings) {
+            if run.loops.iter().all(|&lp| self.is_open(lp)) && self.attempt(&run) {
+                fused.extend(run.loops);
             }
+        }
+        for &lp in siblings.iter().filter(|lp| !fused.contains(lp)) {
             let region = self.is_open(lp).then(|| Region::new(self.host, &[lp], &[])).flatten();
             if !region.is_some_and(|region| self.attempt(&region)) {
                 self.visit(&self.host.loops_in(Some(lp)));
             }
-            siblings = &siblings[1..];
         }
     }
 

@@ -2,6 +2,7 @@
 
 pub mod affine;
 pub mod guards;
+pub mod inequalities;
 pub mod logic;
 pub mod poly;
 pub mod range;

@@ -160,11 +160,15 @@ impl Builder {
     }
 
     pub fn close_if(&mut self, label: Label, when: Value, frequency: f64) {
+        self.close_loop(label, when, frequency, 0.0);
+    }
+
+    pub fn close_loop(&mut self, label: Label, when: Value, frequency: f64, traffic: f64) {
         assert_eq!(label.0 as usize, self.current);
         let Draft { parent, repeats, .. } = self.drafts[self.current];
         self.current = parent.expect("an open block has a parent");
         if !self.is_false(when) {
-            self.push(Statement::Block(Block { label, when, repeats, frequency, body: Vec::new() }));
+            self.push(Statement::Block(Block { label, when, repeats, frequency, traffic, body: Vec::new() }));
         }
     }
 

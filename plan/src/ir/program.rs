@@ -79,6 +79,8 @@ pub struct Block {
     pub repeats: bool,
     /// How often the body is expected to run each time the block is reached.
     pub frequency: f64,
+    /// The cycles that each pass through a loop is expected to wait for memory.
+    pub traffic: f64,
     pub body: Vec<Statement>,
 }
 

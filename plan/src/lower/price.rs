@@ -208,7 +208,8 @@ impl Pricer<'_> {
                         let spilled = self.spills(&block.body);
                         inner.add(Port::Load, spilled);
                         inner.add(Port::Store, spilled);
-                        let once = inner.cycles().max(self.recurrence(&block.body)).max(1.0) + deeper;
+                        let once = inner.cycles().max(self.recurrence(&block.body)).max(1.0);
+                        let once = once.max(block.traffic) + 0.15 * once.min(block.traffic) + deeper;
                         nested += block.frequency * once + LOOP_OVERHEAD;
                     } else {
                         work.add_scaled(inner, block.frequency);

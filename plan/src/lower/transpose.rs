@@ -46,13 +46,15 @@ impl Builder {
         self.transpose(gathered)
     }
 
-    pub fn store_block(&mut self, place: &Place, rows: Span, columns: Vec<Value>, origin: Origin) {
+    /// `wanted` says for each lane of the step whether its row is stored.
+    pub fn store_block(&mut self, place: &Place, rows: Span, columns: Vec<Value>, wanted: &[Value], origin: Origin) {
         let side = block_columns(place.scalar);
         let gathered = self.transpose(columns);
         for row in 0..rows.lanes {
             let part = self.slice(gathered[(row % side) as usize], Span { first: row / side * side, lanes: side });
-            let address = place.lane(self, rows.first + row);
-            self.store(address, part, Some(origin));
+            let (address, wanted) = (place.lane(self, rows.first + row), wanted[(rows.first + row) as usize]);
+            let (address, origin) = (self.address_if(wanted, address), self.is_true(wanted).then_some(origin));
+            self.store(address, part, origin);
         }
     }
 }

@@ -1,0 +1,77 @@
+//! Changes to the shape of a nest that give schedules more to work with.
+
+use itertools::Itertools;
+
+use super::dependence::{Together, are_related};
+use super::promote::descend;
+use super::tree::{Counted, Facts, Step};
+use crate::analysis::poly::Poly;
+use crate::ir::form::Form;
+use crate::ir::graph::Substitution;
+
+impl Facts {
+    /// Swaps each loop with the one inside it where that leaves a stored cell fixed in the new inner loop,
+    /// as `c[i][j]` is once `k` is innermost. Says whether any were swapped.
+    pub fn sink_reductions(&mut self, form: &Form, root: &mut Counted, path: &[usize]) -> bool {
+        let inner = descend(root, path).body.iter().positions(|step| step.as_loop().is_some()).collect_vec();
+        let sunk = inner.into_iter().filter(|&at| self.sink_reductions(form, root, &[path, &[at]].concat())).count();
+        self.interchange(form, root, path).is_some() || sunk > 0
+    }
+
+    fn interchange(&mut self, form: &Form, root: &mut Counted, path: &[usize]) -> Option<()> {
+        let outer = descend(root, path).clone();
+        let (inner, loads) = outer.body.split_last()?;
+        let inner = inner.as_loop().filter(|inner| !inner.bulk)?;
+        let is_plain = |lp: &Counted| lp.carried.is_empty() && lp.results.is_empty();
+        let is_rectangular = !inner.trips.has(outer.counter) && !self.changes_in(&outer, [inner.entered]);
+        let accumulates = inner.touches().any(|touch| {
+            touch.is_store && !touch.site.address.has(outer.counter) && touch.site.address.has(inner.counter)
+        });
+        let is_simple = loads.iter().all(|step| step.as_touch().is_some_and(|touch| !touch.is_store))
+            && !outer.steps().any(|step| matches!(step, Step::Call(call) if call.result.is_some()));
+        let is_legal = is_plain(&outer)
+            && is_plain(inner)
+            && is_rectangular
+            && accumulates
+            && is_simple
+            && (!path.is_empty() || form.can_finish)
+            && self.stand_alone(form, root, path, &(0..loads.len()).collect_vec())
+            && self.limit(form, root, outer.counter, Together::Copies).is_none();
+        let always = Some(self.graph.truth(true)).filter(|_| is_legal)?;
+        let entered = if outer.may_be_empty { outer.entered } else { always };
+        let sunk = Counted { guard: always, entered, body: [loads, &inner.body].concat(), ..outer.clone() };
+        let (guard, entered) = (self.graph.and(outer.guard, inner.guard), self.graph.and(outer.guard, inner.entered));
+        *descend(root, path) = Counted { guard, entered, body: vec![Step::Loop(sunk)], ..inner.clone() };
+        Some(())
+    }
+
+    /// Joins the loops of a run, which are copies that LLVM has already made, into one.
+    pub fn fuse(&mut self, form: &Form, run: &Counted) -> Option<Counted> {
+        let first = run.children().next()?;
+        let is_alike =
+            |lp: &Counted| lp.trips == first.trips && lp.carried.is_empty() && lp.results.is_empty() && !lp.bulk;
+        let between = run.body.iter().filter(|step| step.as_loop().is_none()).cloned().collect_vec();
+        let are_loads = between.iter().all(|step| step.as_touch().is_some_and(|touch| !touch.is_store));
+        let has_results = run.steps().any(|step| matches!(step, Step::Call(call) if call.result.is_some()));
+        (run.children().all(is_alike) && are_loads && !has_results).then_some(())?;
+        for [a, b] in run
+            .located()
+            .iter()
+            .array_combinations()
+            .filter(|[a, b]| are_related(form, a, b) && a.path[0].1 != b.path[0].1)
+        {
+            let overtakes = match (a.path.get(1), b.path.get(1)) {
+                (Some(early), Some(late)) => {
+                    vec![&(&Poly::from(early.0.counter) - &self.twins[&late.0.counter].into()) - 1]
+                }
+                (Some(_), None) => vec![],
+                (None, _) => continue,
+            };
+            (!self.meetings(a, b, 1).include(&overtakes)).then_some(())?;
+        }
+        let mut same = run.children().map(|lp| (lp.counter, first.counter)).collect::<Substitution>();
+        let mut fused = Counted { body: run.children().flat_map(|lp| lp.body.clone()).collect(), ..first.clone() };
+        fused.substitute(&mut self.graph, &mut same);
+        Some(Counted { body: between.into_iter().chain([Step::Loop(fused)]).collect(), ..run.clone() })
+    }
+}
