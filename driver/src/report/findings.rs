@@ -91,11 +91,12 @@ impl Report {
     }
 }
 
-/// Inlined copies of a loop get slightly different estimates, which are not worth a finding each.
+/// Inlined and unswitched copies of a loop differ only in details, such as which call is in the way.
 fn read_alike(a: &Outcome, b: &Outcome) -> bool {
     match (a, b) {
         (Outcome::Transformed { summary: a, .. }, Outcome::Transformed { summary: b, .. }) => a == b,
-        _ => a == b,
+        (Outcome::Refused { kind: a, .. }, Outcome::Refused { kind: b, .. }) => a == b,
+        _ => false,
     }
 }
 

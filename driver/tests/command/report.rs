@@ -48,6 +48,17 @@ fn json_names_each_loop_as_skip_does() {
 }
 
 #[test]
+fn copies_of_a_loop_with_one_kind_of_obstacle_are_one_finding() {
+    let sandbox = Sandbox::new();
+    sandbox.write("opaque.h", OPAQUE);
+    sandbox.write("a.c", "#include \"opaque.h\"\n");
+    sandbox.write("b.c", "#define step leap\n#define opaque other\n#include \"opaque.h\"\n");
+    let report = json_report(&sandbox, "a.c b.c");
+    assert_eq!(report["summary"]["refused"], 1);
+    assert_eq!(report["loops"][0]["functions"].as_array().unwrap().len(), 2);
+}
+
+#[test]
 fn explain_adds_the_analysis() {
     let sandbox = with_both_outcomes();
     let report = json_report(&sandbox, "hold.c");
