@@ -5,6 +5,7 @@
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/Instructions.h"
+#include "llvm/IR/Intrinsics.h"
 #include "llvm/IR/Verifier.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/CodeExtractor.h"
@@ -54,6 +55,11 @@ void bridge_copy_access_metadata(Instruction *from, Instruction *to, bool trust_
   to->copyMetadata(*from, {LLVMContext::MD_tbaa});
   if (trust_scopes) to->copyMetadata(*from, {LLVMContext::MD_alias_scope, LLVMContext::MD_noalias});
   if (from->getDebugLoc()) to->setDebugLoc(from->getDebugLoc());
+}
+
+// Declares the overload of an intrinsic that has this signature.
+Function *bridge_intrinsic_for(Module *module, Text name, FunctionType *signature) {
+  return Intrinsic::getOrInsertDeclaration(module, Intrinsic::lookupIntrinsicID(name.ref()), signature->getReturnType(), signature->params());
 }
 
 void bridge_promote(Function *function, AllocaInst **variables, size_t count) {

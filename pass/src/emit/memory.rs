@@ -41,7 +41,7 @@ impl<'a> Emitter<'a, '_> {
                         let name =
                             if kind == LoadKind::Masked(mask) { "llvm.masked.load" } else { "llvm.masked.expandload" };
                         let args = [address.into(), self.number(mask)?, ty.const_zero()];
-                        self.call_overloaded(name, &[ty, address.get_type().into()], &args)?.basic()
+                        self.intrinsic(name, Some(ty), &args)?.basic()
                     }
                 };
                 self.describe_access(Value::of(loaded), origin);
@@ -52,8 +52,8 @@ impl<'a> Emitter<'a, '_> {
                 let store = match mask {
                     None => Value::of(builder.build_store(address, value)?),
                     Some(mask) => {
-                        let types = [value.get_type(), address.get_type().into()];
-                        self.call_overloaded("llvm.masked.store", &types, &[value, address.into(), self.number(mask)?])?
+                        
+                        self.intrinsic("llvm.masked.store", None, &[value, address.into(), self.number(mask)?])?
                     }
                 };
                 self.describe_access(store, origin);

@@ -1,8 +1,8 @@
 //! Emits pure operations, without any flag that could make one poison.
 
-use inkwell::intrinsics::Intrinsic;
-use inkwell::types::{BasicType, BasicTypeEnum, VectorType};
-use inkwell::values::{BasicValueEnum, InstructionOpcode, IntValue, PointerValue};
+
+use inkwell::types::{BasicMetadataTypeEnum, BasicType, BasicTypeEnum, VectorType};
+use inkwell::values::{BasicMetadataValueEnum, BasicValueEnum, InstructionOpcode, IntValue, PointerValue};
 use inkwell::{FloatPredicate, IntPredicate};
 use itertools::Itertools;
 use lanejam_plan::ir::graph::{self, Node};
@@ -89,15 +89,10 @@ impl<'a> Emitter<'a, '_> {
         Ok(scalars.into_iter().zip(0..).try_fold(self.ty(ty).into_vector_type().get_poison(), insert)?.into())
     }
 
-    pub(super) fn call_overloaded(
-        &self,
-        name: &str,
-        types: &[BasicTypeEnum<'a>],
-        args: &[BasicValueEnum<'a>],
-    ) -> Emitted<Value> {
-        let function = Intrinsic::find(name).and_then(|intrinsic| intrinsic.get_declaration(&self.ir.module, types));
-        let args = args.iter().map(|&arg| arg.into()).collect_vec();
-        Ok(Value::of(self.ir.builder.build_call(function.expect("LLVM has this intrinsic"), &args, "")?))
+    pub(super) fn intrinsic(&self, name: &str, result: Option<BasicTypeEnum<'a>>, args: &[BasicValueEnum<'a>]) -> Emitted<Value> {
+        let (types, args): (Vec<_>, Vec<_>) = args.iter().map(|&arg| (BasicMetadataTypeEnum::from(arg.get_type()), BasicMetadataValueEnum::from(arg))).unzip();
+        let signature = result.map_or(self.ir.context.void_type().fn_type(&types, false), |result| result.fn_type(&types, false));
+        Ok(Value::of(self.ir.builder.build_call(self.ir.intrinsic(name, signature), &args, "")?))
     }
 
     fn select(
@@ -173,15 +168,15 @@ impl<'a> Emitter<'a, '_> {
             }
             Op::Extract(lane) => builder.build_extract_element(numbers[0].into_vector_value(), self.index(lane), "")?,
             Op::Shuffle(ref picks) => self.shuffle(numbers[0], numbers[1], picks.iter().copied())?,
-            Op::Permute if ty.bytes() == 32 => self.call_overloaded("llvm.x86.avx2.permd", &[], &numbers)?.basic(),
+            Op::Permute if ty.bytes() == 32 => self.intrinsic("llvm.x86.avx2.permd", Some(result), &numbers)?.basic(),
             Op::Permute => self.permute(ty, numbers[0], numbers[1])?,
             Op::PermuteBytes => {
                 let name = if ty.bytes() == 32 { "llvm.x86.avx2.pshuf.b" } else { "llvm.x86.ssse3.pshuf.b.128" };
-                self.call_overloaded(name, &[], &numbers)?.basic()
+                self.intrinsic(name, Some(result), &numbers)?.basic()
             }
             // Zen 4 waits for the destination of a zeroing compress, so the spare lanes come from the source.
             Op::Compress => self
-                .call_overloaded("llvm.experimental.vector.compress", &[result], &[numbers[0], numbers[1], numbers[0]])?
+                .intrinsic("llvm.experimental.vector.compress", Some(result), &[numbers[0], numbers[1], numbers[0]])?
                 .basic(),
             Op::ToBits => {
                 let bits = builder.build_bit_cast(numbers[0], self.integer(self.graph[args[0]].ty.lanes), "")?;
@@ -235,9 +230,9 @@ impl<'a> Emitter<'a, '_> {
                 scalar => self.ir.builder.build_float_neg(scalar.into_float_value(), "")?.into(),
             });
         };
-        let types = [result, args[0].get_type()].into_iter().dedup().collect_vec();
+        
         args.extend(math::has_poison_flag(op).then(|| self.integer(1).as_basic_type_enum().const_zero()));
-        Ok(self.call_overloaded(name, &types, &args)?.basic())
+        Ok(self.intrinsic(name, Some(result), &args)?.basic())
     }
 
     /// Generic IR that selects as one `vpermd` or `vpermq`, and still runs where 512 bits are split.

@@ -6,6 +6,7 @@ use inkwell::basic_block::BasicBlock;
 use inkwell::builder::Builder;
 use inkwell::context::ContextRef;
 use inkwell::module::Module;
+use inkwell::types::{AsTypeRef, FunctionType};
 use inkwell::values::{AsValueRef, BasicValueEnum, FunctionValue, InstructionValue, IntValue, PointerValue};
 use llvm_sys::core::*;
 use llvm_sys::debuginfo::LLVMInstructionGetDebugLoc;
@@ -114,7 +115,12 @@ impl<'a> Editor<'a> {
         Value(unsafe { LLVMBuildFreeze(self.builder.as_mut_ptr(), value.as_value_ref(), c"".as_ptr()) }).basic()
     }
 
-    /// Makes no promise about bounds, so it is never poison.
+    pub fn intrinsic(&self, name: &str, signature: FunctionType<'a>) -> FunctionValue<'a> {
+ // SAFETY: the module is live, and the text outlives the call.
+ unsafe { FunctionValue::new(ffi::bridge_intrinsic_for(self.module.as_mut_ptr(), name.into(), signature.as_type_ref())) }.expect("LLVM has this intrinsic")
+}
+
+/// Makes no promise about bounds, so it is never poison.
     pub fn offset(&self, address: PointerValue<'a>, bytes: IntValue<'a>) -> PointerValue<'a> {
         // SAFETY: one index into bytes is always well formed.
         unsafe { self.builder.build_gep(self.context.i8_type(), address, &[bytes], "") }

@@ -27,7 +27,7 @@ pub struct Site {
 }
 
 impl Builder {
-    /// Memory may hold poison, which must not reach a mask.
+    
     pub fn read(
         &mut self,
         scalar: Scalar,
@@ -37,7 +37,7 @@ impl Builder {
         origin: Option<Origin>,
     ) -> Value {
         let loaded = self.load(scalar.lanes(lanes), address, kind, origin);
-        self.freeze(loaded)
+        if self.freezes_loads { self.freeze(loaded) } else { loaded }
     }
 
     /// `address` if `when` holds, and otherwise somewhere harmless.

@@ -26,6 +26,8 @@ const PER_CYCLE: [f64; 7] = [4.0, 3.5, 1.6, 2.0, 1.0, 2.0, 1.0];
 const ISSUED_PER_CYCLE: f64 = 5.0;
 /// Entering a loop and, some of the time, mispredicting its end.
 const LOOP_OVERHEAD: f64 = 6.0;
+const CYCLES_PER_SPILL: f64 = 1.0;
+const SCALAR_REGISTERS: f64 = 12.0;
 
 /// Operations for each kind of port.
 #[derive(Clone, Copy, Default)]
@@ -205,10 +207,9 @@ impl Pricer<'_> {
                     let (mut inner, deeper) = self.tally(&block.body);
                     work.add(Port::Scalar, 0.5);
                     if block.repeats {
-                        let spilled = self.spills(&block.body);
-                        inner.add(Port::Load, spilled);
-                        inner.add(Port::Store, spilled);
-                        let once = inner.cycles().max(self.recurrence(&block.body)).max(1.0);
+                        let (spilled, reloaded) = self.spills(&block.body);
+ inner.add(Port::Load, reloaded);
+ let once = inner.cycles().max(self.recurrence(&block.body)).max(1.0) + CYCLES_PER_SPILL * spilled;
                         let once = once.max(block.traffic) + 0.15 * once.min(block.traffic) + deeper;
                         nested += block.frequency * once + LOOP_OVERHEAD;
                     } else {
@@ -252,49 +253,49 @@ impl Pricer<'_> {
         longest
     }
 
-    /// How many more vector registers an innermost loop wants than there are.
-    fn spills(&self, body: &[Statement]) -> f64 {
-        let needs_register = |value: &Value| {
+    /// For an innermost loop, the values that find no register, and the invariants that have to be read again.
+    fn spills(&self, body: &[Statement]) -> (f64, f64) {
+        let is_vector = |value: &Value| {
             let ty = self.graph[*value].ty;
             (ty.is_vector() || ty.scalar.is_float()) && (ty.scalar != Scalar::Bool || !self.target.avx512)
         };
-        let (mut carried, mut defined, mut invariant) = (0.0, FxHashSet::default(), FxHashSet::default());
-        let mut first_use: FxHashMap<Value, (usize, usize)> = FxHashMap::default();
-        let mut states = FxHashSet::default();
         let named = |value: Value| if self.graph[value].op == Op::Freeze { self.graph[value].args[0] } else { value };
+        let (mut defined, mut invariant) = (FxHashSet::default(), FxHashSet::default());
+        let mut lives: FxHashMap<Value, (usize, usize)> = FxHashMap::default();
         for (time, statement) in body.iter().enumerate() {
             let uses = match statement {
-                Statement::Block(block) if block.repeats => return 0.0,
-                Statement::Get(value, _) => {
-                    carried += f64::from(u8::from(needs_register(value)));
-                    states.insert(*value);
-                    vec![]
-                }
-                Statement::Compute(value) if self.graph[*value].op != Op::Freeze => self.graph[*value].args.to_vec(),
-                Statement::Set(..) => vec![],
+                Statement::Block(block) if block.repeats => return (0.0, 0.0),
+                Statement::Compute(value) if self.graph[*value].op == Op::Freeze => vec![],
+                Statement::Compute(value) => self.graph[*value].args.to_vec(),
                 _ => statement.uses(),
             };
-            for value in uses.into_iter().map(named).filter(needs_register).filter(|value| !states.contains(value)) {
+            for value in uses.into_iter().map(named) {
+                // A load moves down to its first use; anything else is computed where it stands.
                 if defined.contains(&value) {
-                    first_use.entry(value).or_insert((time, time)).1 = time;
-                } else {
+                    lives.entry(value).or_insert((time - 1, time)).1 = time;
+                } else if is_vector(&value) || self.graph.bits_of(value).is_none() {
                     invariant.insert(value);
                 }
             }
             defined.extend(statement.result());
+            match *statement {
+                Statement::Get(value, _) => lives.insert(value, (0, time)),
+                Statement::Compute(value) => lives.insert(value, (time, time)),
+                _ => None,
+            };
         }
-        // A value is taken to be made just before its first use, as the scheduler would make it.
-        let mut changes = vec![0.0; body.len() + 1];
-        for &(first, last) in first_use.values() {
+        let mut changes = vec![0.0; body.len()];
+        for (_, &(first, last)) in lives.iter().filter(|life| is_vector(life.0)) {
             changes[first] += 1.0;
-            changes[last + 1] -= 1.0;
+            changes[last] -= 1.0;
         }
-        let peak = changes
-            .iter()
-            .fold((0.0, 0.0), |(live, peak): (f64, f64), change| (live + change, peak.max(live + change)))
-            .1;
-        let free = f64::from(self.target.registers()) - carried - peak;
-        // An invariant without a register is only read again, which is half the trouble.
-        (-free).max(0.0) + 0.4 * (invariant.len() as f64 - free.max(0.0)).max(0.0)
+        let live = changes.iter().scan(0.0, |live, change| {
+            *live += change;
+            Some(*live)
+        });
+        let free = f64::from(self.target.registers()) - live.fold(0.0, f64::max);
+        let vectors = invariant.iter().filter(|value| is_vector(value)).count() as f64;
+        let scalars = invariant.len() as f64 - vectors;
+        ((-free).max(0.0), (vectors - free.max(0.0)).max(0.0) + 0.7 * (scalars - SCALAR_REGISTERS).max(0.0))
     }
 }

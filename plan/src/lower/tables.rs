@@ -76,8 +76,8 @@ impl Builder {
             let last = self.table_row(ty.lanes, bits, unit, |mask| vec![index(mask, 0)]);
             self.splat(last, units)
         } else {
-            // A long table is kept in bytes, to spare the cache.
-            let entry = if ty.lanes == 8 { Scalar::I8 } else { unit };
+            // Bytes spare the cache, but LLVM would extend them twice if their signs were tested too.
+ let entry = if ty.lanes == 8 && otherwise.is_none() { Scalar::I8 } else { unit };
             let row = self.table_row(ty.lanes, bits, entry, |mask| (0..units).map(|at| index(mask, at)).collect());
             self.cast(Cast::SExt, row, unit)
         };

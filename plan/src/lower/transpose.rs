@@ -39,8 +39,7 @@ impl Builder {
                 self.load(place.scalar.lanes(side), address, LoadKind::Plain, Some(origin))
             });
             let parts = parts.collect_vec();
-            let joined = self.concat(&parts);
-            self.freeze(joined)
+            self.concat(&parts)
         });
         let gathered = gathered.collect();
         self.transpose(gathered)

@@ -258,7 +258,13 @@ impl<'a> Lanes<'a> {
                 (Op::Binary(op, NoWrap::default()), shifts && !in_range)
             }
             Op::Cast(op, _) => (Op::Cast(op, NoWrap::default()), matches!(op, Cast::FpToSi | Cast::FpToUi)),
-            ref op => (op.clone(), false),
+            Op::Compare(test) => (Op::Compare(test), !b.freezes_loads),
+// A select may pass poison on, as the source does; only masks that are combined or that steer need freezing.
+Op::Select if b[args[0]].op == Op::Freeze && matches!(b[b[args[0]].args[0]].op, Op::Compare(_)) => {
+  let test = b[args[0]].args[0];
+  return b.select(test, args[1], args[2]);
+}
+ref op => (op.clone(), false),
         };
         let result = b.node(op, node.ty.scalar.lanes(lanes), args);
         if may_be_poison { b.freeze(result) } else { result }
@@ -302,7 +308,8 @@ impl<'a> Lanes<'a> {
         } else {
             let grain = self.grain(b, value).expect("a mask that is not bits has a grain");
             let none = b.int(0);
-            Span::cut(self.width, grain).fold(none, |bits, span| {
+            // Packing up to four masks together is cheaper than moving each to a scalar register.
+Span::cut(self.width, if grain >= 32 { grain } else { (4 * grain).min(32) }).fold(none, |bits, span| {
                 let mask = self.vector(b, value, span);
                 let piece = b.mask_bits(mask);
                 let raised = b.with(Binary::Shl, piece, span.first);

@@ -69,7 +69,8 @@ fn spread(b: &mut Builder, lanes: &mut Lanes, value: Value) -> Wide {
 
 impl<'a> Generator<'a> {
     pub fn sketch(facts: &'a Facts, shape: &'a Shape, schedule: &'a Schedule, target: Target) -> Program {
-        let b = Builder::new(target, []);
+        let mut b = Builder::new(target, []);
+ b.freezes_loads = false;
         let mut generator = Self { facts, shape, schedule, b, whole: None, fresh: None, around: vec![] };
         let mut top = generator.prelude();
         generator.root(&mut top, &shape.root.trips);
@@ -84,7 +85,8 @@ impl<'a> Generator<'a> {
         target: Target,
         whole: &'a Whole,
     ) -> Program {
-        let b = Builder::new(target, form.root.carried.iter().map(|carried| facts.graph[carried.phi].ty));
+        let mut b = Builder::new(target, form.root.carried.iter().map(|carried| facts.graph[carried.phi].ty));
+ b.freezes_loads = false;
         let mut generator = Self { facts, shape, schedule, b, whole: Some(whole), fresh: None, around: vec![] };
         let label = generator.b.open(false);
         let mut top = generator.prelude();
@@ -117,8 +119,8 @@ impl<'a> Generator<'a> {
         let mut top = Lanes::new(&self.facts.graph, &self.facts.closed_forms);
         for load in &self.facts.prelude {
             if !top.is_known(load.value) {
-                let loaded = top.load(&mut self.b, &load.site, true);
-                top.bind(load.value, loaded);
+                let Wide::Uniform(loaded) = top.load(&mut self.b, &load.site, true) else { unreachable!("there is one lane") };
+ top.bind_scalar(load.value, self.b.freeze(loaded));
             }
         }
         top
@@ -126,7 +128,7 @@ impl<'a> Generator<'a> {
 
     fn root(&mut self, top: &mut Lanes<'a>, trips: &Poly) -> State {
         let (root, copies) = (&self.shape.root, std::slice::from_mut(top));
-        self.run(&self.shape.before, copies, None, &[]);
+        self.run(&self.shape.before, copies, None, &[], &[]);
         let (state, to) = (self.state(root, &mut copies[0]), copies[0].translate(&mut self.b, trips));
         self.stretch(root, copies, std::slice::from_ref(&state), Stretch { from: Poly::default(), to });
         state
@@ -137,10 +139,8 @@ impl<'a> Generator<'a> {
         &mut self,
         steps: &'a [Step],
         copies: &mut [Lanes<'a>],
-        mut blocks: Option<&mut Blocks>,
-        passed: &[Carried],
-    ) {
-        let (b, is_jammed) = (&mut self.b, copies.len() > 1);
+        mut blocks: Option<&mut Blocks>, passed: &[Carried], outputs: &[Value]) {
+ let (b, is_jammed) = (&mut self.b, copies.len() > 1);
         let mut memory = Memory::new(self.fresh, self.whole.is_some_and(|whole| whole.sanitized));
         for copy in 0..copies.len() {
             for carried in passed.iter().filter(|_| copy > 0) {
@@ -171,13 +171,16 @@ impl<'a> Generator<'a> {
                     Step::Loop(_) => unreachable!("a run has no loops"),
                 }
             }
+ // Finishing a copy before the next one starts keeps few values live.
+ outputs.iter().for_each(|&output| _ = spread(b, &mut copies[copy], output));
         }
         memory.flush(b, copies);
     }
 
     fn body(&mut self, lp: &'a Counted, copies: &mut [Lanes<'a>], blocks: Option<&mut Blocks>, passed: &[Carried]) {
         let runs = lp.body.split(|step| step.as_loop().is_some()).collect_vec();
-        self.run(runs[0], copies, blocks, &[]);
+        let outputs = lp.carried.iter().map(|carried| carried.next).filter(|_| lp.is_innermost()).collect_vec();
+ self.run(runs[0], copies, blocks, &[], &outputs);
         for (at, inner) in lp.children().enumerate() {
             self.inner(inner, runs[at + 1], copies, if at + 2 == runs.len() { passed } else { &[] });
         }
@@ -198,7 +201,7 @@ impl<'a> Generator<'a> {
     fn inner(&mut self, lp: &'a Counted, below: &'a [Step], copies: &mut [Lanes<'a>], passed: &[Carried]) {
         if lp.bulk {
             copies.iter_mut().for_each(|lanes| self.bulk(lp, lanes));
-            return self.run(below, copies, None, passed);
+            return self.run(below, copies, None, passed, &[]);
         }
         let states = copies.iter_mut().map(|lanes| self.state(lp, lanes)).collect_vec();
         let counts = copies.iter_mut().map(|lanes| lanes.translate(&mut self.b, &lp.trips)).collect_vec();
@@ -217,7 +220,7 @@ impl<'a> Generator<'a> {
         if counts.iter().all_equal() || self.whole.is_none() {
             guarded(self, copies, &states, Stretch { from: Poly::default(), to: counts[0].clone() });
             copies.iter_mut().zip(&states).for_each(|(lanes, state)| finish(&mut self.b, lanes, state));
-            return self.run(below, copies, None, passed);
+            return self.run(below, copies, None, passed, &[]);
         }
         let [first, last] = [&counts[0], &counts[counts.len() - 1]].map(|count| self.b.sum(count));
         let (shortest, zero) = (self.b.min(first, last), self.b.int(0));
@@ -230,7 +233,7 @@ impl<'a> Generator<'a> {
                 let value = copies[copy - 1].scalar(&mut self.b, carried.next);
                 copies[copy].bind_scalar(carried.phi, value);
             }
-            self.run(below, &mut copies[copy..=copy], None, &[]);
+            self.run(below, &mut copies[copy..=copy], None, &[], &[]);
         }
     }
 
