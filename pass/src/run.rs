@@ -19,6 +19,9 @@ use crate::runs;
 /// A second version doubles the code, so it has to be this much faster.
 const AVX512_MUST_GAIN: f64 = 1.3;
 
+/// Each transformed loop costs LLVM time in proportion to the whole function.
+const MOST_PER_FUNCTION: usize = 101;
+
 static TRANSFORMED: AtomicU32 = AtomicU32::new(0);
 static REPORTED_BAD_OPTIONS: AtomicBool = AtomicBool::new(false);
 
@@ -96,6 +99,9 @@ impl Run<'_> {
         let (lp, mut links, mut explanation) = (region.loops[0], Links::default(), Vec::new());
         let number = self.numbers[&lp];
         let planned = catch_unwind(AssertUnwindSafe(|| {
+ if self.jobs.len() == MOST_PER_FUNCTION {
+ return Err(Refusal::TooLarge { what: "transformed loops before it in its function", limit: MOST_PER_FUNCTION - 1 });
+ }
             let form =
                 lift::lift(self.host, region, &mut links).map_err(|refusal| self.if_candidate(region, refusal))?;
             self.versions(&form, &links, &mut explanation)

@@ -52,7 +52,6 @@ impl<'a> Emitter<'a, '_> {
                 let store = match mask {
                     None => Value::of(builder.build_store(address, value)?),
                     Some(mask) => {
-                        
                         self.intrinsic("llvm.masked.store", None, &[value, address.into(), self.number(mask)?])?
                     }
                 };

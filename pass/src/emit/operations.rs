@@ -1,6 +1,5 @@
 //! Emits pure operations, without any flag that could make one poison.
 
-
 use inkwell::types::{BasicMetadataTypeEnum, BasicType, BasicTypeEnum, VectorType};
 use inkwell::values::{BasicMetadataValueEnum, BasicValueEnum, InstructionOpcode, IntValue, PointerValue};
 use inkwell::{FloatPredicate, IntPredicate};
@@ -89,9 +88,18 @@ impl<'a> Emitter<'a, '_> {
         Ok(scalars.into_iter().zip(0..).try_fold(self.ty(ty).into_vector_type().get_poison(), insert)?.into())
     }
 
-    pub(super) fn intrinsic(&self, name: &str, result: Option<BasicTypeEnum<'a>>, args: &[BasicValueEnum<'a>]) -> Emitted<Value> {
-        let (types, args): (Vec<_>, Vec<_>) = args.iter().map(|&arg| (BasicMetadataTypeEnum::from(arg.get_type()), BasicMetadataValueEnum::from(arg))).unzip();
-        let signature = result.map_or(self.ir.context.void_type().fn_type(&types, false), |result| result.fn_type(&types, false));
+    pub(super) fn intrinsic(
+        &self,
+        name: &str,
+        result: Option<BasicTypeEnum<'a>>,
+        args: &[BasicValueEnum<'a>],
+    ) -> Emitted<Value> {
+        let (types, args): (Vec<_>, Vec<_>) = args
+            .iter()
+            .map(|&arg| (BasicMetadataTypeEnum::from(arg.get_type()), BasicMetadataValueEnum::from(arg)))
+            .unzip();
+        let signature =
+            result.map_or(self.ir.context.void_type().fn_type(&types, false), |result| result.fn_type(&types, false));
         Ok(Value::of(self.ir.builder.build_call(self.ir.intrinsic(name, signature), &args, "")?))
     }
 
@@ -230,7 +238,7 @@ impl<'a> Emitter<'a, '_> {
                 scalar => self.ir.builder.build_float_neg(scalar.into_float_value(), "")?.into(),
             });
         };
-        
+
         args.extend(math::has_poison_flag(op).then(|| self.integer(1).as_basic_type_enum().const_zero()));
         Ok(self.intrinsic(name, Some(result), &args)?.basic())
     }

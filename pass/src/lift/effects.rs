@@ -27,7 +27,10 @@ impl Lifter<'_> {
             match &*opcode {
                 "load" | "store" => {
                     let (operands, is_store) = (instruction.operands(), opcode == "store");
-                    let address = self.value(operands[usize::from(is_store)])?;
+                    if self.access_local(instruction, operands[usize::from(is_store)], when)? {
+ continue;
+ }
+ let address = self.value(operands[usize::from(is_store)])?;
                     let value = if is_store { self.value(operands[0])? } else { self.define(instruction)? };
                     if self.graph.scalar(value) == Scalar::Bool {
                         return self.unsupported("a one-bit access", instruction);
@@ -56,15 +59,7 @@ impl Lifter<'_> {
         match &*name {
             "llvm.experimental.noalias.scope.decl" => self.links.trust_scopes = false,
             "llvm.assume" | "llvm.pseudoprobe" | "llvm.prefetch" => {}
-            // New code would touch the variable outside its lifetime, so only an unused one's markers can go.
-            "llvm.lifetime.start" | "llvm.lifetime.end" => {
-                if operands[0]
-                    .users()
-                    .any(|user| self.is_inside(user) && !user.intrinsic().starts_with("llvm.lifetime"))
-                {
-                    return self.unsupported("an array or struct declared inside it", call);
-                }
-            }
+            "llvm.lifetime.start" | "llvm.lifetime.end" => self.mark_local(call)?,
             "llvm.memset" | "llvm.memcpy" => self.lift_bulk(call, name == "llvm.memcpy", when, body)?,
             _ if intrinsics::is_known(&name) => {}
             _ if !effects.is_simple

@@ -4,6 +4,7 @@ mod arithmetic;
 mod control;
 mod effects;
 mod intrinsics;
+mod locals;
 
 use itertools::Itertools;
 use lanejam_plan::analysis::logic::Logic;
@@ -49,7 +50,9 @@ struct Lifter<'a> {
     values: FxHashMap<Value, graph::Value>,
     /// When each edge within an iteration is taken.
     edges: FxHashMap<(Block, Block), graph::Value>,
-    regroups: bool,
+    /// What each stack variable that lives for one iteration holds so far.
+ locals: FxHashMap<Value, Option<graph::Value>>,
+ regroups: bool,
 }
 
 impl Region {
@@ -85,9 +88,9 @@ impl Region {
 pub fn lift(host: Host, region: &Region, links: &mut Links) -> Result<Form, Refusal> {
     region.check_size(host)?;
     links.trust_scopes = true;
-    let (graph, logic, values, edges) = Default::default();
+    let (graph, logic, values, edges, locals) = Default::default();
     let mut lifter =
-        Lifter { host, region, has_fma: host.has_feature("fma"), graph, logic, links, values, edges, regroups: false };
+        Lifter { host, region, has_fma: host.has_feature("fma"), graph, logic, links, values, edges, locals, regroups: false };
     let always = lifter.graph.truth(true);
     let root = match region.loops[..] {
         [only] => {

@@ -116,11 +116,18 @@ impl<'a> Editor<'a> {
     }
 
     pub fn intrinsic(&self, name: &str, signature: FunctionType<'a>) -> FunctionValue<'a> {
- // SAFETY: the module is live, and the text outlives the call.
- unsafe { FunctionValue::new(ffi::bridge_intrinsic_for(self.module.as_mut_ptr(), name.into(), signature.as_type_ref())) }.expect("LLVM has this intrinsic")
-}
+        // SAFETY: the module is live, and the text outlives the call.
+        unsafe {
+            FunctionValue::new(ffi::bridge_intrinsic_for(
+                self.module.as_mut_ptr(),
+                name.into(),
+                signature.as_type_ref(),
+            ))
+        }
+        .expect("LLVM has this intrinsic")
+    }
 
-/// Makes no promise about bounds, so it is never poison.
+    /// Makes no promise about bounds, so it is never poison.
     pub fn offset(&self, address: PointerValue<'a>, bytes: IntValue<'a>) -> PointerValue<'a> {
         // SAFETY: one index into bytes is always well formed.
         unsafe { self.builder.build_gep(self.context.i8_type(), address, &[bytes], "") }

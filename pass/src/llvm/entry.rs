@@ -31,6 +31,15 @@ fn host_major() -> Option<u32> {
     Some(major)
 }
 
+/// flang does not set up the assembly parser, which the CPU test and page-bounded loads need.
+fn enable_inline_assembly() {
+    // SAFETY: the symbol is null or a function without arguments that may be called again and again.
+    unsafe {
+        let symbol = libc::dlsym(libc::RTLD_DEFAULT, c"LLVMInitializeX86AsmParser".as_ptr());
+        std::mem::transmute::<*mut c_void, Option<unsafe extern "C" fn()>>(symbol).inspect(|initialize| initialize());
+    }
+}
+
 #[unsafe(no_mangle)]
 extern "C" fn llvmGetPassPluginInfo() -> PluginInfo {
     // Other versions share the plugin API's number but not its layouts, and would hang or crash.
@@ -39,6 +48,7 @@ extern "C" fn llvmGetPassPluginInfo() -> PluginInfo {
     if matches {
         // SAFETY: the host is the LLVM that the bridge was compiled for.
         unsafe { ffi::bridge_declare_options() };
+ enable_inline_assembly();
     } else {
         eprintln!("lanejam: this plugin is for LLVM {LLVM_MAJOR}, but the compiler has {found}; see `lanejam doctor`");
     }

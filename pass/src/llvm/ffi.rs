@@ -2,7 +2,9 @@
 
 use std::ffi::c_void;
 
-use llvm_sys::prelude::{LLVMBasicBlockRef as Block, LLVMMetadataRef as Location, LLVMModuleRef, LLVMTypeRef, LLVMValueRef as Value};
+use llvm_sys::prelude::{
+    LLVMBasicBlockRef as Block, LLVMMetadataRef as Location, LLVMModuleRef, LLVMTypeRef, LLVMValueRef as Value,
+};
 
 pub type Host = *mut c_void;
 pub type Loop = *mut c_void;
@@ -108,7 +110,7 @@ unsafe extern "C" {
     pub fn bridge_set_loop_option(branch: Value, name: Text, dropped: Text);
     pub fn bridge_copy_access_metadata(from: Value, to: Value, trust_scopes: bool);
     pub fn bridge_intrinsic_for(module: LLVMModuleRef, name: Text, signature: LLVMTypeRef) -> Value;
- pub fn bridge_promote(function: Value, variables: *const Value, count: usize);
+    pub fn bridge_promote(function: Value, variables: *const Value, count: usize);
     pub fn bridge_outline(blocks: *const Block, count: usize, suffix: Text, features: Text, vector_bits: Text) -> bool;
     pub fn bridge_is_valid(function: Value) -> bool;
 }

@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::affine::Affine;
 use crate::analysis::logic::Logic;
-use crate::ir::form::{Access, Carried, Form, Item, Loop, Origin};
+use crate::ir::form::{Access, Carried, ExitKind, Form, Item, Loop, Origin};
 use crate::ir::graph::{Graph, Substitution, Value};
 use crate::ir::types::Scalar;
 
@@ -48,6 +48,10 @@ pub struct Body {
     pub roles: FxHashMap<Origin, Role>,
     /// Stores that stand for earlier ones too, and so are out of source order.
     pub moved: FxHashSet<Origin>,
+ /// Stores of single fields, and the wider ones that they have become.
+ pub joined: FxHashSet<Origin>,
+ /// Conditional loads that are made in every lane, within the page of an episode's first iteration.
+ pub speculated: FxHashSet<Origin>,
     /// Loads made as an episode starts.
     pub prelude: Vec<Access>,
     pub sunk: Vec<Sunk>,
@@ -65,10 +69,30 @@ pub struct Body {
     pub doubts: Vec<Value>,
 }
 
+/// Simplifies what stands below an exit by the knowledge that it was not taken. An iterator's `next`
+/// advances only if it has an element, and becomes a plain induction here.
+fn assume_exits_passed(graph: &mut Graph, logic: &mut Logic, lp: &mut Loop) {
+    let mut passed = graph.truth(true);
+    for item in &mut lp.body {
+        match item {
+            Item::Exit(exit) if exit.kind != ExitKind::Latch => passed = graph.and_not(passed, exit.when),
+            Item::Access(Access { is_store, address, value, when, .. }) => {
+                for used in [address, when].into_iter().chain(is_store.then_some(value)) {
+                    *used = logic.assuming(graph, *used, passed);
+                }
+            }
+            _ => {}
+        }
+    }
+    lp.carried.iter_mut().for_each(|carried| carried.next = logic.assuming(graph, carried.next, passed));
+}
+
 impl Body {
     pub fn new(form: &Form) -> Self {
         let (mut graph, mut lp) = (form.graph.clone(), form.root.clone());
-        let mut affine = Affine::new(&lp);
+        let mut logic = Logic::default();
+ assume_exits_passed(&mut graph, &mut logic, &mut lp);
+ let mut affine = Affine::new(&lp);
         let done = graph.define(Scalar::I64);
         graph.ranges.insert(done, (0, MOST_ITERATIONS));
         let (mut entries, mut resumed, mut source_inits) = (Vec::new(), Vec::new(), FxHashMap::default());
@@ -85,7 +109,7 @@ impl Body {
         Self {
             state: lp.carried.iter().map(|carried| carried.phi).collect(),
             graph,
-            logic: Logic::default(),
+            logic,
             lp,
             done,
             entries,
@@ -93,6 +117,8 @@ impl Body {
             source_inits,
             roles: <_>::default(),
             moved: <_>::default(),
+ joined: <_>::default(),
+ speculated: <_>::default(),
             prelude: vec![],
             sunk: vec![],
             witnesses: vec![],

@@ -101,7 +101,7 @@ impl Solved {
         self.body.sources([value]).into_iter().all(|leaf| {
             match self.streams.iter().find(|stream| !stream.access.is_store && stream.access.value == leaf) {
                 Some(load) => {
-                    self.bitmaps.iter().all(|bitmap| bitmap.bit != leaf)
+                    self.bitmaps.iter().all(|bitmap| bitmap.bit != leaf) && !self.body.speculated.contains(&load.site.origin)
                         && stores.iter().all(|store| !form.may_alias(store.site.origin, load.site.origin))
                 }
                 None => self.cycle_of(leaf).is_none(),

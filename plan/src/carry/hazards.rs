@@ -91,7 +91,12 @@ impl Solved {
         {
             return Some(Ok(()));
         }
-        let is_same = gap.is_zero() && size_a == size_b && stride.abs() >= size_a;
+        // A store that has become part of a wider one is checked as that.
+let is_joined = [a, b].iter().all(|stream| self.body.joined.contains(&stream.site.origin));
+if is_joined && gap.as_constant().is_some() && [a, b].iter().any(|stream| stream.role == Role::Merged) {
+  return Some(Ok(()));
+}
+let is_same = gap.is_zero() && size_a == size_b && stride.abs() >= size_a;
         let is_remembered = [a, b].iter().any(|stream| matches!(stream.role, Role::Remembered(_)));
         if counter != self.body.lp.counter {
             let merged = is_same && [a, b].iter().all(|s| s.access.is_store) && a.role == Role::Merged;

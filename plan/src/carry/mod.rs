@@ -11,6 +11,7 @@ mod exits;
 mod finals;
 mod guess;
 mod hazards;
+mod records;
 mod respell;
 mod skeleton;
 mod solve;
@@ -28,17 +29,23 @@ use self::body::{Body, MOST_ITERATIONS, Role};
 use self::cycles::{Cycle, Solution};
 use self::exits::Exits;
 use self::finals::Wanted;
-use self::skeleton::{Skeleton, USUAL_TRIPS};
+use self::skeleton::{Skeleton, USUAL_TRIPS, Wager};
 use self::streams::{Cursor, Motion, Stream};
 use crate::analysis::poly::Poly;
 use crate::ir::form::Form;
-use crate::ir::graph::Value;
+use crate::ir::graph::{Reach, Value};
 use crate::ir::types::Scalar;
 use crate::lower::price::price;
 use crate::refusal::Refusal;
 use crate::{Note, Plan, Planner};
 
-const LEAST_GAIN: f64 = 1.2;
+const LEAST_GAIN: f64 = 1.25;
+/// Between these estimates, a loop with a branch is vectorized only while the data make that branch hard to predict.
+const LEAST_WAGER: f64 = 0.6;
+const SAFE_GAIN: f64 = 1.4;
+/// What a change of a branch's direction costs on average, and the fewest in 256 iterations that count as hard.
+const CYCLES_PER_FLIP: f64 = 12.0;
+const LEAST_FLIPS: u32 = 24;
 /// A wider step leaves a longer remainder and makes more code, so it has to be this much faster.
 const WIDER_MUST_GAIN: f64 = 1.04;
 
@@ -56,7 +63,8 @@ struct Solved {
     /// The number of iterations that an episode sets out to run.
     length: Value,
     needs: Vec<Poly>,
-    notes: Vec<Note>,
+ wager: Option<Wager>,
+ notes: Vec<Note>,
     explanation: crate::Explanation,
 }
 
@@ -77,25 +85,30 @@ impl Planner<'_> {
         }
         let trips = hints.trips.unwrap_or(USUAL_TRIPS).min(USUAL_TRIPS);
         let scalar = baseline::scalar_cycles(form, self.target);
-        let mut best: Result<(Plan, f64), Refusal> = Err(Refusal::TooShort);
+        let mut best: Result<(Plan, u32), Refusal> = Err(Refusal::TooShort);
         for width in options.width.or(hints.width).map_or(vec![4, 8, 16, 32, 64], |width| vec![width]) {
             if trips < solved.least_trips(width) && !(options.force && trips >= width) {
                 break;
             }
             let attempt = solved.at_width(form, self, width);
             let Ok(mut plan) = attempt else {
-                best = best.or(attempt.map(|plan| (plan, 0.0)));
+                best = best.or(attempt.map(|plan| (plan, width)));
                 break;
             };
             let remainder = scalar * f64::from(width) / 4.0;
             plan.gain = scalar * f64::from(trips) / (price(&plan.program, self.target) + remainder);
             self.log(|| format!("width {width}: an estimated {:.2}x of {scalar:.2} cycles", plan.gain));
-            if !matches!(best, Ok((_, to_beat)) if plan.gain < to_beat) {
-                let to_beat = plan.gain * WIDER_MUST_GAIN;
-                best = Ok((plan, to_beat));
+            if !best.as_ref().is_ok_and(|best| plan.gain < best.0.gain * WIDER_MUST_GAIN) {
+ best = Ok((plan, width));
             }
         }
-        let (plan, _) = best?;
+        let (plan, width) = best?;
+let branch = solved.branch().filter(|_| (LEAST_WAGER..SAFE_GAIN).contains(&plan.gain) && trips == USUAL_TRIPS && !options.force);
+if let Some(condition) = branch {
+    let deficit = scalar * (SAFE_GAIN / plan.gain - 1.0);
+    solved.wager = Some(Wager { condition, least_flips: ((256.0 * deficit / CYCLES_PER_FLIP).ceil() as u32).max(LEAST_FLIPS) });
+    return Ok(Plan { gain: plan.gain + 0.5 * CYCLES_PER_FLIP * plan.gain / scalar, ..solved.at_width(form, self, width)? });
+}
         let serial = solved.cycles.iter().find(|cycle| matches!(cycle.solution, Solution::Serial));
         match serial {
             _ if plan.gain >= LEAST_GAIN || options.force => Ok(plan),
@@ -114,8 +127,12 @@ impl Planner<'_> {
         body.merge_accesses();
         body.remember_previous();
         let bitmaps = body.find_bitmaps();
-        body.narrow_flags();
+        body.join_fields();
+ body.narrow_flags();
         body.separate_extremes();
+ if !form.sanitized {
+ body.speculate_steered_loads();
+ }
         if !self.target.avx512 {
             body.narrow_conversions();
         }
@@ -139,9 +156,7 @@ impl Planner<'_> {
             cursors,
             bitmaps,
             exits,
-            length,
-            needs,
-            notes,
+            length, needs, wager: None, notes,
             explanation,
         };
         solved.find_wanted(form);
@@ -175,7 +190,14 @@ impl Solved {
             && self.cycles.iter().zip(&self.wanted).all(is_ordinary)
     }
 
-    fn at_width(&mut self, form: &Form, planner: &Planner, width: u32) -> Result<Plan, Refusal> {
+    /// A condition on the data that the original loop has to branch on.
+fn branch(&self) -> Option<Value> {
+    let mut varying = Reach::from(self.body.lp.definitions());
+    let conditional = self.streams.iter().filter(|stream| stream.role == Role::Live && varying.includes(&self.body.graph, stream.access.when));
+    conditional.max_by_key(|stream| stream.access.is_store).map(|stream| stream.access.when)
+}
+
+fn at_width(&mut self, form: &Form, planner: &Planner, width: u32) -> Result<Plan, Refusal> {
         let guards = self.guards(form, width)?;
         let test = guards.test(&mut self.body.graph)?;
         let program = Skeleton::emit(self, planner.target, width, test, form.sanitized)?;
@@ -188,7 +210,8 @@ impl Solved {
         notes.extend(self.body.sunk.iter().map(|sunk| Note::of("state in memory", sunk.origin)));
         notes.extend(self.bitmaps.iter().map(|bitmap| Note::of("bitmap", bitmap.origin)));
         notes.extend(self.exits.checked.first().map(|_| Note::plain("early exit")));
-        notes.extend(self.body.versioned.first().map(|_| Note::plain("unit stride assumed")));
+        notes.extend(self.wager.map(|_| Note::plain("used while its branch is hard to predict")));
+ notes.extend(self.body.versioned.first().map(|_| Note::plain("unit stride assumed")));
         let headline = format!("vectorized with width {width}");
         Ok(Plan { program, headline, notes, overlap_checks: guards.overlap_checks(), gain: 0.0 })
     }

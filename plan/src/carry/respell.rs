@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::body::Body;
 use super::update::{self, Update};
 use crate::ir::form::Carried;
-use crate::ir::graph::{Graph, Reach, Value};
+use crate::ir::graph::{Graph, Reach, Substitution, Value};
 use crate::ir::op::{Binary, Cast, Op};
 use crate::ir::types::Scalar;
 use crate::lower::scan::{Combine, Order};
@@ -102,7 +102,27 @@ impl Body {
         }
     }
 
-    /// AVX2 cannot convert 64-bit integers, but those made from indexes nearly always fit 32 bits.
+    /// A load that a state turns on and off cannot wait for that state if the state depends on it. Bytes in a
+/// page that the source is about to read are safe to load regardless.
+pub fn speculate_steered_loads(&mut self) {
+    let mut affine = self.affine();
+    let states = self.states(&mut affine);
+    let mut inits = states.iter().map(|carried| (carried.phi, carried.init)).collect::<Substitution>();
+    for load in self.live_accesses().into_iter().filter(|load| !load.is_store) {
+        let (steering, size) = (self.graph.leaves([load.when]), i128::from(self.graph[load.value].ty.bytes()));
+        let is_in_cycle = states.iter().any(|state| steering.contains(&state.phi) && self.sources([state.next]).contains(&load.value));
+        let address = affine.of(&mut self.graph, load.address).poly;
+        let is_forward = affine.is_affine(&self.graph, &address) && address.coefficient(self.lp.counter) == size.into();
+        let at_first = self.graph.substitute(load.when, &mut inits);
+        if is_in_cycle && is_forward && self.exits_above(load.origin) == 0 && !affine.varies(&self.graph, at_first) {
+            self.required.push(at_first);
+            self.access(load.origin).when = self.graph.truth(true);
+            self.speculated.insert(load.origin);
+        }
+    }
+}
+
+/// AVX2 cannot convert 64-bit integers, but those made from indexes nearly always fit 32 bits.
     pub fn narrow_conversions(&mut self) {
         let stores = self.lp.accesses().filter(|access| access.is_store).flat_map(|store| [store.value, store.when]);
         let loads = self.lp.accesses().filter(|access| !access.is_store).flat_map(|load| [load.address, load.when]);

@@ -35,6 +35,17 @@ const MISS_COST: u32 = 5;
 const MISSES_FORGIVEN: u32 = 3;
 const LEAST_PAUSE: u32 = 8192;
 
+/// The iterations of the first episode of a plan that may lose.
+const PROBE: u32 = 128;
+
+/// A plan that beats the original only where that mispredicts a branch often. It counts how often the
+/// branch's condition changes, and gives way while it changes less than this many times in 256 iterations.
+#[derive(Clone, Copy)]
+pub struct Wager {
+    pub condition: Value,
+    pub least_flips: u32,
+}
+
 pub struct Skeleton<'a> {
     solved: &'a Solved,
     b: Builder,
@@ -57,7 +68,7 @@ impl Solved {
         let stamps = stamped.map(|(cycle, _)| trackers::stamp_type(self.body.graph.scalar(cycle.members[0].phi)));
         let limits = [
             (staged_bytes > 0).then(|| (1 << (STAGING_BYTES / staged_bytes).max(1).ilog2()).clamp(64, 2048)),
-            is_open_ended.then_some(4096),
+            (is_open_ended || self.wager.is_some()).then_some(4096),
             stamps
                 .min()
                 .filter(|&stamp| stamp < Scalar::I64)
@@ -80,7 +91,7 @@ impl Solved {
     fn can_miss(&self) -> bool {
         let is_uncertain = |cycle: &Cycle| matches!(cycle.solution, Solution::Guess(_));
         !(self.exits.checked.is_empty() && self.body.doubts.is_empty() && self.body.required.is_empty())
-            || self.cycles.iter().any(is_uncertain)
+            || self.wager.is_some() || self.cycles.iter().any(is_uncertain)
             || self.streams.iter().any(|stream| matches!(stream.motion, Motion::AtCursor { .. }))
     }
 
@@ -88,7 +99,7 @@ impl Solved {
     pub fn least_trips(&self, width: u32) -> u32 {
         let is_costly = self.wanted.iter().any(|wanted| matches!(wanted, Wanted::Best(_)))
             || self.streams.iter().any(|s| s.is_delayed());
-        width.max(if is_costly { 32 } else { 16 })
+        width.max(if self.wager.is_some() { 4 * PROBE } else if is_costly { 32 } else { 16 })
     }
 }
 
@@ -147,7 +158,7 @@ impl<'a> Skeleton<'a> {
         }
         let b = &mut self.b;
         b.push(Statement::Dispatch);
-        let [pending, cap] = [warm_up, self.strip.unwrap_or(0)].map(|initial| {
+        let [pending, cap] = [warm_up, self.strip.unwrap_or(0).min(solved.wager.map_or(u32::MAX, |_| PROBE))].map(|initial| {
             let initial = b.int(initial);
             b.variable(initial)
         });
@@ -185,14 +196,24 @@ impl<'a> Skeleton<'a> {
         });
         let trips = f64::from(body.lp.hints.trips.unwrap_or(USUAL_TRIPS).min(USUAL_TRIPS));
         let per_episode = self.strip.map_or(trips, |strip| trips.min(strip.into()));
-        let run = self.episode(&mut start, length, per_episode)?;
+        let flips = solved.wager.map(|wager| (wager.condition, self.b.zeroed(Scalar::I64)));
+ let run = self.episode(&mut start, length, per_episode, flips)?;
         let b = &mut self.b;
         if let Some(complete) = solved.exits.complete {
             let complete = start.scalar(b, complete);
             let is_complete = b.identical(run, complete);
             b.when(is_complete, RARELY, |b| b.push(Statement::Finish));
         }
-        let is_full = if solved.can_miss() { b.identical(run, length) } else { b.truth(true) };
+        if let Some((wager, (_, flips))) = solved.wager.zip(flips) {
+    let flips = b.get(flips);
+    let (seen, needed) = (b.with(Binary::Mul, flips, 256), b.with(Binary::Mul, run, wager.least_flips));
+    let is_lost = b.less(seen, needed);
+    b.when(is_lost, RARELY, |b| {
+        b.set_int(self.credit, 0);
+        b.leave(vectors);
+    });
+}
+let is_full = if solved.can_miss() { b.identical(run, length) } else { b.truth(true) };
         b.when(is_full, 1.0, |b| match self.strip {
             Some(strip) => {
                 let (longer, strip) = (b.with(Binary::Shl, length, 1), b.int(strip));
@@ -249,7 +270,7 @@ impl<'a> Skeleton<'a> {
     }
 
     /// Runs up to `length` iterations, hands back the state, and returns how many it ran.
-    fn episode(&mut self, start: &mut Lanes<'a>, length: Value, expected: f64) -> Result<Value, Refusal> {
+    fn episode(&mut self, start: &mut Lanes<'a>, length: Value, expected: f64, flips: Option<(Value, Variable)>) -> Result<Value, Refusal> {
         let (b, solved, width) = (&mut self.b, self.solved, self.width);
         let (body, counter) = (&solved.body, solved.body.lp.counter);
         let mut lanes = start.widened(counter, width);
@@ -288,8 +309,7 @@ impl<'a> Skeleton<'a> {
             advanced: &advanced,
             steps,
             credit,
-            sanitized,
-            open_exit: None,
+            sanitized, flips, open_exit: None,
             updates,
         }
         .emit(&staged, position)?;

@@ -19,8 +19,8 @@ use crate::lower::widen::Lanes;
 
 /// The elements that one turn of a copying loop moves.
 const COPIES_PER_TURN: u32 = 4;
-/// The share of iterations that are expected to store.
-const DENSITY: f64 = 0.3;
+/// The share of iterations that are expected to be listed. A denser store has mostly full groups.
+const LISTED_DENSITY: f64 = 0.3;
 
 pub struct Staged<'a> {
     stream: &'a Stream,
@@ -162,11 +162,12 @@ impl<'a> Staged<'a> {
                 let padding = b.splat(iteration, COPIES_PER_TURN);
                 b.store(end, padding, None);
             }
-            let (copied, per_turn) = (b.zeroed(Scalar::I64), if self.list.is_some() { COPIES_PER_TURN } else { 1 });
+            let copied = b.zeroed(Scalar::I64);
             let turns = b.open(true);
             let first = b.get(copied);
-            let moves = (0..per_turn).map(|turn| {
-                let index = self.list.map_or(first, |list| {
+            let moves = (0..COPIES_PER_TURN).map(|turn| {
+                let own = b.with(Binary::Add, first, turn);
+ let index = self.list.map_or(b.min(own, last), |list| {
                     let entries = b.element(list, first, 2);
                     let entry = b.offset_by(entries, 2 * turn);
                     let iteration = b.load(Scalar::I16, entry, LoadKind::Plain, None);
@@ -176,11 +177,11 @@ impl<'a> Staged<'a> {
                 (address_of(b, index.into()), b.load(site.scalar, from, LoadKind::Plain, None))
             });
             moves.collect_vec().into_iter().for_each(|(to, value)| b.store(to, value, Some(site.origin)));
-            let next = b.with(Binary::Add, first, per_turn);
+            let next = b.with(Binary::Add, first, COPIES_PER_TURN);
             b.set(copied, next);
             let more = b.less(next, count);
             b.leave_unless(more, turns);
-            b.close(turns, iterations * DENSITY / f64::from(per_turn));
+            b.close(turns, iterations * if self.list.is_some() { LISTED_DENSITY } else { 1.0 } / f64::from(COPIES_PER_TURN));
         });
     }
 }

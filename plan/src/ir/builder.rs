@@ -26,8 +26,8 @@ pub(super) struct Draft {
 pub struct Builder {
     graph: Graph,
     pub target: Target,
- /// Loads are frozen where values move between lanes. Elsewhere comparisons are, which costs less.
- pub freezes_loads: bool,
+    /// Loads are frozen where values move between lanes. Elsewhere comparisons are, which costs less.
+    pub freezes_loads: bool,
     variables: Vec<Type>,
     /// Indexed by label; a block's statement is written with an empty body.
     drafts: Vec<Draft>,
@@ -55,7 +55,16 @@ impl Builder {
     /// Starts a program for a loop whose carried values have these types.
     pub fn new(target: Target, state: impl IntoIterator<Item = Type>) -> Self {
         let (variables, drafts) = (state.into_iter().collect(), vec![Draft::default()]);
-        Self { graph: Graph::default(), target, freezes_loads: true, variables, drafts, current: 0, homes: FxHashMap::default(), buffers: 0 }
+        Self {
+            graph: Graph::default(),
+            target,
+            freezes_loads: true,
+            variables,
+            drafts,
+            current: 0,
+            homes: FxHashMap::default(),
+            buffers: 0,
+        }
     }
 
     pub fn finish(mut self, state: usize) -> Program {

@@ -27,7 +27,6 @@ pub struct Site {
 }
 
 impl Builder {
-    
     pub fn read(
         &mut self,
         scalar: Scalar,

@@ -26,7 +26,7 @@ const PER_CYCLE: [f64; 7] = [4.0, 3.5, 1.6, 2.0, 1.0, 2.0, 1.0];
 const ISSUED_PER_CYCLE: f64 = 5.0;
 /// Entering a loop and, some of the time, mispredicting its end.
 const LOOP_OVERHEAD: f64 = 6.0;
-const CYCLES_PER_SPILL: f64 = 1.0;
+const CYCLES_PER_SPILL: f64 = 2.0;
 const SCALAR_REGISTERS: f64 = 12.0;
 
 /// Operations for each kind of port.
@@ -76,7 +76,11 @@ pub fn operation(graph: &Graph, target: Target, value: Value) -> (Work, f64) {
         let loaded = if graph[value].op == Op::Freeze { graph[value].args[0] } else { value };
         matches!(graph[loaded].op, Op::Defined(_))
     };
-    let constant = node.args.get(1).and_then(|&b| graph.bits_of(b));
+    let is_extended = |value: Value| {
+  let inner = if graph[value].op == Op::Splat { graph[value].args[0] } else { value };
+  matches!(graph[inner].op, Op::Cast(Cast::SExt | Cast::ZExt, _))
+};
+let constant = node.args.get(1).and_then(|&b| graph.bits_of(b));
     let lacks_64 = is_vector && !target.avx512 && [node.ty.scalar, operand.scalar].contains(&Scalar::I64);
     let (port, count, latency) = match &node.op {
         Op::Const(_) | Op::Input(_) | Op::Defined(_) | Op::Errno | Op::Freeze | Op::Table(_) | Op::Buffer { .. } => {
@@ -98,7 +102,8 @@ pub fn operation(graph: &Graph, target: Target, value: Value) -> (Work, f64) {
         {
             (simple, 1.0, 1.0)
         }
-        Op::Binary(Binary::Mul, _) if lacks_64 || is_vector && node.ty.scalar == Scalar::I8 => (simple, 6.0, 8.0),
+        Op::Binary(Binary::Mul, _) if lacks_64 && node.args.iter().all(|&arg| is_extended(arg)) => (Port::Multiply, 1.0, 4.0),
+ Op::Binary(Binary::Mul, _) if lacks_64 || is_vector && node.ty.scalar == Scalar::I8 => (simple, 6.0, 8.0),
         Op::Binary(Binary::Mul, _) => (if is_vector { Port::Multiply } else { simple }, 1.0, 3.0),
         Op::Binary(Binary::Shl | Binary::LShr | Binary::AShr, _) if is_vector && node.ty.scalar.bytes() < 4 => {
             (simple, if constant.is_some() { 1.5 } else { 7.0 }, 2.0)
@@ -208,8 +213,9 @@ impl Pricer<'_> {
                     work.add(Port::Scalar, 0.5);
                     if block.repeats {
                         let (spilled, reloaded) = self.spills(&block.body);
- inner.add(Port::Load, reloaded);
- let once = inner.cycles().max(self.recurrence(&block.body)).max(1.0) + CYCLES_PER_SPILL * spilled;
+                        inner.add(Port::Load, reloaded);
+                        let once =
+                            inner.cycles().max(self.recurrence(&block.body)).max(1.0) + CYCLES_PER_SPILL * spilled;
                         let once = once.max(block.traffic) + 0.15 * once.min(block.traffic) + deeper;
                         nested += block.frequency * once + LOOP_OVERHEAD;
                     } else {

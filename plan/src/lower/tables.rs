@@ -77,7 +77,7 @@ impl Builder {
             self.splat(last, units)
         } else {
             // Bytes spare the cache, but LLVM would extend them twice if their signs were tested too.
- let entry = if ty.lanes == 8 && otherwise.is_none() { Scalar::I8 } else { unit };
+            let entry = if ty.lanes == 8 && otherwise.is_none() { Scalar::I8 } else { unit };
             let row = self.table_row(ty.lanes, bits, entry, |mask| (0..units).map(|at| index(mask, at)).collect());
             self.cast(Cast::SExt, row, unit)
         };

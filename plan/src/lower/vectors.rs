@@ -153,16 +153,21 @@ impl Builder {
     }
 
     pub fn bits_mask(&mut self, bits: Value, span: Span) -> Value {
- // Left to itself, LLVM often builds such a mask one lane at a time.
- if let Some(scalar) = Scalar::integer(256 / span.lanes).filter(|scalar| scalar.bits() >= span.lanes && !self.target.avx512) {
-   let skipped = span.first / scalar.bits() * scalar.bits();
-   let shifted = self.with(Binary::LShr, bits, skipped);
-   let narrow = self.cast(Cast::Trunc, shifted, scalar);
-   let (everywhere, own) = (self.splat(narrow, span.lanes), self.lane_constants(scalar, span.range().map(|lane| 1 << (lane - skipped))));
-   let picked = self.and(everywhere, own);
-   return self.compare(Compare::Equal, picked, own);
- }
- let bits = self.with(Binary::LShr, bits, span.first);
+        // Left to itself, LLVM often builds such a mask one lane at a time.
+        if let Some(scalar) =
+            Scalar::integer(256 / span.lanes).filter(|scalar| scalar.bits() >= span.lanes && !self.target.avx512)
+        {
+            let skipped = span.first / scalar.bits() * scalar.bits();
+            let shifted = self.with(Binary::LShr, bits, skipped);
+            let narrow = self.cast(Cast::Trunc, shifted, scalar);
+            let (everywhere, own) = (
+                self.splat(narrow, span.lanes),
+                self.lane_constants(scalar, span.range().map(|lane| 1 << (lane - skipped))),
+            );
+            let picked = self.and(everywhere, own);
+            return self.compare(Compare::Equal, picked, own);
+        }
+        let bits = self.with(Binary::LShr, bits, span.first);
         if span.lanes == 1 {
             return self.cast(Cast::Trunc, bits, Scalar::Bool);
         }

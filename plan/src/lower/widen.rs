@@ -259,12 +259,12 @@ impl<'a> Lanes<'a> {
             }
             Op::Cast(op, _) => (Op::Cast(op, NoWrap::default()), matches!(op, Cast::FpToSi | Cast::FpToUi)),
             Op::Compare(test) => (Op::Compare(test), !b.freezes_loads),
-// A select may pass poison on, as the source does; only masks that are combined or that steer need freezing.
-Op::Select if b[args[0]].op == Op::Freeze && matches!(b[b[args[0]].args[0]].op, Op::Compare(_)) => {
-  let test = b[args[0]].args[0];
-  return b.select(test, args[1], args[2]);
-}
-ref op => (op.clone(), false),
+            // A select may pass poison on, as the source does; only masks that are combined or that steer need freezing.
+            Op::Select if b[args[0]].op == Op::Freeze && matches!(b[b[args[0]].args[0]].op, Op::Compare(_)) => {
+                let test = b[args[0]].args[0];
+                return b.select(test, args[1], args[2]);
+            }
+            ref op => (op.clone(), false),
         };
         let result = b.node(op, node.ty.scalar.lanes(lanes), args);
         if may_be_poison { b.freeze(result) } else { result }
@@ -309,7 +309,7 @@ ref op => (op.clone(), false),
             let grain = self.grain(b, value).expect("a mask that is not bits has a grain");
             let none = b.int(0);
             // Packing up to four masks together is cheaper than moving each to a scalar register.
-Span::cut(self.width, if grain >= 32 { grain } else { (4 * grain).min(32) }).fold(none, |bits, span| {
+            Span::cut(self.width, if grain >= 32 { grain } else { (4 * grain).min(32) }).fold(none, |bits, span| {
                 let mask = self.vector(b, value, span);
                 let piece = b.mask_bits(mask);
                 let raised = b.with(Binary::Shl, piece, span.first);

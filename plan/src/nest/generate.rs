@@ -27,6 +27,8 @@ use crate::target::Target;
 
 /// The trip count for which a loop is priced, if nothing better is known.
 const USUAL_TRIPS: u32 = 120;
+/// LLVM's reductions lose this much to their horizontal sums and remainders.
+const STOCK_EFFICIENCY: f64 = 0.55;
 
 pub struct Generator<'a> {
     facts: &'a Facts,
@@ -70,7 +72,7 @@ fn spread(b: &mut Builder, lanes: &mut Lanes, value: Value) -> Wide {
 impl<'a> Generator<'a> {
     pub fn sketch(facts: &'a Facts, shape: &'a Shape, schedule: &'a Schedule, target: Target) -> Program {
         let mut b = Builder::new(target, []);
- b.freezes_loads = false;
+        b.freezes_loads = false;
         let mut generator = Self { facts, shape, schedule, b, whole: None, fresh: None, around: vec![] };
         let mut top = generator.prelude();
         generator.root(&mut top, &shape.root.trips);
@@ -86,7 +88,7 @@ impl<'a> Generator<'a> {
         whole: &'a Whole,
     ) -> Program {
         let mut b = Builder::new(target, form.root.carried.iter().map(|carried| facts.graph[carried.phi].ty));
- b.freezes_loads = false;
+        b.freezes_loads = false;
         let mut generator = Self { facts, shape, schedule, b, whole: Some(whole), fresh: None, around: vec![] };
         let label = generator.b.open(false);
         let mut top = generator.prelude();
@@ -119,8 +121,10 @@ impl<'a> Generator<'a> {
         let mut top = Lanes::new(&self.facts.graph, &self.facts.closed_forms);
         for load in &self.facts.prelude {
             if !top.is_known(load.value) {
-                let Wide::Uniform(loaded) = top.load(&mut self.b, &load.site, true) else { unreachable!("there is one lane") };
- top.bind_scalar(load.value, self.b.freeze(loaded));
+                let Wide::Uniform(loaded) = top.load(&mut self.b, &load.site, true) else {
+                    unreachable!("there is one lane")
+                };
+                top.bind_scalar(load.value, self.b.freeze(loaded));
             }
         }
         top
@@ -139,8 +143,11 @@ impl<'a> Generator<'a> {
         &mut self,
         steps: &'a [Step],
         copies: &mut [Lanes<'a>],
-        mut blocks: Option<&mut Blocks>, passed: &[Carried], outputs: &[Value]) {
- let (b, is_jammed) = (&mut self.b, copies.len() > 1);
+        mut blocks: Option<&mut Blocks>,
+        passed: &[Carried],
+        outputs: &[Value],
+    ) {
+        let (b, is_jammed) = (&mut self.b, copies.len() > 1);
         let mut memory = Memory::new(self.fresh, self.whole.is_some_and(|whole| whole.sanitized));
         for copy in 0..copies.len() {
             for carried in passed.iter().filter(|_| copy > 0) {
@@ -171,8 +178,8 @@ impl<'a> Generator<'a> {
                     Step::Loop(_) => unreachable!("a run has no loops"),
                 }
             }
- // Finishing a copy before the next one starts keeps few values live.
- outputs.iter().for_each(|&output| _ = spread(b, &mut copies[copy], output));
+            // Finishing a copy before the next one starts keeps few values live.
+            outputs.iter().for_each(|&output| _ = spread(b, &mut copies[copy], output));
         }
         memory.flush(b, copies);
     }
@@ -180,7 +187,7 @@ impl<'a> Generator<'a> {
     fn body(&mut self, lp: &'a Counted, copies: &mut [Lanes<'a>], blocks: Option<&mut Blocks>, passed: &[Carried]) {
         let runs = lp.body.split(|step| step.as_loop().is_some()).collect_vec();
         let outputs = lp.carried.iter().map(|carried| carried.next).filter(|_| lp.is_innermost()).collect_vec();
- self.run(runs[0], copies, blocks, &[], &outputs);
+        self.run(runs[0], copies, blocks, &[], &outputs);
         for (at, inner) in lp.children().enumerate() {
             self.inner(inner, runs[at + 1], copies, if at + 2 == runs.len() { passed } else { &[] });
         }
@@ -295,9 +302,7 @@ impl<'a> Generator<'a> {
         let (is_tail, known) = (!stretch.from.is_zero(), (&stretch.to - &stretch.from).as_constant());
         let is_jammed = copies.len() > 1;
         let mut blocks = Blocks::plan(self.facts, lp, &mut copies[0], is_jammed);
-        // Repeating an iteration is harmless if no store in the loop can change what a load in it reads.
-        let is_reread = |family| lp.touches().any(|touch| !touch.is_store && touch.family == family);
-        let repeats_safely = !is_tail && !lp.touches().any(|touch| touch.is_store && is_reread(touch.family));
+        let repeats_safely = !is_tail && self.shape.repeatable.get(&lp.counter) == Some(&true);
         let mut levels = match mode {
             Some(Mode::Copies(factor)) => {
                 levels::of_copies(factor, known, |wanted| self.schedule.values().contains(&wanted))
@@ -361,7 +366,7 @@ impl<'a> Generator<'a> {
             let next = b.add(start, step);
             b.set(position, next);
             self.fresh = outer_fresh;
-            let rate = if let Some(Mode::Stock(lanes)) = mode { 0.7 * f64::from(lanes) } else { level.factor.into() };
+            let rate = if let Some(Mode::Stock(lanes)) = mode { STOCK_EFFICIENCY * f64::from(lanes) } else { level.factor.into() };
             let traffic = traffic::cycles(b, &self.around, &mut inside, start, turns, rate);
             let frequency = if at == 0 && !is_tail { self.frequency(lp, rate) } else { 0.5 };
             let fits = if level.overlaps() { self.b.less_than(last_start, 0) } else { self.b.truth(false) };

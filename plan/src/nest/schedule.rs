@@ -31,13 +31,15 @@ pub struct Shape {
     /// Loads of what is the same throughout.
     pub before: Vec<Step>,
     pub root: Counted,
-    limits: FxHashMap<(Value, Together), Option<Limit>>,
+    /// For each loop tried in lanes, whether running its latest iterations again changes nothing.
+ pub repeatable: FxHashMap<Value, bool>,
+ limits: FxHashMap<(Value, Together), Option<Limit>>,
 }
 
 impl Shape {
     pub fn new(facts: &mut Facts, form: &Form, mut root: Counted) -> Self {
         let (before, _) = facts.promote(form, &mut root, &[]);
-        Self { before, root, limits: FxHashMap::default() }
+        Self { before, root, repeatable: FxHashMap::default(), limits: FxHashMap::default() }
     }
 
     fn allows(
@@ -131,7 +133,8 @@ impl Shape {
             return Err(Refusal::TooShort);
         }
         Self::check_widening(facts, lp, lp)?;
-        if copies > 1 && !lp.is_innermost() {
+        self.repeatable.entry(counter).or_insert_with(|| facts.is_repeatable(form, &self.root, counter));
+ if copies > 1 && !lp.is_innermost() {
             self.allows(facts, form, root, Together::AroundLanes(counter), copies)?;
         }
         self.allows(facts, form, counter, Together::Lanes(counter), width)
