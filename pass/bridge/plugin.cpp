@@ -13,6 +13,8 @@ using namespace llvm;
 
 extern "C" bool lanejam_run(Host *host, Function *function, Text flag, Text parameters);
 
+extern "C" DILocation *bridge_loop_location(Loop *loop);
+
 namespace {
 
 // Made on first use, which comes after the version check.
@@ -34,6 +36,15 @@ struct LaneJamPass : PassInfoMixin<LaneJamPass> {
   }
 };
 
+bool isForSpeed(OptimizationLevel level) {
+#if LLVM_VERSION_MAJOR == 22
+  // `OptimizationLevel::O2` is a data symbol, and a host without it would fail before the version check.
+  return level.getSpeedupLevel() >= 2 && level.getSizeLevel() == 0;
+#else
+  return level == OptimizationLevel::O2 || level == OptimizationLevel::O3;
+#endif
+}
+
 void addPasses(FunctionPassManager &passes, StringRef parameters) {
   passes.addPass(LoopSimplifyPass());
   passes.addPass(LCSSAPass());
@@ -54,7 +65,7 @@ void bridge_register(PassBuilder *builder) {
     return true;
   });
   builder->registerVectorizerStartEPCallback([](FunctionPassManager &passes, OptimizationLevel level) {
-    if (level == OptimizationLevel::O2 || level == OptimizationLevel::O3)
+    if (isForSpeed(level))
       addPasses(passes, "");
   });
   if (auto *instrumentation = builder->getPassInstrumentationCallbacks())
@@ -68,9 +79,9 @@ bool bridge_wants_remarks(Host *host) {
 void bridge_remark(Host *host, Loop *loop, bool transformed, Text message) {
   OptimizationRemarkEmitter emitter(&host->function, nullptr);
   if (transformed)
-    emitter.emit(OptimizationRemark("lanejam", "Transformed", loop->getStartLoc(), loop->getHeader()) << message.ref());
+    emitter.emit(OptimizationRemark("lanejam", "Transformed", DebugLoc(bridge_loop_location(loop)), loop->getHeader()) << message.ref());
   else
-    emitter.emit(OptimizationRemarkMissed("lanejam", "Refused", loop->getStartLoc(), loop->getHeader()) << message.ref());
+    emitter.emit(OptimizationRemarkMissed("lanejam", "Refused", DebugLoc(bridge_loop_location(loop)), loop->getHeader()) << message.ref());
 }
 
 void bridge_diagnose(Host *host, bool is_error, Text message) {

@@ -32,6 +32,14 @@ static StringRef variableName(Value *value) {
   return isa<GlobalValue>(value) || isa<Argument>(value) ? value->getName() : "";
 }
 
+// A loop over iterators starts inside the standard library; the user's line is where that was inlined.
+static DILocation *inUserCode(DILocation *location) {
+  auto isLibrary = [](StringRef path) { return path.starts_with("/rustc/") || path.contains("/include/c++/"); };
+  while (location && location->getInlinedAt() && (isLibrary(location->getFilename()) || isLibrary(location->getDirectory())))
+    location = location->getInlinedAt();
+  return location;
+}
+
 extern "C" {
 
 // The loops directly inside `parent`, or the function's outermost ones, in source order.
@@ -53,7 +61,7 @@ bool bridge_loop_contains(Loop *loop, BasicBlock *block) { return loop->contains
 BasicBlock *bridge_loop_header(Loop *loop) { return loop->getHeader(); }
 BasicBlock *bridge_loop_latch(Loop *loop) { return loop->getLoopLatch(); }
 BasicBlock *bridge_loop_preheader(Loop *loop) { return loop->isLoopSimplifyForm() ? loop->getLoopPreheader() : nullptr; }
-DILocation *bridge_loop_location(Loop *loop) { return loop->getStartLoc().get(); }
+DILocation *bridge_loop_location(Loop *loop) { return inUserCode(loop->getStartLoc().get()); }
 
 // -1 if the loop has no such metadata, and 1 if it has no value.
 int64_t bridge_loop_option(Loop *loop, Text name) {
@@ -226,6 +234,7 @@ void bridge_source_name(Value *value, void *string) {
 }
 
 void bridge_place(DILocation *location, void *file, unsigned *line_and_column) {
+  location = inUserCode(location);
   StringRef name = location->getFilename(), folder = location->getDirectory();
   lanejam_append(file, StringRef(name.starts_with("/") || folder.empty() ? name.str() : (folder + "/" + name).str()));
   line_and_column[0] = location->getLine();

@@ -99,9 +99,12 @@ impl Run<'_> {
         let (lp, mut links, mut explanation) = (region.loops[0], Links::default(), Vec::new());
         let number = self.numbers[&lp];
         let planned = catch_unwind(AssertUnwindSafe(|| {
- if self.jobs.len() == MOST_PER_FUNCTION {
- return Err(Refusal::TooLarge { what: "transformed loops before it in its function", limit: MOST_PER_FUNCTION - 1 });
- }
+            if self.jobs.len() == MOST_PER_FUNCTION {
+                return Err(Refusal::TooLarge {
+                    what: "transformed loops before it in its function",
+                    limit: MOST_PER_FUNCTION - 1,
+                });
+            }
             let form =
                 lift::lift(self.host, region, &mut links).map_err(|refusal| self.if_candidate(region, refusal))?;
             self.versions(&form, &links, &mut explanation)

@@ -12,7 +12,11 @@ pub enum Refusal {
     TooLarge { what: &'static str, limit: usize },
     #[error("it has {what}")]
     Unsupported { what: &'static str, at: Origin },
-    #[error("it calls {{}}, which may write memory, throw or not return")]
+    #[error("it already works on vectors")]
+ AlreadyVector,
+ #[error("the variable {{}} lives on the stack for a single iteration")]
+ Local(Origin),
+ #[error("it calls {{}}, which may write memory, throw or not return")]
     Call(Origin),
     #[error("it calls {{}}, which has no vector form with the same results")]
     ScalarCall(Origin),
@@ -49,7 +53,7 @@ impl Refusal {
         match *self {
             Self::Unsupported { at, .. }
             | Self::ReversedDependence { at, .. }
-            | Self::Call(at)
+            | Self::Local(at) | Self::Call(at)
             | Self::ScalarCall(at)
             | Self::Serial(at)
             | Self::PointerChase(at)
@@ -69,7 +73,8 @@ impl Refusal {
             Self::NotCandidate => "not a candidate",
             Self::Disabled(_) => "disabled",
             Self::TooLarge { .. } => "too large",
-            Self::Unsupported { .. } => "unsupported operation",
+            Self::Unsupported { .. } | Self::Local(_) => "unsupported operation",
+ Self::AlreadyVector => "already vector code",
             Self::Call(_) | Self::ScalarCall(_) => "call",
             Self::Serial(_) | Self::PointerChase(_) | Self::CarriedThroughNest(_) => "serial",
             Self::Scatter(_) | Self::UnboundedLoad(_) => "data-dependent address",
@@ -86,7 +91,8 @@ impl Refusal {
         Some(match self {
             Self::TooLarge { .. } => "split the loop into smaller ones",
             Self::Unsupported { .. } => "move that operation into a loop of its own",
-            Self::Call(_) => "let the callee be inlined, or move the call out of the loop",
+            Self::Call(_) => "move the call out of the loop or, if the callee is small, let it be inlined",
+ Self::Local(_) => "declare it before the loop",
             Self::ScalarCall(_) => "make the calls in a loop of their own",
             Self::Scatter(_) => "compute the values in one loop and scatter them in another",
             Self::UnboundedLoad(_) => "declare the pointers `restrict` if the arrays never overlap",

@@ -28,9 +28,9 @@ impl Lifter<'_> {
                 "load" | "store" => {
                     let (operands, is_store) = (instruction.operands(), opcode == "store");
                     if self.access_local(instruction, operands[usize::from(is_store)], when)? {
- continue;
- }
- let address = self.value(operands[usize::from(is_store)])?;
+                        continue;
+                    }
+                    let address = self.value(operands[usize::from(is_store)])?;
                     let value = if is_store { self.value(operands[0])? } else { self.define(instruction)? };
                     if self.graph.scalar(value) == Scalar::Bool {
                         return self.unsupported("a one-bit access", instruction);

@@ -14,10 +14,18 @@ impl Lifter<'_> {
         if slot.users().all(|user| !self.is_inside(user) || user.intrinsic().starts_with("llvm.lifetime")) {
             return Ok(());
         }
-        if marker.intrinsic().ends_with("start") && marker.block() == Some(self.region.header) && is_innermost && self.is_only_accessed(slot, 2) {
+        if marker.intrinsic().ends_with("start")
+            && marker.block() == Some(self.region.header)
+            && is_innermost
+            && self.is_only_accessed(slot, 2)
+        {
             self.locals.insert(slot, None);
         }
-        if self.locals.contains_key(&slot) { Ok(()) } else { self.unsupported("an array or struct declared inside it", marker) }
+        if self.locals.contains_key(&slot) {
+            Ok(())
+        } else {
+            Err(Refusal::Local(self.origin(slot)))
+        }
     }
 
     fn is_only_accessed(&self, address: Value, depth: u32) -> bool {
@@ -32,13 +40,23 @@ impl Lifter<'_> {
     /// Lifts a load or store if it is of such a variable.
     pub(super) fn access_local(&mut self, access: Value, address: Value, when: graph::Value) -> Result<bool, Refusal> {
         let mut slots = vec![(address, when)];
-        while let Some(at) = slots.iter().position(|slot| slot.0.opcode() == "phi" && self.is_inside(slot.0) && slot.0.block() != Some(self.region.header)) {
+        while let Some(at) = slots.iter().position(|slot| {
+            slot.0.opcode() == "phi" && self.is_inside(slot.0) && slot.0.block() != Some(self.region.header)
+        }) {
             if self.locals.is_empty() || slots.len() > 16 {
-                return if self.locals.is_empty() { Ok(false) } else { self.unsupported("an array or struct declared inside it", access) };
+                return if self.locals.is_empty() {
+                    Ok(false)
+                } else {
+                    Err(Refusal::Local(self.origin(access)))
+                };
             }
             let (join, when) = slots.swap_remove(at);
             let block = join.block().expect("a phi is in a block");
-            slots.extend(join.incoming().into_iter().map(|(from, slot)| (slot, self.graph.and(when, self.edges[&(from, block)]))));
+            slots.extend(
+                join.incoming()
+                    .into_iter()
+                    .map(|(from, slot)| (slot, self.graph.and(when, self.edges[&(from, block)]))),
+            );
         }
         if !slots.iter().any(|slot| self.locals.contains_key(&slot.0)) {
             return Ok(false);
@@ -47,8 +65,9 @@ impl Lifter<'_> {
         let scalar = self.scalar(if is_store { access.operands()[0] } else { access })?;
         for (slot, when) in slots {
             let zero = self.graph.constant(scalar, 0);
-            let old = self.locals.get(&slot).map(|old| old.unwrap_or(zero)).filter(|&old| self.graph.scalar(old) == scalar);
-            let Some(old) = old else { return self.unsupported("an array or struct declared inside it", access) };
+            let old =
+                self.locals.get(&slot).map(|old| old.unwrap_or(zero)).filter(|&old| self.graph.scalar(old) == scalar);
+            let Some(old) = old else { return Err(Refusal::Local(self.origin(access))) };
             if is_store {
                 let (stored, when) = (self.value(access.operands()[0])?, self.logic.tidy(&mut self.graph, when));
                 let stored = self.logic.assuming(&mut self.graph, stored, when);

@@ -51,8 +51,8 @@ struct Lifter<'a> {
     /// When each edge within an iteration is taken.
     edges: FxHashMap<(Block, Block), graph::Value>,
     /// What each stack variable that lives for one iteration holds so far.
- locals: FxHashMap<Value, Option<graph::Value>>,
- regroups: bool,
+    locals: FxHashMap<Value, Option<graph::Value>>,
+    regroups: bool,
 }
 
 impl Region {
@@ -89,8 +89,18 @@ pub fn lift(host: Host, region: &Region, links: &mut Links) -> Result<Form, Refu
     region.check_size(host)?;
     links.trust_scopes = true;
     let (graph, logic, values, edges, locals) = Default::default();
-    let mut lifter =
-        Lifter { host, region, has_fma: host.has_feature("fma"), graph, logic, links, values, edges, locals, regroups: false };
+    let mut lifter = Lifter {
+        host,
+        region,
+        has_fma: host.has_feature("fma"),
+        graph,
+        logic,
+        links,
+        values,
+        edges,
+        locals,
+        regroups: false,
+    };
     let always = lifter.graph.truth(true);
     let root = match region.loops[..] {
         [only] => {
@@ -106,7 +116,7 @@ pub fn lift(host: Host, region: &Region, links: &mut Links) -> Result<Form, Refu
         region.exit.is_some_and(|exit| exit.phis().all(|phi| is_available(phi.incoming_from(region.latch))));
     let sanitizers = ["sanitize_address", "sanitize_hwaddress", "sanitize_memory", "sanitize_thread", "sanitize_type"];
     let sanitized = sanitizers.iter().any(|name| host.function.attribute(name).is_some());
-    Ok(Form { graph: lifter.graph, root, disjoint, can_finish, sanitized, regroups: lifter.regroups })
+    Ok(Form { graph: lifter.graph, root, disjoint, can_finish, sanitized, regroups: lifter.regroups, is_nested: host.loop_of(region.preheader).is_some() })
 }
 
 impl Lifter<'_> {

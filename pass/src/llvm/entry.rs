@@ -48,7 +48,7 @@ extern "C" fn llvmGetPassPluginInfo() -> PluginInfo {
     if matches {
         // SAFETY: the host is the LLVM that the bridge was compiled for.
         unsafe { ffi::bridge_declare_options() };
- enable_inline_assembly();
+        enable_inline_assembly();
     } else {
         eprintln!("lanejam: this plugin is for LLVM {LLVM_MAJOR}, but the compiler has {found}; see `lanejam doctor`");
     }

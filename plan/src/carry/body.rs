@@ -48,10 +48,10 @@ pub struct Body {
     pub roles: FxHashMap<Origin, Role>,
     /// Stores that stand for earlier ones too, and so are out of source order.
     pub moved: FxHashSet<Origin>,
- /// Stores of single fields, and the wider ones that they have become.
- pub joined: FxHashSet<Origin>,
- /// Conditional loads that are made in every lane, within the page of an episode's first iteration.
- pub speculated: FxHashSet<Origin>,
+    /// Stores of single fields, and the wider ones that they have become.
+    pub joined: FxHashSet<Origin>,
+    /// Conditional loads that are made in every lane, within the page of an episode's first iteration.
+    pub speculated: FxHashSet<Origin>,
     /// Loads made as an episode starts.
     pub prelude: Vec<Access>,
     pub sunk: Vec<Sunk>,
@@ -91,8 +91,8 @@ impl Body {
     pub fn new(form: &Form) -> Self {
         let (mut graph, mut lp) = (form.graph.clone(), form.root.clone());
         let mut logic = Logic::default();
- assume_exits_passed(&mut graph, &mut logic, &mut lp);
- let mut affine = Affine::new(&lp);
+        assume_exits_passed(&mut graph, &mut logic, &mut lp);
+        let mut affine = Affine::new(&lp);
         let done = graph.define(Scalar::I64);
         graph.ranges.insert(done, (0, MOST_ITERATIONS));
         let (mut entries, mut resumed, mut source_inits) = (Vec::new(), Vec::new(), FxHashMap::default());
@@ -117,8 +117,8 @@ impl Body {
             source_inits,
             roles: <_>::default(),
             moved: <_>::default(),
- joined: <_>::default(),
- speculated: <_>::default(),
+            joined: <_>::default(),
+            speculated: <_>::default(),
             prelude: vec![],
             sunk: vec![],
             witnesses: vec![],

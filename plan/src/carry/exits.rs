@@ -6,8 +6,9 @@ use super::body::Body;
 use crate::analysis::affine::Affine;
 use crate::analysis::poly::Poly;
 use crate::ir::form::{Exit, ExitKind};
-use crate::ir::graph::Value;
-use crate::ir::op::Binary;
+use crate::ir::graph::{Graph, Value};
+use crate::ir::op::{Binary, Op};
+use crate::analysis::logic::Logic;
 
 pub struct Exits {
     /// How many iterations are certain to pass every countable exit, if there is one.
@@ -18,13 +19,24 @@ pub struct Exits {
     pub checked: Vec<(usize, Exit)>,
 }
 
+/// Conditions of which one holds exactly when `exit` does, with every comparison that suffices standing alone.
+fn alternatives(graph: &mut Graph, logic: &mut Logic, exit: Value) -> Vec<Value> {
+    let tests = graph.cone([exit]).into_iter().filter(|&value| matches!(graph[value].op, Op::Compare(_))).collect_vec();
+    let mut sufficient = tests.into_iter().flat_map(|test| [test, graph.not(test)]).collect_vec();
+    sufficient.retain(|&test| logic.implies(graph, test, exit));
+    let any = graph.any(sufficient.iter().copied());
+    let none = graph.not(any);
+    let rest = logic.assuming(graph, exit, none);
+    sufficient.into_iter().chain(graph.parts(rest, Binary::Or)).collect()
+}
+
 impl Body {
     pub fn exits(&mut self, affine: &mut Affine, can_finish: bool, needs: &mut Vec<Poly>) -> Exits {
         let (graph, counter) = (&mut self.graph, self.lp.counter);
         let (mut limits, mut ends, mut checked) = (Vec::new(), Vec::new(), Vec::new());
         for (place, &exit) in self.lp.exits().enumerate() {
             let mut unknown = Vec::new();
-            for part in graph.parts(exit.when, Binary::Or) {
+            for part in alternatives(graph, &mut self.logic, exit.when) {
                 // A bounds check under a condition is taken for one that is always made.
                 let tests = if exit.kind == ExitKind::Fatal { graph.parts(part, Binary::And) } else { vec![part] };
                 let Some(first) = tests.into_iter().rev().find_map(|test| affine.first_exit(graph, test, counter))

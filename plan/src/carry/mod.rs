@@ -14,6 +14,7 @@ mod hazards;
 mod records;
 mod respell;
 mod skeleton;
+mod slots;
 mod solve;
 mod staging;
 mod step;
@@ -29,7 +30,7 @@ use self::body::{Body, MOST_ITERATIONS, Role};
 use self::cycles::{Cycle, Solution};
 use self::exits::Exits;
 use self::finals::Wanted;
-use self::skeleton::{Skeleton, USUAL_TRIPS, Wager};
+use self::skeleton::{LEAST_WAGER_TRIPS, Skeleton, USUAL_TRIPS, Wager};
 use self::streams::{Cursor, Motion, Stream};
 use crate::analysis::poly::Poly;
 use crate::ir::form::Form;
@@ -63,8 +64,8 @@ struct Solved {
     /// The number of iterations that an episode sets out to run.
     length: Value,
     needs: Vec<Poly>,
- wager: Option<Wager>,
- notes: Vec<Note>,
+    wager: Option<Wager>,
+    notes: Vec<Note>,
     explanation: crate::Explanation,
 }
 
@@ -73,7 +74,10 @@ impl Planner<'_> {
         let (options, hints) = (self.options, form.root.hints);
         let mut solved = self.analyse(form)?;
         self.explanation.append(&mut solved.explanation);
-        if solved.is_ordinary(form) || solved.cycles.is_empty() && solved.exits.count.is_none() && !options.force {
+        // A search without a bound, or inside another loop, usually ends before vectors could pay.
+let only_searches = solved.cycles.is_empty() && solved.streams.iter().all(|stream| !stream.access.is_store);
+let is_brief = only_searches && form.is_nested || solved.cycles.is_empty() && solved.exits.count.is_none();
+if solved.is_ordinary(form) || is_brief && !options.force {
             return Err(Refusal::NotCandidate);
         }
         if options.no_carry || hints.no_vectors {
@@ -99,16 +103,24 @@ impl Planner<'_> {
             plan.gain = scalar * f64::from(trips) / (price(&plan.program, self.target) + remainder);
             self.log(|| format!("width {width}: an estimated {:.2}x of {scalar:.2} cycles", plan.gain));
             if !best.as_ref().is_ok_and(|best| plan.gain < best.0.gain * WIDER_MUST_GAIN) {
- best = Ok((plan, width));
+                best = Ok((plan, width));
             }
         }
         let (plan, width) = best?;
-let branch = solved.branch().filter(|_| (LEAST_WAGER..SAFE_GAIN).contains(&plan.gain) && trips == USUAL_TRIPS && !options.force);
-if let Some(condition) = branch {
-    let deficit = scalar * (SAFE_GAIN / plan.gain - 1.0);
-    solved.wager = Some(Wager { condition, least_flips: ((256.0 * deficit / CYCLES_PER_FLIP).ceil() as u32).max(LEAST_FLIPS) });
-    return Ok(Plan { gain: plan.gain + 0.5 * CYCLES_PER_FLIP * plan.gain / scalar, ..solved.at_width(form, self, width)? });
-}
+        let branch = solved
+            .branch()
+            .filter(|_| (LEAST_WAGER..SAFE_GAIN).contains(&plan.gain) && trips >= LEAST_WAGER_TRIPS && !options.force);
+        if let Some(condition) = branch {
+            let deficit = scalar * (SAFE_GAIN / plan.gain - 1.0);
+            solved.wager = Some(Wager {
+                condition,
+                least_flips: ((256.0 * deficit / CYCLES_PER_FLIP).ceil() as u32).max(LEAST_FLIPS),
+            });
+            return Ok(Plan {
+                gain: plan.gain + 0.5 * CYCLES_PER_FLIP * plan.gain / scalar,
+                ..solved.at_width(form, self, width)?
+            });
+        }
         let serial = solved.cycles.iter().find(|cycle| matches!(cycle.solution, Solution::Serial));
         match serial {
             _ if plan.gain >= LEAST_GAIN || options.force => Ok(plan),
@@ -128,11 +140,11 @@ if let Some(condition) = branch {
         body.remember_previous();
         let bitmaps = body.find_bitmaps();
         body.join_fields();
- body.narrow_flags();
+        body.narrow_flags();
         body.separate_extremes();
- if !form.sanitized {
- body.speculate_steered_loads();
- }
+        if !form.sanitized {
+            body.speculate_steered_loads();
+        }
         if !self.target.avx512 {
             body.narrow_conversions();
         }
@@ -156,7 +168,10 @@ if let Some(condition) = branch {
             cursors,
             bitmaps,
             exits,
-            length, needs, wager: None, notes,
+            length,
+            needs,
+            wager: None,
+            notes,
             explanation,
         };
         solved.find_wanted(form);
@@ -191,13 +206,16 @@ impl Solved {
     }
 
     /// A condition on the data that the original loop has to branch on.
-fn branch(&self) -> Option<Value> {
-    let mut varying = Reach::from(self.body.lp.definitions());
-    let conditional = self.streams.iter().filter(|stream| stream.role == Role::Live && varying.includes(&self.body.graph, stream.access.when));
-    conditional.max_by_key(|stream| stream.access.is_store).map(|stream| stream.access.when)
-}
+    fn branch(&self) -> Option<Value> {
+        let mut varying = Reach::from(self.body.lp.definitions());
+        let conditional = self
+            .streams
+            .iter()
+            .filter(|stream| stream.role == Role::Live && varying.includes(&self.body.graph, stream.access.when));
+        conditional.max_by_key(|stream| stream.access.is_store).map(|stream| stream.access.when)
+    }
 
-fn at_width(&mut self, form: &Form, planner: &Planner, width: u32) -> Result<Plan, Refusal> {
+    fn at_width(&mut self, form: &Form, planner: &Planner, width: u32) -> Result<Plan, Refusal> {
         let guards = self.guards(form, width)?;
         let test = guards.test(&mut self.body.graph)?;
         let program = Skeleton::emit(self, planner.target, width, test, form.sanitized)?;
@@ -211,7 +229,7 @@ fn at_width(&mut self, form: &Form, planner: &Planner, width: u32) -> Result<Pla
         notes.extend(self.bitmaps.iter().map(|bitmap| Note::of("bitmap", bitmap.origin)));
         notes.extend(self.exits.checked.first().map(|_| Note::plain("early exit")));
         notes.extend(self.wager.map(|_| Note::plain("used while its branch is hard to predict")));
- notes.extend(self.body.versioned.first().map(|_| Note::plain("unit stride assumed")));
+        notes.extend(self.body.versioned.first().map(|_| Note::plain("unit stride assumed")));
         let headline = format!("vectorized with width {width}");
         Ok(Plan { program, headline, notes, overlap_checks: guards.overlap_checks(), gain: 0.0 })
     }

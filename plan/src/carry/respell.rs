@@ -103,26 +103,30 @@ impl Body {
     }
 
     /// A load that a state turns on and off cannot wait for that state if the state depends on it. Bytes in a
-/// page that the source is about to read are safe to load regardless.
-pub fn speculate_steered_loads(&mut self) {
-    let mut affine = self.affine();
-    let states = self.states(&mut affine);
-    let mut inits = states.iter().map(|carried| (carried.phi, carried.init)).collect::<Substitution>();
-    for load in self.live_accesses().into_iter().filter(|load| !load.is_store) {
-        let (steering, size) = (self.graph.leaves([load.when]), i128::from(self.graph[load.value].ty.bytes()));
-        let is_in_cycle = states.iter().any(|state| steering.contains(&state.phi) && self.sources([state.next]).contains(&load.value));
-        let address = affine.of(&mut self.graph, load.address).poly;
-        let is_forward = affine.is_affine(&self.graph, &address) && address.coefficient(self.lp.counter) == size.into();
-        let at_first = self.graph.substitute(load.when, &mut inits);
-        if is_in_cycle && is_forward && self.exits_above(load.origin) == 0 && !affine.varies(&self.graph, at_first) {
-            self.required.push(at_first);
-            self.access(load.origin).when = self.graph.truth(true);
-            self.speculated.insert(load.origin);
+    /// page that the source is about to read are safe to load regardless.
+    pub fn speculate_steered_loads(&mut self) {
+        let mut affine = self.affine();
+        let states = self.states(&mut affine);
+        let mut inits = states.iter().map(|carried| (carried.phi, carried.init)).collect::<Substitution>();
+        for load in self.live_accesses().into_iter().filter(|load| !load.is_store) {
+            let (steering, size) = (self.graph.leaves([load.when]), i128::from(self.graph[load.value].ty.bytes()));
+            let is_in_cycle = states
+                .iter()
+                .any(|state| steering.contains(&state.phi) && self.sources([state.next]).contains(&load.value));
+            let address = affine.of(&mut self.graph, load.address).poly;
+            let is_forward =
+                affine.is_affine(&self.graph, &address) && address.coefficient(self.lp.counter) == size.into();
+            let at_first = self.graph.substitute(load.when, &mut inits);
+            if is_in_cycle && is_forward && self.exits_above(load.origin) == 0 && !affine.varies(&self.graph, at_first)
+            {
+                self.required.push(at_first);
+                self.access(load.origin).when = self.graph.truth(true);
+                self.speculated.insert(load.origin);
+            }
         }
     }
-}
 
-/// AVX2 cannot convert 64-bit integers, but those made from indexes nearly always fit 32 bits.
+    /// AVX2 cannot convert 64-bit integers, but those made from indexes nearly always fit 32 bits.
     pub fn narrow_conversions(&mut self) {
         let stores = self.lp.accesses().filter(|access| access.is_store).flat_map(|store| [store.value, store.when]);
         let loads = self.lp.accesses().filter(|access| !access.is_store).flat_map(|load| [load.address, load.when]);

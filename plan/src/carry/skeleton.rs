@@ -36,7 +36,8 @@ const MISSES_FORGIVEN: u32 = 3;
 const LEAST_PAUSE: u32 = 8192;
 
 /// The iterations of the first episode of a plan that may lose.
-const PROBE: u32 = 128;
+const PROBE: u32 = 64;
+pub const LEAST_WAGER_TRIPS: u32 = 256;
 
 /// A plan that beats the original only where that mispredicts a branch often. It counts how often the
 /// branch's condition changes, and gives way while it changes less than this many times in 256 iterations.
@@ -61,7 +62,7 @@ impl Solved {
     fn strip(&self, width: u32) -> Option<u32> {
         let delayed = self.streams.iter().filter(|stream| stream.is_delayed() && stream.role == Role::Live);
         let staged_bytes: u32 =
-            delayed.map(|stream| stream.site.scalar.bytes() + 2 * u32::from(stream.motion == Motion::Listed)).sum();
+            delayed.map(|stream| stream.site.scalar.bytes() * stream.slots.len().max(1) as u32 + 2 * u32::from(stream.motion == Motion::Listed)).sum();
         let is_open_ended =
             self.exits.count.is_none() || self.streams.iter().any(|stream| stream.motion != Motion::Direct);
         let stamped = self.cycles.iter().zip(&self.wanted).filter(|(_, wanted)| matches!(wanted, Wanted::Best(_)));
@@ -91,7 +92,8 @@ impl Solved {
     fn can_miss(&self) -> bool {
         let is_uncertain = |cycle: &Cycle| matches!(cycle.solution, Solution::Guess(_));
         !(self.exits.checked.is_empty() && self.body.doubts.is_empty() && self.body.required.is_empty())
-            || self.wager.is_some() || self.cycles.iter().any(is_uncertain)
+            || self.wager.is_some()
+            || self.cycles.iter().any(is_uncertain)
             || self.streams.iter().any(|stream| matches!(stream.motion, Motion::AtCursor { .. }))
     }
 
@@ -99,7 +101,13 @@ impl Solved {
     pub fn least_trips(&self, width: u32) -> u32 {
         let is_costly = self.wanted.iter().any(|wanted| matches!(wanted, Wanted::Best(_)))
             || self.streams.iter().any(|s| s.is_delayed());
-        width.max(if self.wager.is_some() { 4 * PROBE } else if is_costly { 32 } else { 16 })
+        width.max(if self.wager.is_some() {
+            LEAST_WAGER_TRIPS
+        } else if is_costly {
+            32
+        } else {
+            16
+        })
     }
 }
 
@@ -158,10 +166,11 @@ impl<'a> Skeleton<'a> {
         }
         let b = &mut self.b;
         b.push(Statement::Dispatch);
-        let [pending, cap] = [warm_up, self.strip.unwrap_or(0).min(solved.wager.map_or(u32::MAX, |_| PROBE))].map(|initial| {
-            let initial = b.int(initial);
-            b.variable(initial)
-        });
+        let [pending, cap] =
+            [warm_up, self.strip.unwrap_or(0).min(solved.wager.map_or(u32::MAX, |_| PROBE))].map(|initial| {
+                let initial = b.int(initial);
+                b.variable(initial)
+            });
         let seen = body.witnesses.iter().map(|_| b.zeroed(Scalar::Bool)).collect_vec();
         let episodes = b.open(uses_scalar || self.strip.is_some());
         let attempt = b.open(false);
@@ -197,7 +206,7 @@ impl<'a> Skeleton<'a> {
         let trips = f64::from(body.lp.hints.trips.unwrap_or(USUAL_TRIPS).min(USUAL_TRIPS));
         let per_episode = self.strip.map_or(trips, |strip| trips.min(strip.into()));
         let flips = solved.wager.map(|wager| (wager.condition, self.b.zeroed(Scalar::I64)));
- let run = self.episode(&mut start, length, per_episode, flips)?;
+        let run = self.episode(&mut start, length, per_episode, flips)?;
         let b = &mut self.b;
         if let Some(complete) = solved.exits.complete {
             let complete = start.scalar(b, complete);
@@ -205,15 +214,15 @@ impl<'a> Skeleton<'a> {
             b.when(is_complete, RARELY, |b| b.push(Statement::Finish));
         }
         if let Some((wager, (_, flips))) = solved.wager.zip(flips) {
-    let flips = b.get(flips);
-    let (seen, needed) = (b.with(Binary::Mul, flips, 256), b.with(Binary::Mul, run, wager.least_flips));
-    let is_lost = b.less(seen, needed);
-    b.when(is_lost, RARELY, |b| {
-        b.set_int(self.credit, 0);
-        b.leave(vectors);
-    });
-}
-let is_full = if solved.can_miss() { b.identical(run, length) } else { b.truth(true) };
+            let flips = b.get(flips);
+            let (seen, needed) = (b.with(Binary::Mul, flips, 256), b.with(Binary::Mul, run, wager.least_flips));
+            let is_lost = b.less(seen, needed);
+            b.when(is_lost, RARELY, |b| {
+                b.set_int(self.credit, 0);
+                b.leave(vectors);
+            });
+        }
+        let is_full = if solved.can_miss() { b.identical(run, length) } else { b.truth(true) };
         b.when(is_full, 1.0, |b| match self.strip {
             Some(strip) => {
                 let (longer, strip) = (b.with(Binary::Shl, length, 1), b.int(strip));
@@ -270,7 +279,13 @@ let is_full = if solved.can_miss() { b.identical(run, length) } else { b.truth(t
     }
 
     /// Runs up to `length` iterations, hands back the state, and returns how many it ran.
-    fn episode(&mut self, start: &mut Lanes<'a>, length: Value, expected: f64, flips: Option<(Value, Variable)>) -> Result<Value, Refusal> {
+    fn episode(
+        &mut self,
+        start: &mut Lanes<'a>,
+        length: Value,
+        expected: f64,
+        flips: Option<(Value, Variable)>,
+    ) -> Result<Value, Refusal> {
         let (b, solved, width) = (&mut self.b, self.solved, self.width);
         let (body, counter) = (&solved.body, solved.body.lp.counter);
         let mut lanes = start.widened(counter, width);
@@ -309,7 +324,9 @@ let is_full = if solved.can_miss() { b.identical(run, length) } else { b.truth(t
             advanced: &advanced,
             steps,
             credit,
-            sanitized, flips, open_exit: None,
+            sanitized,
+            flips,
+            open_exit: None,
             updates,
         }
         .emit(&staged, position)?;

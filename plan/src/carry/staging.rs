@@ -14,7 +14,7 @@ use crate::ir::program::{LoadKind, Statement, Variable};
 use crate::ir::types::{Scalar, low_bits};
 use crate::lower::pack::Reading;
 use crate::lower::tables::Move;
-use crate::lower::vectors::Span;
+use crate::lower::vectors::{Mask, Span};
 use crate::lower::widen::Lanes;
 
 /// The elements that one turn of a copying loop moves.
@@ -45,7 +45,7 @@ impl<'a> Staged<'a> {
         strip: u32,
     ) -> Self {
         let scalar = stream.site.scalar;
-        let (values, count) = (b.buffer((strip + 64) * scalar.bytes()), b.zeroed(Scalar::I64));
+        let (values, count) = (b.buffer((strip * stream.slots.len().max(1) as u32 + 64) * scalar.bytes()), b.zeroed(Scalar::I64));
         let Motion::AtCursor { cursor, reading } = stream.motion else {
             let list = Some(b.buffer((strip + 8) * 2));
             return Self { stream, counter, values, list, count, last: None, advances: stream.site.when };
@@ -63,8 +63,9 @@ impl<'a> Staged<'a> {
         }
     }
 
-    pub fn inputs(&self) -> [Value; 2] {
-        [self.stream.access.value, self.advances]
+    pub fn inputs(&self) -> impl Iterator<Item = Value> {
+ let slots = self.stream.slots.iter().flat_map(|slot| [slot.value, slot.when]);
+ slots.chain([self.stream.access.value, self.advances])
     }
 
     /// `position` is the step's first iteration within the episode.
@@ -72,7 +73,8 @@ impl<'a> Staged<'a> {
         let count = b.get(self.count);
         let count = match self.list {
             Some(list) => self.stage_listed(b, lanes, position, list, count),
-            None => self.stage_packed(b, lanes, count),
+            None if self.stream.slots.is_empty() => self.stage_packed(b, lanes, count),
+ None => self.stage_slots(b, lanes, count),
         };
         b.set(self.count, count);
     }
@@ -81,10 +83,7 @@ impl<'a> Staged<'a> {
         let scalar = self.stream.site.scalar;
         for span in Span::cut(lanes.width, b.pack_lanes(scalar)) {
             let (values, kept) = (lanes.vector(b, self.stream.access.value, span), lanes.mask(b, self.advances, span));
-            let (address, packed) = (b.element(self.values, count, scalar.bytes()), b.pack(values, kept));
-            b.store(address, packed, None);
-            let more = b.count_ones(kept.bits);
-            count = b.add(count, more);
+            count = self.append(b, values, kept, count);
             if let Some((last, stays)) = self.last.filter(|_| span.range().end == lanes.width) {
                 let advanced = b.with(Binary::LShr, kept.bits, span.lanes - 1);
                 let stayed = b.with(Binary::Xor, advanced, 1);
@@ -95,7 +94,35 @@ impl<'a> Staged<'a> {
         count
     }
 
-    fn stage_listed(
+    fn append(&self, b: &mut Builder, values: Value, kept: Mask, count: Value) -> Value {
+    let (address, packed) = (b.element(self.values, count, self.stream.site.scalar.bytes()), b.pack(values, kept));
+    b.store(address, packed, None);
+    let more = b.count_ones(kept.bits);
+    b.add(count, more)
+}
+
+fn stage_slots(&self, b: &mut Builder, lanes: &mut Lanes, mut count: Value) -> Value {
+    let (slots, integer) = (&self.stream.slots, self.stream.site.scalar.as_integer());
+    for span in lanes.spans(b, integer) {
+        let unused = b.constant(integer.lanes(span.lanes), 0);
+        let [mut values, mut masks] = [(); 2].map(|()| vec![unused; slots.len().next_power_of_two()]);
+        for (at, slot) in slots.iter().enumerate() {
+            let (value, when) = (lanes.vector(b, slot.value, span), lanes.vector(b, slot.when, span));
+            (values[at], masks[at]) = (b.reinterpret(value, integer), b.cast(Cast::SExt, when, integer));
+        }
+        for (values, mask) in b.interleave(&values).into_iter().zip(b.interleave(&masks)) {
+            let kept = b.less_than(mask, 0);
+            let bits = b.mask_bits(kept);
+            for group in Span::cut(span.lanes, b.pack_lanes(integer)) {
+                let (values, kept) = (b.slice(values, group), Mask { vector: b.slice(kept, group), bits: b.bits_in(bits, group) });
+                count = self.append(b, values, kept, count);
+            }
+        }
+    }
+    count
+}
+
+fn stage_listed(
         &self,
         b: &mut Builder,
         lanes: &mut Lanes,
@@ -167,7 +194,7 @@ impl<'a> Staged<'a> {
             let first = b.get(copied);
             let moves = (0..COPIES_PER_TURN).map(|turn| {
                 let own = b.with(Binary::Add, first, turn);
- let index = self.list.map_or(b.min(own, last), |list| {
+                let index = self.list.map_or(b.min(own, last), |list| {
                     let entries = b.element(list, first, 2);
                     let entry = b.offset_by(entries, 2 * turn);
                     let iteration = b.load(Scalar::I16, entry, LoadKind::Plain, None);
@@ -181,7 +208,10 @@ impl<'a> Staged<'a> {
             b.set(copied, next);
             let more = b.less(next, count);
             b.leave_unless(more, turns);
-            b.close(turns, iterations * if self.list.is_some() { LISTED_DENSITY } else { 1.0 } / f64::from(COPIES_PER_TURN));
+            b.close(
+                turns,
+                iterations * if self.list.is_some() { LISTED_DENSITY } else { 1.0 } / f64::from(COPIES_PER_TURN),
+            );
         });
     }
 }

@@ -12,12 +12,12 @@ use super::staging::Staged;
 use super::streams::{Motion, Stream};
 use super::trackers::Tracker;
 use crate::analysis::poly::Poly;
-use crate::ir::op::{Binary, Compare};
-use crate::lower::loads::PAGE;
 use crate::ir::builder::{Builder, RARELY};
 use crate::ir::graph::Value;
+use crate::ir::op::{Binary, Compare};
 use crate::ir::program::{Label, Statement, Variable};
 use crate::ir::types::low_bits;
+use crate::lower::loads::PAGE;
 use crate::lower::pack::Reading;
 use crate::lower::vectors::Span;
 use crate::lower::widen::{Lanes, Wide};
@@ -34,8 +34,8 @@ pub struct Step<'a, 'b> {
     pub steps: Label,
     pub credit: Variable,
     pub sanitized: bool,
- /// A condition, and how often it has changed from one iteration to the next.
- pub flips: Option<(Value, Variable)>,
+    /// A condition, and how often it has changed from one iteration to the next.
+    pub flips: Option<(Value, Variable)>,
     /// The first exit not yet passed by all lanes. Loads made meanwhile run ahead of the source.
     pub open_exit: Option<usize>,
     /// Changes to variables, made once the step is certain to complete.
@@ -73,21 +73,21 @@ impl Step<'_, '_> {
             .collect_vec();
         self.know(direct.iter().flat_map(|store| [store.access.value, store.access.when]))?;
         self.know(self.flips.map(|flips| flips.0))?;
- self.know(staged.iter().flat_map(Staged::inputs).chain(solved.body.lp.calls().map(|call| call.when)))?;
+        self.know(staged.iter().flat_map(Staged::inputs).chain(solved.body.lp.calls().map(|call| call.when)))?;
 
         let (b, lanes) = (self.b, &mut self.lanes);
         for (tracker, (cycle, wanted)) in self.trackers.iter().zip(solved.cycles.iter().zip(&solved.wanted)) {
             tracker.advance(b, lanes, cycle, wanted, position);
         }
         if let Some((condition, flips)) = self.flips {
-   let bits = lanes.bits(b, condition);
-   let shifted = b.with(Binary::LShr, bits, 1);
-   let changes = b.xor(bits, shifted);
-   let changes = b.with(Binary::And, changes, low_bits(lanes.width - 1) as i64);
-   let count = b.count_ones(changes);
-   b.increase(flips, count);
-}
-for store in direct {
+            let bits = lanes.bits(b, condition);
+            let shifted = b.with(Binary::LShr, bits, 1);
+            let changes = b.xor(bits, shifted);
+            let changes = b.with(Binary::And, changes, low_bits(lanes.width - 1) as i64);
+            let count = b.count_ones(changes);
+            b.increase(flips, count);
+        }
+        for store in direct {
             let pieces = lanes.pieces(b, store.access.value);
             lanes.store(b, &store.site, &pieces);
         }
@@ -185,16 +185,17 @@ for store in direct {
         self.know(site.address.atoms().chain([site.when]))?;
         let (b, lanes) = (&mut *self.b, &mut self.lanes);
         if solved.body.speculated.contains(&site.origin) {
-    let mut start = lanes.fork();
-    start.set_counter(solved.body.lp.counter, Poly::default());
-    let (first, place) = (start.place(b, &site.address, site.scalar).lane(b, 0), lanes.place(b, &site.address, site.scalar));
-    let (page_end, beyond) = (b.with(Binary::Or, first, PAGE - 1), place.lane(b, lanes.width));
-    let last = b.with(Binary::Add, beyond, -1);
-    let leaves_page = b.compare(Compare::UnsignedLess, page_end, last);
-    b.leave_if(leaves_page, self.steps);
-    return Ok(lanes.load_within_page(b, &place));
-}
-if !is_ahead {
+            let mut start = lanes.fork();
+            start.set_counter(solved.body.lp.counter, Poly::default());
+            let (first, place) =
+                (start.place(b, &site.address, site.scalar).lane(b, 0), lanes.place(b, &site.address, site.scalar));
+            let (page_end, beyond) = (b.with(Binary::Or, first, PAGE - 1), place.lane(b, lanes.width));
+            let last = b.with(Binary::Add, beyond, -1);
+            let leaves_page = b.compare(Compare::UnsignedLess, page_end, last);
+            b.leave_if(leaves_page, self.steps);
+            return Ok(lanes.load_within_page(b, &place));
+        }
+        if !is_ahead {
             return Ok(lanes.load(b, site, self.sanitized));
         }
         // The first lane's load must be one that the source is certain to make.

@@ -77,10 +77,10 @@ pub fn operation(graph: &Graph, target: Target, value: Value) -> (Work, f64) {
         matches!(graph[loaded].op, Op::Defined(_))
     };
     let is_extended = |value: Value| {
-  let inner = if graph[value].op == Op::Splat { graph[value].args[0] } else { value };
-  matches!(graph[inner].op, Op::Cast(Cast::SExt | Cast::ZExt, _))
-};
-let constant = node.args.get(1).and_then(|&b| graph.bits_of(b));
+        let inner = if graph[value].op == Op::Splat { graph[value].args[0] } else { value };
+        matches!(graph[inner].op, Op::Cast(Cast::SExt | Cast::ZExt, _))
+    };
+    let constant = node.args.get(1).and_then(|&b| graph.bits_of(b));
     let lacks_64 = is_vector && !target.avx512 && [node.ty.scalar, operand.scalar].contains(&Scalar::I64);
     let (port, count, latency) = match &node.op {
         Op::Const(_) | Op::Input(_) | Op::Defined(_) | Op::Errno | Op::Freeze | Op::Table(_) | Op::Buffer { .. } => {
@@ -102,8 +102,10 @@ let constant = node.args.get(1).and_then(|&b| graph.bits_of(b));
         {
             (simple, 1.0, 1.0)
         }
-        Op::Binary(Binary::Mul, _) if lacks_64 && node.args.iter().all(|&arg| is_extended(arg)) => (Port::Multiply, 1.0, 4.0),
- Op::Binary(Binary::Mul, _) if lacks_64 || is_vector && node.ty.scalar == Scalar::I8 => (simple, 6.0, 8.0),
+        Op::Binary(Binary::Mul, _) if lacks_64 && node.args.iter().all(|&arg| is_extended(arg)) => {
+            (Port::Multiply, 1.0, 4.0)
+        }
+        Op::Binary(Binary::Mul, _) if lacks_64 || is_vector && node.ty.scalar == Scalar::I8 => (simple, 6.0, 8.0),
         Op::Binary(Binary::Mul, _) => (if is_vector { Port::Multiply } else { simple }, 1.0, 3.0),
         Op::Binary(Binary::Shl | Binary::LShr | Binary::AShr, _) if is_vector && node.ty.scalar.bytes() < 4 => {
             (simple, if constant.is_some() { 1.5 } else { 7.0 }, 2.0)

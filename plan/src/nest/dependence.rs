@@ -149,14 +149,21 @@ impl Facts {
     }
 
     /// Whether no store in a loop can change what a load in it has read, in the same copy or an earlier one.
-pub fn is_repeatable(&mut self, form: &Form, root: &Counted, counter: Value) -> bool {
-    let inside = root.located().into_iter().filter(|located| located.path.iter().any(|step| step.0.counter == counter)).collect_vec();
-    let mut pairs = inside.iter().cartesian_product(&inside).filter(|(load, store)| !load.touch.is_store && are_related(form, load, store));
-    let later = if counter == root.counter { vec![] } else { vec![self.distance(root.counter)] };
-    pairs.all(|(load, store)| !self.meetings(load, store, 0).include(&later))
-}
+    pub fn is_repeatable(&mut self, form: &Form, root: &Counted, counter: Value) -> bool {
+        let inside = root
+            .located()
+            .into_iter()
+            .filter(|located| located.path.iter().any(|step| step.0.counter == counter))
+            .collect_vec();
+        let mut pairs = inside
+            .iter()
+            .cartesian_product(&inside)
+            .filter(|(load, store)| !load.touch.is_store && are_related(form, load, store));
+        let later = if counter == root.counter { vec![] } else { vec![self.distance(root.counter)] };
+        pairs.all(|(load, store)| !self.meetings(load, store, 0).include(&later))
+    }
 
-/// The conditions, any of which makes `b` run before `a` although `b`'s iteration at `depth` is later.
+    /// The conditions, any of which makes `b` run before `a` although `b`'s iteration at `depth` is later.
     fn reversals(&self, a: &Located, b: &Located, depth: usize, together: Together) -> Vec<Vec<Poly>> {
         let (common, mut level, mut reversals) = (common_depth(a, b), Vec::new(), Vec::new());
         for (lp, _) in &a.path[depth + 1..common] {

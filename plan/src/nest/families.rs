@@ -11,16 +11,6 @@ use crate::ir::op::Op;
 use crate::ir::types::Scalar;
 use crate::refusal::Refusal;
 
-fn assign(lp: &mut Counted, family_of: &mut impl FnMut(&Touch) -> usize) {
-    for step in &mut lp.body {
-        match step {
-            Step::Touch(touch) => touch.family = family_of(touch),
-            Step::Loop(inner) => assign(inner, family_of),
-            Step::Call(_) => {}
-        }
-    }
-}
-
 /// Accesses that one extent covers.
 struct Group<'a> {
     touches: Vec<&'a Touch>,
@@ -48,12 +38,12 @@ impl Facts {
                         .all(|leaf| !defined.contains(leaf) && !self.closed_forms.contains_key(leaf))
         };
         let mut bases = Vec::new();
-        assign(root, &mut |touch| {
+        root.each_touch(&mut |touch| {
             let base = touch.site.address.filter(|atoms| atoms.iter().any(is_foreign));
-            bases.iter().position(|known| *known == base).unwrap_or_else(|| {
-                bases.push(base);
-                bases.len() - 1
-            })
+            touch.family = bases.iter().position(|known| *known == base).unwrap_or_else(|| {
+ bases.push(base);
+ bases.len() - 1
+ });
         });
         self.prelude.iter_mut().for_each(|load| load.family = usize::MAX);
     }

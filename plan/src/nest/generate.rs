@@ -98,19 +98,19 @@ impl<'a> Generator<'a> {
         }
         generator.b.push(Statement::Dispatch);
         // The original loop runs the last iteration if the code after it needs more than the carried values.
-        let trips = &shape.root.trips - i128::from(!form.can_finish);
+        let trips = &shape.root.trips - i128::from(shape.holds_back);
         let state = generator.root(&mut top, &trips);
         let b = &mut generator.b;
         let (_, last) =
             facts.guards.counters.iter().find(|counter| counter.0 == form.root.counter).expect("the root is counted");
-        let (run, mut end) = (top.translate(b, &(last + i128::from(form.can_finish))), top.fork());
+        let (run, mut end) = (top.translate(b, &(last + i128::from(!shape.holds_back))), top.fork());
         end.set_counter(form.root.counter, run);
         shape.root.carried.iter().zip(&state).for_each(|(carried, held)| end.bind(carried.phi, held.get(b)));
         for (carried, at) in form.root.carried.iter().zip(0..) {
             let value = end.scalar(b, carried.phi);
             b.set(Variable(at), value);
         }
-        if form.can_finish {
+        if !shape.holds_back {
             b.push(Statement::Finish);
         }
         b.close(label, 1.0);
@@ -119,7 +119,10 @@ impl<'a> Generator<'a> {
 
     fn prelude(&mut self) -> Lanes<'a> {
         let mut top = Lanes::new(&self.facts.graph, &self.facts.closed_forms);
-        for load in &self.facts.prelude {
+        if let Some(scratch) = &self.shape.scratch {
+ top.bind_scalar(scratch.buffer, self.b.buffer(scratch.bytes));
+ }
+ for load in &self.facts.prelude {
             if !top.is_known(load.value) {
                 let Wide::Uniform(loaded) = top.load(&mut self.b, &load.site, true) else {
                     unreachable!("there is one lane")
@@ -212,7 +215,7 @@ impl<'a> Generator<'a> {
         }
         let states = copies.iter_mut().map(|lanes| self.state(lp, lanes)).collect_vec();
         let counts = copies.iter_mut().map(|lanes| lanes.translate(&mut self.b, &lp.trips)).collect_vec();
-        let guard = copies[0].scalar(&mut self.b, lp.guard);
+        let guard = copies[0].any(&mut self.b, lp.guard);
         let guarded = |this: &mut Self, copies: &mut [Lanes<'a>], states: &[State], stretch: Stretch| {
             let label = this.b.open(false);
             this.stretch(lp, copies, states, stretch);
@@ -345,7 +348,10 @@ impl<'a> Generator<'a> {
                 .iter()
                 .map(|lanes| if is_lanes { lanes.widened(lp.counter, level.factor) } else { lanes.fork() })
                 .collect_vec();
-            if let Some(whole) = self.whole.filter(|_| level.overlaps() && !repeats_safely) {
+            for scratch in self.shape.scratch.iter().filter(|_| lp.counter == self.shape.root.counter) {
+ inside[0].bind_scalar(scratch.first, start);
+ }
+ if let Some(whole) = self.whole.filter(|_| level.overlaps() && !repeats_safely) {
                 let repeated = b.sub(reached, start);
                 let mask = fresh_lanes(b, &inside[0], repeated);
                 inside.iter_mut().for_each(|lanes| lanes.bind(whole.fresh, mask.clone()));
@@ -366,7 +372,11 @@ impl<'a> Generator<'a> {
             let next = b.add(start, step);
             b.set(position, next);
             self.fresh = outer_fresh;
-            let rate = if let Some(Mode::Stock(lanes)) = mode { STOCK_EFFICIENCY * f64::from(lanes) } else { level.factor.into() };
+            let rate = if let Some(Mode::Stock(lanes)) = mode {
+                STOCK_EFFICIENCY * f64::from(lanes)
+            } else {
+                level.factor.into()
+            };
             let traffic = traffic::cycles(b, &self.around, &mut inside, start, turns, rate);
             let frequency = if at == 0 && !is_tail { self.frequency(lp, rate) } else { 0.5 };
             let fits = if level.overlaps() { self.b.less_than(last_start, 0) } else { self.b.truth(false) };

@@ -10,6 +10,7 @@ mod memory;
 mod promote;
 mod reorder;
 mod schedule;
+mod scratch;
 mod search;
 mod subscripts;
 mod traffic;
@@ -57,7 +58,7 @@ impl Planner<'_> {
         if self.explains {
             self.explanation = facts.explain_dependences(form, &root);
         }
-        let mut shapes = vec![Shape::new(&mut facts, form, root.clone())];
+        let mut shapes = vec![Shape::new(&mut facts, form, root.clone(), None)];
         let stock = self.search(&mut facts, form, &mut shapes[0], |search| search.stock());
         let is_run = root.trips == Poly::from(1);
         let (shape, best) =
@@ -94,7 +95,7 @@ impl Planner<'_> {
         for closed in facts.closed_forms.values_mut() {
             *closed = closed.map_atoms(|atom| if counters.contains(&atom) { counters[0] } else { atom }.into());
         }
-        let mut shape = Shape::new(facts, form, fused);
+        let mut shape = Shape::new(facts, form, fused, None);
         let root = shape.root.clone();
         let best = self.search(facts, form, &mut shape, |search| search.best(1, None, &root.loops()[1..]));
         Ok((shape, best.filter(|best| !best.schedule.is_empty()).ok_or(Refusal::NotCandidate)?))
@@ -114,9 +115,14 @@ impl Planner<'_> {
         let trips = root.trips.as_constant().and_then(|trips| u32::try_from(trips).ok()).filter(|&trips| trips <= 8);
         let asked = asked.map(|factor| trips.map_or(factor, |trips| factor.min(trips)));
         let factors = asked.map_or(FACTORS.into_iter().chain(trips).sorted().dedup().collect(), |factor| vec![factor]);
-        if facts.sink_reductions(form, &mut root, &[]) && !(must_jam && root.counter != form.root.counter) {
-            shapes.push(Shape::new(facts, form, root));
-        }
+        let mut masked = root.clone();
+let (is_masked, scratch) = (facts.mask_guarded_loops(&mut masked), facts.privatize(&mut masked));
+if is_masked || scratch.is_some() {
+   shapes.push(Shape::new(facts, form, masked, scratch));
+}
+if facts.sink_reductions(form, &mut root, &[]) && !(must_jam && root.counter != form.root.counter) {
+ shapes.push(Shape::new(facts, form, root, None));
+}
         let (mut best, mut inner_alone, mut obstacle) = (None::<(usize, Candidate)>, f64::INFINITY, None);
         for (at, shape) in shapes.iter_mut().enumerate() {
             let root = shape.root.clone();
@@ -155,7 +161,7 @@ impl Planner<'_> {
         let (loops, mut least_trips) = (shape.root.loops(), Vec::new());
         let is_fixed = |lp: &&&Counted| !lp.trips.atoms().any(|atom| facts.twins.contains_key(&atom));
         for lp in loops.iter().filter(is_fixed) {
-            let held_back = u32::from(lp.counter == shape.root.counter && !form.can_finish);
+            let held_back = u32::from(lp.counter == shape.root.counter && shape.holds_back);
             let least = match schedule.get(&lp.counter) {
                 Some(&Mode::Lanes(width)) => vector_lanes(facts, lp, self.target).min(width),
                 Some(Mode::Copies(_)) => 2,
@@ -171,8 +177,9 @@ impl Planner<'_> {
             .map_or(vec![], |located| located.path);
         let extents =
             deepest.iter().map(|(lp, _)| if is_fixed(&lp) { &lp.trips } else { &shape.root.trips }).collect_vec();
-        let graph = &mut facts.graph;
-        let mut tests = Vec::new();
+        facts.guards.assume_all(&facts.graph, shape.scratch.iter().map(|scratch| &scratch.room))?;
+ let graph = &mut facts.graph;
+ let mut tests = Vec::new();
         if !self.options.force {
             let one = graph.int(1);
             let work = extents.iter().fold(one, |work, trips| {
@@ -210,7 +217,8 @@ fn describe(form: &Form, shape: &Shape, schedule: &Schedule, is_run: bool) -> (S
     };
     let is_in_order = loops.iter().map(|lp| lp.counter).eq(form.root.loops().iter().map(|lp| lp.counter));
     notes.extend((!is_in_order).then(|| Note::plain(if is_run { "loops fused" } else { "loops interchanged" })));
-    for lp in &loops {
+    notes.extend(shape.scratch.iter().map(|_| Note::plain("private scratch row")));
+ for lp in &loops {
         let (kind, how) = match schedule.get(&lp.counter) {
             Some(Mode::Lanes(_)) if lp.counter == shape.root.counter => ("outer lanes", String::new()),
             Some(Mode::Lanes(width)) if lp.is_innermost() => ("inner loop vectorized", format!(" with width {width}")),

@@ -6,6 +6,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::dependence::{Limit, Together};
+use super::scratch::Scratch;
 use super::tree::{Counted, Facts, Step};
 use crate::ir::form::{Form, JamHint};
 use crate::ir::graph::Value;
@@ -31,15 +32,18 @@ pub struct Shape {
     /// Loads of what is the same throughout.
     pub before: Vec<Step>,
     pub root: Counted,
+ pub scratch: Option<Scratch>,
+ /// The original loop runs the last outer iteration.
+ pub holds_back: bool,
     /// For each loop tried in lanes, whether running its latest iterations again changes nothing.
- pub repeatable: FxHashMap<Value, bool>,
- limits: FxHashMap<(Value, Together), Option<Limit>>,
+    pub repeatable: FxHashMap<Value, bool>,
+    limits: FxHashMap<(Value, Together), Option<Limit>>,
 }
 
 impl Shape {
-    pub fn new(facts: &mut Facts, form: &Form, mut root: Counted) -> Self {
+    pub fn new(facts: &mut Facts, form: &Form, mut root: Counted, scratch: Option<Scratch>) -> Self {
         let (before, _) = facts.promote(form, &mut root, &[]);
-        Self { before, root, repeatable: FxHashMap::default(), limits: FxHashMap::default() }
+        Self { before, root, holds_back: !form.can_finish || scratch.is_some(), scratch, repeatable: FxHashMap::default(), limits: FxHashMap::default() }
     }
 
     fn allows(
@@ -64,7 +68,7 @@ impl Shape {
 
     pub fn check_copies(&mut self, facts: &mut Facts, form: &Form, factor: u32) -> Result<(), Refusal> {
         let root = &self.root;
-        if root.trips.as_constant().is_some_and(|trips| trips < i128::from(factor) + i128::from(!form.can_finish)) {
+        if root.trips.as_constant().is_some_and(|trips| trips < i128::from(factor) + i128::from(self.holds_back)) {
             return Err(Refusal::TooShort);
         }
         if root.loops()[1..].iter().any(|inner| !inner.bulk && facts.changes_in(root, [inner.guard])) {
@@ -106,7 +110,7 @@ impl Shape {
         {
             return Err(Refusal::Disabled("a pragma forbids vectors"));
         }
-        let diverges = |inner: &&Counted| inner.trips.has(source.counter) || facts.changes_in(source, [inner.guard]);
+        let diverges = |inner: &&Counted| inner.trips.has(source.counter) || !inner.is_masked && facts.changes_in(source, [inner.guard]);
         if lp.loops()[1..].iter().any(diverges) { Err(Refusal::DivergentLoop) } else { Ok(()) }
     }
 
@@ -128,13 +132,13 @@ impl Shape {
         if let Some(carried) = lp.carried.first() {
             return Err(Refusal::CarriedThroughNest(carried.origin));
         }
-        let held_back = i128::from(counter == root && !form.can_finish);
+        let held_back = i128::from(counter == root && self.holds_back);
         if !lp.results.is_empty() || lp.trips.as_constant().is_some_and(|trips| trips < i128::from(width) + held_back) {
             return Err(Refusal::TooShort);
         }
         Self::check_widening(facts, lp, lp)?;
         self.repeatable.entry(counter).or_insert_with(|| facts.is_repeatable(form, &self.root, counter));
- if copies > 1 && !lp.is_innermost() {
+        if copies > 1 && !lp.is_innermost() {
             self.allows(facts, form, root, Together::AroundLanes(counter), copies)?;
         }
         self.allows(facts, form, counter, Together::Lanes(counter), width)

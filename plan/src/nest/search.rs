@@ -92,16 +92,24 @@ impl Search<'_> {
         for lp in loops.iter().rev() {
             let lanes = vector_lanes(self.facts, lp, self.target);
             // Three vectors cannot be cut for elements of another size.
-let mut data = self.facts.graph.cone(lp.uses()).into_iter().filter(|&value| self.facts.changes_in(lp, [value]) && !self.facts.twins.contains_key(&value));
-let is_of_one_size = copies > 1 && !lp.is_innermost() && data.all(|value| {
-   let scalar = self.facts.graph.scalar(value);
-   scalar.is_float() && self.target.lanes(scalar) == lanes
-});
-let vectors = [1, 2, 3, 4, 8].into_iter().filter(|&vectors| vectors != 3 || is_of_one_size).filter(|&vectors| {
-                vectors * copies <= self.target.registers()
-                    && size * (vectors * copies) as usize <= MOST_GROWTH.max(2 * size)
-                    && vectors * lanes <= 64
-            });
+            let mut data = self
+                .facts
+                .graph
+                .cone(lp.uses())
+                .into_iter()
+                .filter(|&value| self.facts.changes_in(lp, [value]) && !self.facts.twins.contains_key(&value));
+            let is_of_one_size = copies > 1
+                && !lp.is_innermost()
+                && data.all(|value| {
+                    let scalar = self.facts.graph.scalar(value);
+                    scalar.is_float() && self.target.lanes(scalar) == lanes
+                });
+            let vectors =
+                [1, 2, 3, 4, 8].into_iter().filter(|&vectors| vectors != 3 || is_of_one_size).filter(|&vectors| {
+                    vectors * copies <= self.target.registers()
+                        && size * (vectors * copies) as usize <= MOST_GROWTH.max(2 * size)
+                        && vectors * lanes <= 64
+                });
             let is_short = lp.trips.as_constant().is_some_and(|trips| trips < lanes.into());
             let widths = self.width.or(lp.hints.width).map_or(
                 vectors.map(|vectors| vectors * lanes).chain(is_short.then_some(lanes / 2)).collect(),
