@@ -67,7 +67,7 @@ void bridge_promote(Function *function, AllocaInst **variables, size_t count) {
   PromoteMemToReg(ArrayRef(variables, count), dominators);
 }
 
-// Moves blocks, the first of which is their only entry, into a new function with these features and vector width.
+// Moves blocks, the first of which is their only entry, into a new function. If features are given, it gets them and the vector width.
 bool bridge_outline(BasicBlock **blocks, size_t count, Text suffix, Text features, Text vector_bits) {
   Function *caller = blocks[0]->getParent();
   CodeExtractor extractor(ArrayRef(blocks, count), nullptr, false, nullptr, nullptr, nullptr, false, /*AllowAlloca=*/true);
@@ -79,10 +79,12 @@ bool bridge_outline(BasicBlock **blocks, size_t count, Text suffix, Text feature
   version->setComdat(caller->getComdat());
   version->removeFnAttr(Attribute::AlwaysInline);
   version->addFnAttr(Attribute::NoInline);
-  version->addFnAttr("target-features", features.ref());
-  version->addFnAttr("prefer-vector-width", vector_bits.ref());
-  // The caller now also keeps the result of the CPU test.
-  caller->setMemoryEffects(caller->getMemoryEffects() | MemoryEffects(IRMemLocation::Other, ModRefInfo::ModRef));
+  if (features.length) {
+    version->addFnAttr("target-features", features.ref());
+    version->addFnAttr("prefer-vector-width", vector_bits.ref());
+    // The caller now also keeps the result of the CPU test.
+    caller->setMemoryEffects(caller->getMemoryEffects() | MemoryEffects(IRMemLocation::Other, ModRefInfo::ModRef));
+  }
   return !verifyFunction(*version, &errs());
 }
 

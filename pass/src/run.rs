@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 
 use lanejam_interface::{OPTIONS_VARIABLE, Options};
 use lanejam_plan::ir::form::Form;
-use lanejam_plan::ir::program::{Statement, walk};
+
 use lanejam_plan::{Plan, Planner, Refusal};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -172,11 +172,7 @@ impl Run<'_> {
             return Err(Refusal::Disabled("its function has a target of its own, without AVX2"));
         }
         // AVX-512 brings FMA, which the back end could use in a copy of the original loop.
-        let is_exact = |plan: &Plan| {
-            let mut copies = false;
-            walk(&plan.program.body, &mut |statement| copies |= matches!(statement, Statement::Scalar { .. }));
-            !(copies && links.multiplies_floats)
-        };
+        let is_exact = |plan: &Plan| !(plan.program.runs_scalar() && links.multiplies_floats);
         let wide =
             plan_for(AVX512.target).ok().filter(|wide| wide.gain > narrow.gain * AVX512_MUST_GAIN && is_exact(wide));
         let wide = wide.map(|plan| Version { plan, level: Some(&AVX512) });

@@ -13,10 +13,10 @@ pub enum Refusal {
     #[error("it has {what}")]
     Unsupported { what: &'static str, at: Origin },
     #[error("it already works on vectors")]
- AlreadyVector,
- #[error("the variable {{}} lives on the stack for a single iteration")]
- Local(Origin),
- #[error("it calls {{}}, which may write memory, throw or not return")]
+    AlreadyVector,
+    #[error("the variable {{}} lives on the stack for a single iteration")]
+    Local(Origin),
+    #[error("it calls {{}}, which may write memory, throw or not return")]
     Call(Origin),
     #[error("it calls {{}}, which has no vector form with the same results")]
     ScalarCall(Origin),
@@ -53,7 +53,8 @@ impl Refusal {
         match *self {
             Self::Unsupported { at, .. }
             | Self::ReversedDependence { at, .. }
-            | Self::Local(at) | Self::Call(at)
+            | Self::Local(at)
+            | Self::Call(at)
             | Self::ScalarCall(at)
             | Self::Serial(at)
             | Self::PointerChase(at)
@@ -74,7 +75,7 @@ impl Refusal {
             Self::Disabled(_) => "disabled",
             Self::TooLarge { .. } => "too large",
             Self::Unsupported { .. } | Self::Local(_) => "unsupported operation",
- Self::AlreadyVector => "already vector code",
+            Self::AlreadyVector => "already vector code",
             Self::Call(_) | Self::ScalarCall(_) => "call",
             Self::Serial(_) | Self::PointerChase(_) | Self::CarriedThroughNest(_) => "serial",
             Self::Scatter(_) | Self::UnboundedLoad(_) => "data-dependent address",
@@ -92,7 +93,7 @@ impl Refusal {
             Self::TooLarge { .. } => "split the loop into smaller ones",
             Self::Unsupported { .. } => "move that operation into a loop of its own",
             Self::Call(_) => "move the call out of the loop or, if the callee is small, let it be inlined",
- Self::Local(_) => "declare it before the loop",
+            Self::Local(_) => "declare it before the loop",
             Self::ScalarCall(_) => "make the calls in a loop of their own",
             Self::Scatter(_) => "compute the values in one loop and scatter them in another",
             Self::UnboundedLoad(_) => "declare the pointers `restrict` if the arrays never overlap",

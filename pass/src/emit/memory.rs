@@ -144,22 +144,18 @@ impl<'a> Emitter<'a, '_> {
         table.as_pointer_value()
     }
 
+    /// The buffer moves out of the function with the vector code, so only that code pays for the stack.
     pub(super) fn buffer(&mut self, number: u32, bytes: u32) -> Emitted<PointerValue<'a>> {
-        // A version that moves into a function of its own takes its buffers along.
-        let (home, key) = match &self.outlined {
-            Some(blocks) => (blocks[0].basic(), (self.shared.outlines.len() + 1, number, bytes)),
-            None => (
-                self.ir.function.get_first_basic_block().expect("a function with a loop has a block"),
-                (0, number, bytes),
-            ),
+        let home = match &self.outlined {
+            Some(blocks) => blocks[0].basic(),
+            None => self.ir.function.get_first_basic_block().expect("a function with a loop has a block"),
         };
-        if let Some(&known) = self.shared.buffers.get(&key) {
+        if let Some(&known) = self.buffers.get(&number) {
             return Ok(known);
         }
-        let buffer = builder_at_start(self.ir, home)
-            .build_alloca(self.ir.context.i8_type().array_type(bytes), "lanejam.buffer")?;
+        let buffer = builder_at_start(self.ir, home).build_alloca(self.ir.context.i8_type().array_type(bytes), "lanejam.buffer")?;
         Value::of(buffer).instruction().set_alignment(16).expect("16 is a power of two");
-        self.shared.buffers.insert(key, buffer);
+        self.buffers.insert(number, buffer);
         Ok(buffer)
     }
 

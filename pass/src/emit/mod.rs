@@ -40,28 +40,29 @@ pub struct Job {
 
 /// What the programs of one function have in common.
 #[derive(Default)]
-struct Shared<'a> {
+struct Shared {
     variables: Vec<Value>,
-    /// No two programs run at once, so they use the same stack buffers.
-    buffers: FxHashMap<(usize, u32, u32), PointerValue<'a>>,
-    outlines: Vec<(Vec<Block>, &'static Level)>,
+    
+    outlines: Vec<(Vec<Block>, Option<&'static Level>)>,
 }
 
 /// Emits one program.
 struct Emitter<'a, 'e> {
     ir: &'e Editor<'a>,
-    shared: &'e mut Shared<'a>,
+    shared: &'e mut Shared,
     job: &'e Job,
     graph: &'e Graph,
     level: Option<&'static Level>,
     variables: Vec<PointerValue<'a>>,
     values: FxHashMap<graph::Value, BasicValueEnum<'a>>,
     ends: FxHashMap<Label, BasicBlock<'a>>,
-    /// Where the original loop is entered from.
-    resume: BasicBlock<'a>,
+ buffers: FxHashMap<u32, PointerValue<'a>>,
+    /// The ways into the remainder, and into the original loop.
+ resume: BasicBlock<'a>,
+ declined: BasicBlock<'a>,
     /// Where to go if the CPU cannot run this version.
     otherwise: BasicBlock<'a>,
-    /// The blocks that will move into a function of their own, once the CPU test is passed.
+    /// The vector code, which moves into a function of its own so that short loops do not pay for its registers and stack.
     outlined: Option<Vec<Block>>,
 }
 
@@ -83,33 +84,34 @@ pub fn emit(host: Host, jobs: &[Job]) -> Emitted<bool> {
     jobs.iter().try_for_each(|job| emit_job(&ir, &mut shared, job))?;
     ir.promote(shared.variables);
     let own = host.function.attribute("target-features");
-    let outlined = shared.outlines.iter().all(|(blocks, level)| {
-        let features = own.iter().map(String::as_str).chain([level.features]).filter(|list| !list.is_empty()).join(",");
-        let suffix = format!(".lanejam.{}", level.name.to_lowercase().replace('-', ""));
-        ir.outline(blocks, &suffix, &features, level.target.vector_bytes * 8)
+    let outlined = shared.outlines.iter().all(|(blocks, level)| match level {
+        Some(level) => {
+            let features = own.iter().map(String::as_str).chain([level.features]).filter(|list| !list.is_empty()).join(",");
+            let suffix = format!(".lanejam.{}", level.name.to_lowercase().replace('-', ""));
+            ir.outline(blocks, &suffix, &features, level.target.vector_bytes * 8)
+        }
+        None => ir.outline(blocks, ".lanejam", "", 0),
     });
     Ok(outlined && ir.is_valid())
 }
 
-fn emit_job<'a>(ir: &Editor<'a>, shared: &mut Shared<'a>, job: &Job) -> Emitted {
+fn emit_job<'a>(ir: &Editor<'a>, shared: &mut Shared, job: &Job) -> Emitted {
     let Job { region, links, versions } = job;
-    let resume = ir.context.prepend_basic_block(region.header.basic(), "lanejam.resume");
-    let starts =
-        versions.iter().map(|_| ir.context.prepend_basic_block(resume, "lanejam")).chain([resume]).collect_vec();
-    region.preheader.divert(region.header, Block::of(starts[0]), Block::of(resume));
+    let declined = ir.context.prepend_basic_block(region.header.basic(), "lanejam.original");
+    let resume = ir.context.prepend_basic_block(declined, "lanejam.resume");
+    let starts = versions.iter().map(|_| ir.context.prepend_basic_block(resume, "lanejam")).chain([declined]).collect_vec();
+    region.preheader.divert(region.header, Block::of(starts[0]), Block::of(declined));
     ir.locate_at(region.latch.terminator());
 
-    let state =
-        links.state.iter().map(|phi| shared.variable(ir, phi.basic().get_type())).try_collect::<_, Vec<_>, _>()?;
+    let state: Vec<_> = links.state.iter().map(|phi| shared.variable(ir, phi.basic().get_type())).try_collect()?;
     ir.builder.position_at_end(starts[0]);
     for (phi, &variable) in links.state.iter().zip(&state) {
-        ir.builder.build_store(variable, phi.incoming_from(Block::of(resume)).basic())?;
+        ir.builder.build_store(variable, phi.incoming_from(Block::of(declined)).basic())?;
     }
     for (version, blocks) in versions.iter().zip(starts.windows(2)) {
-        let (program, (values, ends)) = (&version.plan.program, Default::default());
+        let (program, (values, ends, buffers)) = (&version.plan.program, Default::default());
         let (graph, level, variables, otherwise) = (&program.graph, version.level, state.clone(), blocks[1]);
-        let mut emitter =
-            Emitter { ir, shared, job, graph, level, variables, values, ends, resume, otherwise, outlined: None };
+        let mut emitter = Emitter { ir, shared, job, graph, level, variables, values, ends, buffers, resume, declined, otherwise, outlined: None };
         for &ty in &program.variables[state.len()..] {
             let variable = emitter.shared.variable(ir, emitter.ty(ty))?;
             emitter.variables.push(variable);
@@ -118,17 +120,29 @@ fn emit_job<'a>(ir: &Editor<'a>, shared: &mut Shared<'a>, job: &Job) -> Emitted 
         if emitter.statements(&program.body)? {
             ir.builder.build_unconditional_branch(resume)?;
         }
-        assert!(emitter.outlined.is_none(), "the dispatched part ends with its block");
     }
+    ir.builder.position_at_end(declined);
+    ir.builder.build_unconditional_branch(region.header.basic())?;
     ir.builder.position_at_end(resume);
-    for (phi, &variable) in links.state.iter().zip(&state) {
+    if Block::of(resume).predecessors() == 0 {
+        return ir.builder.build_unreachable().map(drop);
+    }
+
+    // A copy runs the remainder, so that LLVM still compiles the original exactly as it would have.
+    let mut copies = links.state.iter().copied().chain([region.latch.terminator()]).collect_vec();
+    let blocks = ir.copy_loop(&region.blocks, Block::of(declined), Block::of(resume), &mut copies);
+    for (phi, &variable) in copies.iter().zip(&state) {
         phi.set_incoming(Block::of(resume), ir.builder.build_load(phi.basic().get_type(), variable, "")?);
     }
-    ir.builder.build_unconditional_branch(region.header.basic()).map(drop)
+    if !versions.iter().any(|version| version.plan.program.runs_scalar()) {
+        let latch = copies[state.len()].block().expect("a terminator is in a block");
+        ["llvm.loop.unroll.disable", "llvm.loop.isvectorized"].iter().for_each(|option| latch.set_loop_option(option, option));
+    }
+    ir.builder.build_unconditional_branch(blocks[0].basic()).map(drop)
 }
 
-impl<'a> Shared<'a> {
-    fn variable(&mut self, ir: &Editor<'a>, ty: inkwell::types::BasicTypeEnum<'a>) -> Emitted<PointerValue<'a>> {
+impl Shared {
+    fn variable<'a>(&mut self, ir: &Editor<'a>, ty: inkwell::types::BasicTypeEnum<'a>) -> Emitted<PointerValue<'a>> {
         let entry = ir.function.get_first_basic_block().expect("a function with a loop has a block");
         let variable = memory::builder_at_start(ir, entry).build_alloca(ty, "")?;
         self.variables.push(Value::of(variable));

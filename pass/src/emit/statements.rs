@@ -42,9 +42,10 @@ impl<'a> Emitter<'a, '_> {
                     };
                     builder.build_store(self.variables[variable.0 as usize], value)?;
                 }
-                Statement::Block(ref block) => self.block(block)?,
+                Statement::Block(ref block) => falls_through = self.block(block)?,
                 Statement::Scalar { iterations, ref witnesses } => self.scalar_run(iterations, witnesses)?,
                 Statement::Dispatch => self.dispatch()?,
+ Statement::Decline => falls_through = builder.build_unconditional_branch(self.declined).map(|_| false)?,
                 Statement::Break(label) => {
                     falls_through = builder.build_unconditional_branch(self.ends[&label]).map(|_| false)?
                 }
@@ -55,8 +56,8 @@ impl<'a> Emitter<'a, '_> {
                 break;
             }
         }
-        if !was_outlined && let Some((blocks, level)) = self.outlined.take().zip(self.level) {
-            self.shared.outlines.push((blocks, level));
+        if !was_outlined && let Some(blocks) = self.outlined.take() {
+ self.shared.outlines.push((blocks, self.level));
         }
         Ok(falls_through)
     }
@@ -67,13 +68,18 @@ impl<'a> Emitter<'a, '_> {
         self.ir.builder.build_load(ty, self.variables[variable.0 as usize], "")
     }
 
-    fn block(&mut self, block: &program::Block) -> Emitted {
+    /// Returns whether control can reach what follows the block.
+ fn block(&mut self, block: &program::Block) -> Emitted<bool> {
         let (builder, body, end) = (&self.ir.builder, self.new_block(), self.new_block());
         self.ends.insert(block.label, end);
-        let branch = builder.build_conditional_branch(self.number(block.when)?.into_int_value(), body, end)?;
-        if !block.repeats && block.frequency < 0.1 {
-            self.expect_rarely(branch);
-        }
+        if self.graph.is_true(block.when) {
+  builder.build_unconditional_branch(body)?;
+} else {
+  let branch = builder.build_conditional_branch(self.number(block.when)?.into_int_value(), body, end)?;
+  if !block.repeats && block.frequency < 0.1 {
+     self.expect_rarely(branch);
+  }
+}
         builder.position_at_end(body);
         if self.statements(&block.body)? {
             builder.build_unconditional_branch(if block.repeats { body } else { end })?;
@@ -84,7 +90,11 @@ impl<'a> Emitter<'a, '_> {
             }
         }
         builder.position_at_end(end);
-        Ok(())
+if Block::of(end).predecessors() > 0 {
+  return Ok(true);
+}
+self.outlined.iter_mut().for_each(|blocks| blocks.retain(|&block| block != Block::of(end)));
+builder.build_unreachable().map(|_| false)
     }
 
     fn expect_rarely(&self, branch: InstructionValue<'a>) {
@@ -95,11 +105,15 @@ impl<'a> Emitter<'a, '_> {
     }
 
     fn dispatch(&mut self) -> Emitted {
-        let Some(level) = self.level else { return Ok(()) };
-        let (builder, found) = (&self.ir.builder, cpu::level(self.ir, self.resume)?);
-        let needed = found.get_type().const_int(level.number.into(), false);
-        self.outlined = Some(Vec::new());
-        let supported = self.new_block();
+        let (builder, found) = (&self.ir.builder, self.level.map(|_| cpu::level(self.ir, self.resume)).transpose()?);
+self.outlined = Some(Vec::new());
+let supported = self.new_block();
+let Some((found, level)) = found.zip(self.level) else {
+  builder.build_unconditional_branch(supported)?;
+  builder.position_at_end(supported);
+  return Ok(());
+};
+let needed = found.get_type().const_int(level.number.into(), false);
         builder.build_conditional_branch(
             builder.build_int_compare(IntPredicate::UGE, found, needed, "")?,
             supported,
@@ -130,7 +144,7 @@ impl<'a> Emitter<'a, '_> {
         let watched = witnesses.iter().map(|witness| self.job.links.origins[witness.0.0 as usize]);
         let mut copies =
             state.iter().copied().chain(nexts).chain(watched).chain([region.latch.terminator()]).collect_vec();
-        let blocks = ir.copy_loop(&region.blocks, Block::of(self.resume), entry, &mut copies);
+        let blocks = ir.copy_loop(&region.blocks, Block::of(self.declined), entry, &mut copies);
         self.outlined.iter_mut().for_each(|outlined| outlined.extend(&blocks));
         let (phis, rest) = copies.split_at(state.len());
         let (nexts, watched) = rest.split_at(state.len());

@@ -50,9 +50,9 @@ const CASTS: [(&str, Cast); 10] = [
 impl Lifter<'_> {
     pub(super) fn scalar(&mut self, value: Value) -> Result<Scalar, Refusal> {
         if value.is_vector() {
- return Err(Refusal::AlreadyVector);
- }
- value.scalar().map_or_else(
+            return Err(Refusal::AlreadyVector);
+        }
+        value.scalar().map_or_else(
             || self.unsupported("a value that is not a plain integer, float, double or pointer", value),
             Ok,
         )

@@ -21,11 +21,7 @@ impl Lifter<'_> {
         {
             self.locals.insert(slot, None);
         }
-        if self.locals.contains_key(&slot) {
-            Ok(())
-        } else {
-            Err(Refusal::Local(self.origin(slot)))
-        }
+        if self.locals.contains_key(&slot) { Ok(()) } else { Err(Refusal::Local(self.origin(slot))) }
     }
 
     fn is_only_accessed(&self, address: Value, depth: u32) -> bool {
@@ -44,11 +40,7 @@ impl Lifter<'_> {
             slot.0.opcode() == "phi" && self.is_inside(slot.0) && slot.0.block() != Some(self.region.header)
         }) {
             if self.locals.is_empty() || slots.len() > 16 {
-                return if self.locals.is_empty() {
-                    Ok(false)
-                } else {
-                    Err(Refusal::Local(self.origin(access)))
-                };
+                return if self.locals.is_empty() { Ok(false) } else { Err(Refusal::Local(self.origin(access))) };
             }
             let (join, when) = slots.swap_remove(at);
             let block = join.block().expect("a phi is in a block");

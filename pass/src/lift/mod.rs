@@ -116,7 +116,15 @@ pub fn lift(host: Host, region: &Region, links: &mut Links) -> Result<Form, Refu
         region.exit.is_some_and(|exit| exit.phis().all(|phi| is_available(phi.incoming_from(region.latch))));
     let sanitizers = ["sanitize_address", "sanitize_hwaddress", "sanitize_memory", "sanitize_thread", "sanitize_type"];
     let sanitized = sanitizers.iter().any(|name| host.function.attribute(name).is_some());
-    Ok(Form { graph: lifter.graph, root, disjoint, can_finish, sanitized, regroups: lifter.regroups, is_nested: host.loop_of(region.preheader).is_some() })
+    Ok(Form {
+        graph: lifter.graph,
+        root,
+        disjoint,
+        can_finish,
+        sanitized,
+        regroups: lifter.regroups,
+        is_nested: host.loop_of(region.preheader).is_some(),
+    })
 }
 
 impl Lifter<'_> {

@@ -84,10 +84,10 @@ impl Value {
     }
 
     pub fn is_vector(self) -> bool {
- self.kind() == LLVMTypeKind::LLVMVectorTypeKind
- }
+        self.kind() == LLVMTypeKind::LLVMVectorTypeKind
+    }
 
- pub fn scalar(self) -> Option<Scalar> {
+    pub fn scalar(self) -> Option<Scalar> {
         // SAFETY: each question is put only to the kind of type that it is for.
         unsafe {
             match self.kind() {

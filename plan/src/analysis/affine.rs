@@ -194,9 +194,11 @@ impl Affine {
                 Definition::Carried { carried, counter } => self.induction(graph, carried, counter),
                 Definition::Last { value, counter, exit } => {
                     let inside = self.of(graph, value);
-                    let ranges_over_loop = |leaf| leaf != counter && self.varies(graph, leaf) && !self.is_outer(leaf, counter);
- let hides_counter = inside.poly.atoms().any(|atom| atom != counter && graph.leaves([atom]).contains(&counter));
- if hides_counter || graph.leaves(inside.poly.atoms()).into_iter().any(ranges_over_loop) {
+                    let ranges_over_loop =
+                        |leaf| leaf != counter && self.varies(graph, leaf) && !self.is_outer(leaf, counter);
+                    let hides_counter =
+                        inside.poly.atoms().any(|atom| atom != counter && graph.leaves([atom]).contains(&counter));
+                    if hides_counter || graph.leaves(inside.poly.atoms()).into_iter().any(ranges_over_loop) {
                         return None;
                     }
                     let last = self.first_exit(graph, exit, counter)?;
@@ -215,14 +217,19 @@ impl Affine {
             }
             Op::Cast(Cast::Trunc, flags) => {
                 let mut inner = self.of(graph, args[0]);
-// Truncation undoes an extension, also one of a value that is not understood.
-let extended = |atom: Value| matches!(graph[atom].op, Op::Cast(Cast::SExt | Cast::ZExt, _)).then(|| graph[atom].args[0]);
-let narrow = |atom| extended(atom).filter(|&narrow| graph[narrow].ty == ty && matches!(graph[narrow].op, Op::Defined(_)));
-if let Some((atom, narrow)) = inner.poly.clone().atoms().find_map(|atom| Some((atom, narrow(atom)?))) {
-    let original = self.of(graph, narrow);
-    inner = inner.join(&original, inner.poly.substitute(atom, &original.poly), NoWrap::default());
-}
-// A truncated invariant is as good a symbol as any, and needs no guard.
+                // Truncation undoes an extension, also one of a value that is not understood.
+                let extended = |atom: Value| {
+                    matches!(graph[atom].op, Op::Cast(Cast::SExt | Cast::ZExt, _)).then(|| graph[atom].args[0])
+                };
+                let narrow = |atom| {
+                    extended(atom)
+                        .filter(|&narrow| graph[narrow].ty == ty && matches!(graph[narrow].op, Op::Defined(_)))
+                };
+                if let Some((atom, narrow)) = inner.poly.clone().atoms().find_map(|atom| Some((atom, narrow(atom)?))) {
+                    let original = self.of(graph, narrow);
+                    inner = inner.join(&original, inner.poly.substitute(atom, &original.poly), NoWrap::default());
+                }
+                // A truncated invariant is as good a symbol as any, and needs no guard.
                 (flags.signed || self.varies(graph, value)).then(|| inner.join(&inner, inner.poly.clone(), flags))
             }
             Op::Math(Math::UnsignedSubSat) if self.optimistic => {
@@ -313,7 +320,10 @@ if let Some((atom, narrow)) = inner.poly.clone().atoms().find_map(|atom| Some((a
         let step = &after.poly - &phi.into();
         let plain_needs = after.needs.iter().all(|need| !need.has(phi));
         // The start may be an outer loop's carried value that is itself on trial.
-        let start_is_known = graph.leaves(start.poly.atoms()).into_iter().all(|leaf| !self.varies(graph, leaf) || self.is_outer(leaf, counter));
+        let start_is_known = graph
+            .leaves(start.poly.atoms())
+            .into_iter()
+            .all(|leaf| !self.varies(graph, leaf) || self.is_outer(leaf, counter));
         if !self.is_invariant(graph, &step) || !plain_needs || !start_is_known {
             return None;
         }

@@ -34,7 +34,10 @@ pub fn may_hold<'a>(system: impl IntoIterator<Item = &'a Poly>) -> bool {
         }
         let count = |at: usize, sign: i128| rows.iter().filter(|row| row[at].signum() == sign).count();
         let present = (0..variables.len()).filter(|&at| count(at, 0) < rows.len());
-        let Some(at) = present.min_by_key(|&at| count(at, 1) * count(at, -1)).filter(|_| rows.len() <= MOST_ROWS)
+        // Eliminating a variable loses nothing if all its bounds on one side have the coefficient 1.
+        let is_exact = |at: usize| [1, -1].iter().any(|sign| rows.iter().all(|row| row[at] * sign <= 1));
+        let Some(at) =
+            present.min_by_key(|&at| (!is_exact(at), count(at, 1) * count(at, -1))).filter(|_| rows.len() <= MOST_ROWS)
         else {
             return true;
         };

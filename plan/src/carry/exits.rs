@@ -3,12 +3,12 @@
 use itertools::Itertools;
 
 use super::body::Body;
-use crate::analysis::affine::Affine;
+
+use crate::analysis::logic::Logic;
 use crate::analysis::poly::Poly;
 use crate::ir::form::{Exit, ExitKind};
 use crate::ir::graph::{Graph, Value};
 use crate::ir::op::{Binary, Op};
-use crate::analysis::logic::Logic;
 
 pub struct Exits {
     /// How many iterations are certain to pass every countable exit, if there is one.
@@ -31,20 +31,23 @@ fn alternatives(graph: &mut Graph, logic: &mut Logic, exit: Value) -> Vec<Value>
 }
 
 impl Body {
-    pub fn exits(&mut self, affine: &mut Affine, can_finish: bool, needs: &mut Vec<Poly>) -> Exits {
+    pub fn exits(&mut self, can_finish: bool, needs: &mut Vec<Poly>) -> Exits {
+        let mut affine = self.affine();
         let (graph, counter) = (&mut self.graph, self.lp.counter);
-        let (mut limits, mut ends, mut checked) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut limits, mut ends, mut checked, mut never) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         for (place, &exit) in self.lp.exits().enumerate() {
             let mut unknown = Vec::new();
             for part in alternatives(graph, &mut self.logic, exit.when) {
                 // A bounds check under a condition is taken for one that is always made.
                 let tests = if exit.kind == ExitKind::Fatal { graph.parts(part, Binary::And) } else { vec![part] };
-                let Some(first) = tests.into_iter().rev().find_map(|test| affine.first_exit(graph, test, counter))
+                let Some((test, first)) =
+                    tests.into_iter().rev().find_map(|test| Some((test, affine.first_exit(graph, test, counter)?)))
                 else {
                     unknown.push(part);
                     continue;
                 };
                 let finishes = can_finish && exit.kind == ExitKind::Latch;
+                never.extend((exit.kind != ExitKind::Latch).then_some(test));
                 if finishes { &mut ends } else { &mut limits }
                     .push((&first.poly + i128::from(finishes)).materialize(graph));
                 needs.extend(first.needs.into_iter().chain([&first.poly + 1]));
@@ -54,6 +57,15 @@ impl Body {
         }
         let complete = ends.into_iter().reduce(|a, b| graph.min(a, b));
         let count = limits.into_iter().chain(complete).unique().reduce(|a, b| graph.min(a, b));
+        // No step reaches an iteration in which these tests hold, so whatever else they guard is unconditional.
+        for test in never {
+            let inner = self.graph.as_not(test);
+            let outcome = self.graph.truth(inner.is_some());
+            self.replace(inner.unwrap_or(test), outcome);
+            checked
+                .iter_mut()
+                .for_each(|(_, exit)| exit.when = self.graph.replace(exit.when, inner.unwrap_or(test), outcome));
+        }
         Exits { count, complete, checked }
     }
 }

@@ -76,7 +76,7 @@ impl Solved {
         let mut roots = Vec::new();
         for stream in self.streams.iter().filter(|stream| stream.role == Role::Live) {
             let access = stream.access;
- roots.extend(stream.slots.iter().map(|slot| (slot.value, slot.when)));
+            roots.extend(stream.slots.iter().map(|slot| (slot.value, slot.when)));
             let address = if matches!(stream.motion, Motion::AtCursor { .. }) { always } else { access.address };
             roots.extend([(address, access.when), (if access.is_store { access.value } else { always }, access.when)]);
         }
@@ -104,7 +104,9 @@ impl Solved {
                 Some(load) => {
                     self.bitmaps.iter().all(|bitmap| bitmap.bit != leaf)
                         && !self.body.speculated.contains(&load.site.origin)
-                        && stores.iter().all(|store| store.slots.is_empty() && !form.may_alias(store.site.origin, load.site.origin))
+                        && stores
+                            .iter()
+                            .all(|store| store.slots.is_empty() && !form.may_alias(store.site.origin, load.site.origin))
                 }
                 None => self.cycle_of(leaf).is_none(),
             }

@@ -21,13 +21,20 @@ impl Solved {
         let mut guards = Guards::new(self.body.lp.definitions());
         let length = Poly::from(self.length);
         guards.counters.push((self.body.lp.counter, &length - 1));
-        guards.counters.extend(self.cursors.iter().flat_map(|c| [(c.before, &(&length * c.most) - 1), (c.after, length.clone())]).unique_by(|c| c.0));
+        guards.counters.extend(
+            self.cursors
+                .iter()
+                .flat_map(|c| [(c.before, &(&length * c.most) - 1), (c.after, length.clone())])
+                .unique_by(|c| c.0),
+        );
         guards.assume_all(&self.body.graph, &self.needs)?;
         let extents = (0..self.streams.len()).map(|at| self.extent(&mut guards, at)).collect_vec();
         for [(first, a), (second, b)] in self.streams.iter().enumerate().array_combinations() {
             let is_partner = |x: &Stream, y: &Stream| matches!(&x.role, Role::Remembered(partners) if partners.contains(&y.site.origin));
             let store = if b.access.is_store { b } else { a };
-            if !store.access.is_store || a.slots.is_empty() && b.slots.is_empty() && !form.may_alias(a.site.origin, b.site.origin) || is_partner(a, b)
+            if !store.access.is_store
+                || a.slots.is_empty() && b.slots.is_empty() && !form.may_alias(a.site.origin, b.site.origin)
+                || is_partner(a, b)
                 || is_partner(b, a)
             {
                 continue;
@@ -70,8 +77,8 @@ impl Solved {
     /// For accesses that move together, so that their distance decides. `a` stands above `b`.
     fn separate_in_step(&self, guards: &mut Guards, a: &Stream, b: &Stream, width: u32) -> Option<Result<(), Refusal>> {
         (a.slots.is_empty() && b.slots.is_empty()).then_some(())?;
- let graph = &self.body.graph;
- let gap = &b.bounded - &a.bounded;
+        let graph = &self.body.graph;
+        let gap = &b.bounded - &a.bounded;
         let (size_a, size_b) = (i128::from(a.site.scalar.bytes()), i128::from(b.site.scalar.bytes()));
         let (counter, stride) = guards
             .counters
@@ -130,7 +137,8 @@ impl Solved {
             (a.access.is_store, &a.role, b.motion)
             && let Some(reading) = a.bounded.coefficient(self.body.lp.counter).as_constant()
             && let Some(writing) = b.bounded.coefficient(self.cursors[cursor].before).as_constant()
-            && (1..=reading).contains(&writing) && b.slots.is_empty()
+            && (1..=reading).contains(&writing)
+            && b.slots.is_empty()
             && !guards.varies(&self.body.graph, &a.bounded.substitute(self.body.lp.counter, &Poly::default()))
         {
             let low = Poly::from(reading - i128::from(b.site.scalar.bytes()) + 1);

@@ -43,7 +43,7 @@ use crate::{Note, Plan, Planner};
 const LEAST_GAIN: f64 = 1.25;
 /// Between these estimates, a loop with a branch is vectorized only while the data make that branch hard to predict.
 const LEAST_WAGER: f64 = 0.6;
-const SAFE_GAIN: f64 = 1.4;
+const SAFE_GAIN: f64 = 1.25;
 /// What a change of a branch's direction costs on average, and the fewest in 256 iterations that count as hard.
 const CYCLES_PER_FLIP: f64 = 12.0;
 const LEAST_FLIPS: u32 = 24;
@@ -75,9 +75,9 @@ impl Planner<'_> {
         let mut solved = self.analyse(form)?;
         self.explanation.append(&mut solved.explanation);
         // A search without a bound, or inside another loop, usually ends before vectors could pay.
-let only_searches = solved.cycles.is_empty() && solved.streams.iter().all(|stream| !stream.access.is_store);
-let is_brief = only_searches && form.is_nested || solved.cycles.is_empty() && solved.exits.count.is_none();
-if solved.is_ordinary(form) || is_brief && !options.force {
+        let only_searches = solved.cycles.is_empty() && solved.streams.iter().all(|stream| !stream.access.is_store);
+        let is_brief = only_searches && form.is_nested || solved.cycles.is_empty() && solved.exits.count.is_none();
+        if solved.is_ordinary(form) || is_brief && !options.force {
             return Err(Refusal::NotCandidate);
         }
         if options.no_carry || hints.no_vectors {
@@ -150,10 +150,10 @@ if solved.is_ordinary(form) || is_brief && !options.force {
         }
         self.log(|| Form { graph: body.graph.clone(), root: body.lp.clone(), ..form.clone() }.to_string());
 
-        let mut affine = body.affine();
         let mut needs = bitmaps.iter().flat_map(|bitmap| bitmap.needs.clone()).collect_vec();
+        let exits = body.exits(form.can_finish, &mut needs);
+        let mut affine = body.affine();
         let cycles = body.cycles(&mut affine)?;
-        let exits = body.exits(&mut affine, form.can_finish, &mut needs);
         let (streams, cursors) = body.streams(&cycles, self.target, &mut needs)?;
         let closed_forms = affine.closed_forms(&mut body.graph, &mut needs);
         let length = body.graph.define(Scalar::I64);

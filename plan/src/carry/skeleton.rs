@@ -61,8 +61,12 @@ pub struct Skeleton<'a> {
 impl Solved {
     fn strip(&self, width: u32) -> Option<u32> {
         let delayed = self.streams.iter().filter(|stream| stream.is_delayed() && stream.role == Role::Live);
-        let staged_bytes: u32 =
-            delayed.map(|stream| stream.site.scalar.bytes() * stream.slots.len().max(1) as u32 + 2 * u32::from(stream.motion == Motion::Listed)).sum();
+        let staged_bytes: u32 = delayed
+            .map(|stream| {
+                stream.site.scalar.bytes() * stream.slots.len().max(1) as u32
+                    + 2 * u32::from(stream.motion == Motion::Listed)
+            })
+            .sum();
         let is_open_ended =
             self.exits.count.is_none() || self.streams.iter().any(|stream| stream.motion != Motion::Direct);
         let stamped = self.cycles.iter().zip(&self.wanted).filter(|(_, wanted)| matches!(wanted, Wanted::Best(_)));
@@ -103,11 +107,7 @@ impl Solved {
             || self.streams.iter().any(|s| s.is_delayed());
         width.max(if self.wager.is_some() {
             LEAST_WAGER_TRIPS
-        } else if is_costly {
-            32
-        } else {
-            16
-        })
+        } else if is_costly { 48 } else { 24 })
     }
 }
 
@@ -147,12 +147,17 @@ impl<'a> Skeleton<'a> {
         (lanes, count)
     }
 
-    fn leave_if_short(&mut self, count: Option<Value>, least: u32, label: Label) {
-        if let Some(count) = count {
-            let is_short = self.b.less_than(count, least);
-            self.b.leave_if(is_short, label);
-        }
-    }
+    fn is_short(&mut self, count: Option<Value>, least: u32) -> Value {
+ count.map_or(self.b.truth(false), |count| self.b.less_than(count, least))
+}
+
+/// Gives all the remaining iterations to scalar code: to the untouched original, if none have run yet.
+fn give_up(b: &mut Builder, done: Variable, whole: Label) {
+  let done = b.get(done);
+  let is_fresh = b.equals(done, 0);
+  b.decline_if(is_fresh);
+  b.leave(whole);
+}
 
     fn episodes(&mut self, test: Value) -> Result<(), Refusal> {
         let (solved, body, width) = (self.solved, &self.solved.body, self.width);
@@ -162,7 +167,8 @@ impl<'a> Skeleton<'a> {
         let counted_from = body.graph.leaves(solved.exits.count);
         if body.witnesses.iter().all(|witness| !counted_from.contains(&witness.0)) {
             let (_, count) = self.enter();
-            self.leave_if_short(count, least + warm_up, whole);
+            let is_short = self.is_short(count, least + warm_up);
+ self.b.decline_if(is_short);
         }
         let b = &mut self.b;
         b.push(Statement::Dispatch);
@@ -178,12 +184,13 @@ impl<'a> Skeleton<'a> {
             self.run_scalar(pending, &seen, attempt);
         }
         let (mut start, count) = self.enter();
-        self.leave_if_short(count, least, whole);
-        let b = &mut self.b;
+        let (is_short, b, done) = (self.is_short(count, width), &mut self.b, self.done);
+ b.leave_if(is_short, whole);
         let [versioned, required] =
             [&body.versioned, &body.required].map(|all| all.iter().map(|&each| start.scalar(b, each)).collect_vec());
         let (versioned, required) = (b.all(versioned), b.all(required));
-        b.leave_unless(versioned, whole);
+        let differs = b.not(versioned);
+ b.when(differs, RARELY, |b| Self::give_up(b, done, whole));
 
         let vectors = b.open(false);
         b.leave_unless(required, vectors);
@@ -201,7 +208,7 @@ impl<'a> Skeleton<'a> {
                 b.set(cap, shorter);
                 b.leave_if(can_shrink, attempt);
             }
-            b.leave(if uses_scalar && limit.is_some() { vectors } else { whole });
+            if uses_scalar && limit.is_some() { b.leave(vectors) } else { Self::give_up(b, done, whole) }
         });
         let trips = f64::from(body.lp.hints.trips.unwrap_or(USUAL_TRIPS).min(USUAL_TRIPS));
         let per_episode = self.strip.map_or(trips, |strip| trips.min(strip.into()));

@@ -45,7 +45,8 @@ impl<'a> Staged<'a> {
         strip: u32,
     ) -> Self {
         let scalar = stream.site.scalar;
-        let (values, count) = (b.buffer((strip * stream.slots.len().max(1) as u32 + 64) * scalar.bytes()), b.zeroed(Scalar::I64));
+        let (values, count) =
+            (b.buffer((strip * stream.slots.len().max(1) as u32 + 64) * scalar.bytes()), b.zeroed(Scalar::I64));
         let Motion::AtCursor { cursor, reading } = stream.motion else {
             let list = Some(b.buffer((strip + 8) * 2));
             return Self { stream, counter, values, list, count, last: None, advances: stream.site.when };
@@ -64,8 +65,8 @@ impl<'a> Staged<'a> {
     }
 
     pub fn inputs(&self) -> impl Iterator<Item = Value> {
- let slots = self.stream.slots.iter().flat_map(|slot| [slot.value, slot.when]);
- slots.chain([self.stream.access.value, self.advances])
+        let slots = self.stream.slots.iter().flat_map(|slot| [slot.value, slot.when]);
+        slots.chain([self.stream.access.value, self.advances])
     }
 
     /// `position` is the step's first iteration within the episode.
@@ -74,7 +75,7 @@ impl<'a> Staged<'a> {
         let count = match self.list {
             Some(list) => self.stage_listed(b, lanes, position, list, count),
             None if self.stream.slots.is_empty() => self.stage_packed(b, lanes, count),
- None => self.stage_slots(b, lanes, count),
+            None => self.stage_slots(b, lanes, count),
         };
         b.set(self.count, count);
     }
@@ -95,34 +96,35 @@ impl<'a> Staged<'a> {
     }
 
     fn append(&self, b: &mut Builder, values: Value, kept: Mask, count: Value) -> Value {
-    let (address, packed) = (b.element(self.values, count, self.stream.site.scalar.bytes()), b.pack(values, kept));
-    b.store(address, packed, None);
-    let more = b.count_ones(kept.bits);
-    b.add(count, more)
-}
+        let (address, packed) = (b.element(self.values, count, self.stream.site.scalar.bytes()), b.pack(values, kept));
+        b.store(address, packed, None);
+        let more = b.count_ones(kept.bits);
+        b.add(count, more)
+    }
 
-fn stage_slots(&self, b: &mut Builder, lanes: &mut Lanes, mut count: Value) -> Value {
-    let (slots, integer) = (&self.stream.slots, self.stream.site.scalar.as_integer());
-    for span in lanes.spans(b, integer) {
-        let unused = b.constant(integer.lanes(span.lanes), 0);
-        let [mut values, mut masks] = [(); 2].map(|()| vec![unused; slots.len().next_power_of_two()]);
-        for (at, slot) in slots.iter().enumerate() {
-            let (value, when) = (lanes.vector(b, slot.value, span), lanes.vector(b, slot.when, span));
-            (values[at], masks[at]) = (b.reinterpret(value, integer), b.cast(Cast::SExt, when, integer));
-        }
-        for (values, mask) in b.interleave(&values).into_iter().zip(b.interleave(&masks)) {
-            let kept = b.less_than(mask, 0);
-            let bits = b.mask_bits(kept);
-            for group in Span::cut(span.lanes, b.pack_lanes(integer)) {
-                let (values, kept) = (b.slice(values, group), Mask { vector: b.slice(kept, group), bits: b.bits_in(bits, group) });
-                count = self.append(b, values, kept, count);
+    fn stage_slots(&self, b: &mut Builder, lanes: &mut Lanes, mut count: Value) -> Value {
+        let (slots, integer) = (&self.stream.slots, self.stream.site.scalar.as_integer());
+        for span in lanes.spans(b, integer) {
+            let unused = b.constant(integer.lanes(span.lanes), 0);
+            let [mut values, mut masks] = [(); 2].map(|()| vec![unused; slots.len().next_power_of_two()]);
+            for (at, slot) in slots.iter().enumerate() {
+                let (value, when) = (lanes.vector(b, slot.value, span), lanes.vector(b, slot.when, span));
+                (values[at], masks[at]) = (b.reinterpret(value, integer), b.cast(Cast::SExt, when, integer));
+            }
+            for (values, mask) in b.interleave(&values).into_iter().zip(b.interleave(&masks)) {
+                let kept = b.less_than(mask, 0);
+                let bits = b.mask_bits(kept);
+                for group in Span::cut(span.lanes, b.pack_lanes(integer)) {
+                    let (values, kept) =
+                        (b.slice(values, group), Mask { vector: b.slice(kept, group), bits: b.bits_in(bits, group) });
+                    count = self.append(b, values, kept, count);
+                }
             }
         }
+        count
     }
-    count
-}
 
-fn stage_listed(
+    fn stage_listed(
         &self,
         b: &mut Builder,
         lanes: &mut Lanes,

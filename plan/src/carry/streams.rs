@@ -22,8 +22,8 @@ pub struct Cursor {
     /// The advances made in this episode before the iteration, and after it.
     pub before: Value,
     pub after: Value,
- /// The most advances in one iteration.
- pub most: i128,
+    /// The most advances in one iteration.
+    pub most: i128,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -43,12 +43,11 @@ pub struct Stream {
     pub bounded: Poly,
     pub motion: Motion,
     pub role: Role,
- /// The stores that this one stands for, if several share its cursor.
- pub slots: Vec<Access>,
+    /// The stores that this one stands for, if several share its cursor.
+    pub slots: Vec<Access>,
 }
 
 impl Stream {
- 
     pub fn is_delayed(&self) -> bool {
         self.access.is_store && self.motion != Motion::Direct
     }
@@ -63,19 +62,25 @@ impl Body {
     ) -> Result<(Vec<Stream>, Vec<Cursor>), Refusal> {
         let (mut plain, mut counted) = (self.affine(), self.affine());
         let (mut cursors, mut shared) = (Vec::new(), Vec::new());
- for cycle in cycles {
+        for cycle in cycles {
             let Some(update) = cycle.update().filter(|u| u.op == Some(Combine::ADD) && self.graph.is_false(u.replaced))
             else {
                 continue;
             };
             if let Some(slots) = self.slots(cycle.members[0], needs) {
-  let written = self.graph.define(Scalar::I64);
-  self.graph.ranges.insert(written, (0, MOST_ITERATIONS));
-  cursors.push(Cursor { advances: update.applied, before: written, after: written, most: slots.stores.len() as i128 });
-  shared.push((cursors.len() - 1, slots, cycle.members[0].phi));
-  continue;
-}
-let step = update.operand.and_then(|step| self.graph.signed_of(step)).filter(|step| step.unsigned_abs() < 1 << 16);
+                let written = self.graph.define(Scalar::I64);
+                self.graph.ranges.insert(written, (0, MOST_ITERATIONS));
+                cursors.push(Cursor {
+                    advances: update.applied,
+                    before: written,
+                    after: written,
+                    most: slots.stores.len() as i128,
+                });
+                shared.push((cursors.len() - 1, slots, cycle.members[0].phi));
+                continue;
+            }
+            let step =
+                update.operand.and_then(|step| self.graph.signed_of(step)).filter(|step| step.unsigned_abs() < 1 << 16);
             let Some(step) = step.filter(|_| self.graph.scalar(cycle.members[0].phi).bits() >= 32) else { continue };
             let (member, start) = (cycle.members[0], plain.of(&mut self.graph, cycle.members[0].init));
             let [before, after] = [member.phi, member.next].map(|value| {
@@ -94,17 +99,20 @@ let step = update.operand.and_then(|step| self.graph.signed_of(step)).filter(|st
         for access in self.lp.accesses().copied().collect_vec() {
             let (graph, role) = (&mut self.graph, self.roles.get(&access.origin).cloned().unwrap_or_default());
             let is_at = |phi| access.is_store && graph.leaves([access.address]).contains(&phi);
- if let Some((cursor, slots, _)) = shared.iter().find(|shared| is_at(shared.2)) {
-  let scalar = graph.scalar(access.value);
-  let bounded = &slots.start + &(&Poly::from(cursors[*cursor].before) * i128::from(scalar.bytes()));
-  let (site, motion) = (Site { address: bounded.clone(), scalar, when: access.when, origin: access.origin }, Motion::AtCursor { cursor: *cursor, reading: Reading::Advancing });
-  // The last of them in the source stands for all, in the overlap checks too.
-  if slots.stores.iter().map(|store| store.origin).max() == Some(access.origin) {
-     streams.push(Stream { access, site, bounded, motion, role, slots: slots.stores.clone() });
-  }
-  continue;
-}
-let exact = plain.of(graph, access.address);
+            if let Some((cursor, slots, _)) = shared.iter().find(|shared| is_at(shared.2)) {
+                let scalar = graph.scalar(access.value);
+                let bounded = &slots.start + &(&Poly::from(cursors[*cursor].before) * i128::from(scalar.bytes()));
+                let (site, motion) = (
+                    Site { address: bounded.clone(), scalar, when: access.when, origin: access.origin },
+                    Motion::AtCursor { cursor: *cursor, reading: Reading::Advancing },
+                );
+                // The last of them in the source stands for all, in the overlap checks too.
+                if slots.stores.iter().map(|store| store.origin).max() == Some(access.origin) {
+                    streams.push(Stream { access, site, bounded, motion, role, slots: slots.stores.clone() });
+                }
+                continue;
+            }
+            let exact = plain.of(graph, access.address);
             let decided = self.logic.assuming(graph, access.address, access.when);
             let bounded = if plain.is_affine(graph, &exact.poly) { exact.clone() } else { counted.of(graph, decided) };
             needs.extend(exact.needs.into_iter().chain(bounded.needs));

@@ -206,6 +206,11 @@ impl Builder {
         self.when(condition, RARELY, |b| b.leave(label));
     }
 
+    /// Short loops take this way out, so it is not laid out as cold code.
+pub fn decline_if(&mut self, condition: Value) {
+  self.when(condition, 0.5, |b| b.push(Statement::Decline));
+    }
+
     pub fn leave_unless(&mut self, condition: Value, label: Label) {
         let otherwise = self.not(condition);
         self.leave_if(otherwise, label);

@@ -1,7 +1,7 @@
 //! The code to emit: structured statements over mutable variables.
 //!
 //! A program runs just before the original loop. It advances the loop's carried values, which are
-//! its first variables, by any number of iterations. The original loop then runs the rest, unless
+//! its first variables, by any number of iterations. A copy of the original loop then runs the rest, unless
 //! the program reaches [`Statement::Finish`].
 
 use super::form::Origin;
@@ -67,7 +67,9 @@ pub enum Statement {
     },
     /// Only what comes after this point needs vector instructions.
     Dispatch,
-    /// All iterations are done: skips the original loop.
+    /// Nothing has been done: the original loop runs from its start.
+ Decline,
+ /// All iterations are done: skips the original loop.
     Finish,
 }
 
@@ -99,7 +101,7 @@ impl Statement {
     /// The values that the statement reads, apart from those in a block's body.
     pub fn uses(&self) -> Vec<Value> {
         match *self {
-            Self::Compute(_) | Self::Get(..) | Self::Break(_) | Self::Dispatch | Self::Finish => vec![],
+            Self::Compute(_) | Self::Get(..) | Self::Break(_) | Self::Dispatch | Self::Decline | Self::Finish => vec![],
             Self::Set(_, value) | Self::Scalar { iterations: value, .. } | Self::Block(Block { when: value, .. }) => {
                 vec![value]
             }
@@ -131,9 +133,9 @@ pub fn walk<'a>(statements: &'a [Statement], visit: &mut impl FnMut(&'a Statemen
 }
 
 impl Program {
-    pub fn size(&self) -> usize {
-        let mut size = 0;
-        walk(&self.body, &mut |_| size += 1);
-        size
-    }
+    pub fn runs_scalar(&self) -> bool {
+ let mut found = false;
+ walk(&self.body, &mut |statement| found |= matches!(statement, Statement::Scalar { .. }));
+ found
+ }
 }

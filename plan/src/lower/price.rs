@@ -304,6 +304,11 @@ impl Pricer<'_> {
         let free = f64::from(self.target.registers()) - live.fold(0.0, f64::max);
         let vectors = invariant.iter().filter(|value| is_vector(value)).count() as f64;
         let scalars = invariant.len() as f64 - vectors;
-        ((-free).max(0.0), (vectors - free.max(0.0)).max(0.0) + 0.7 * (scalars - SCALAR_REGISTERS).max(0.0))
+        // LLVM's allocator may evict a carried value for an invariant, and then shuffles all the others along.
+        let is_tight = vectors > free && free < 2.0;
+        (
+            (-free).max(0.0) + f64::from(u8::from(is_tight)),
+            (vectors - free.max(0.0)).max(0.0) + 0.7 * (scalars - SCALAR_REGISTERS).max(0.0),
+        )
     }
 }

@@ -102,17 +102,19 @@ impl Builder {
     }
 
     /// The first lane of each vector, then the second of each, and so on, in as many vectors: a power of two.
-pub fn interleave(&mut self, vectors: &[Value]) -> Vec<Value> {
-    let (lanes, mut vectors) = (self.lanes_of(vectors[0]), vectors.to_vec());
-    for _ in 0..vectors.len().ilog2() {
-        let (low, high) = vectors.split_at(vectors.len() / 2);
-        let halves = low.iter().zip(high).cartesian_product([0, lanes / 2]);
-        vectors = halves.map(|((&a, &b), first)| self.shuffle(a, b, (0..lanes).map(|at| first + at / 2 + at % 2 * lanes))).collect();
+    pub fn interleave(&mut self, vectors: &[Value]) -> Vec<Value> {
+        let (lanes, mut vectors) = (self.lanes_of(vectors[0]), vectors.to_vec());
+        for _ in 0..vectors.len().ilog2() {
+            let (low, high) = vectors.split_at(vectors.len() / 2);
+            let halves = low.iter().zip(high).cartesian_product([0, lanes / 2]);
+            vectors = halves
+                .map(|((&a, &b), first)| self.shuffle(a, b, (0..lanes).map(|at| first + at / 2 + at % 2 * lanes)))
+                .collect();
+        }
+        vectors
     }
-    vectors
-}
 
-/// A span of the lanes that equal pieces hold between them.
+    /// A span of the lanes that equal pieces hold between them.
     pub fn take(&mut self, pieces: &[Value], span: Span) -> Value {
         let lanes = self.lanes_of(pieces[0]);
         let at = (span.first / lanes) as usize;

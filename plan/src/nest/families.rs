@@ -41,9 +41,9 @@ impl Facts {
         root.each_touch(&mut |touch| {
             let base = touch.site.address.filter(|atoms| atoms.iter().any(is_foreign));
             touch.family = bases.iter().position(|known| *known == base).unwrap_or_else(|| {
- bases.push(base);
- bases.len() - 1
- });
+                bases.push(base);
+                bases.len() - 1
+            });
         });
         self.prelude.iter_mut().for_each(|load| load.family = usize::MAX);
     }

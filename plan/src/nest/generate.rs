@@ -44,7 +44,7 @@ pub struct Generator<'a> {
 
 pub struct Whole {
     /// A cheap test of the trip counts, and the guards.
-    pub is_long: Value,
+    pub is_short: Value,
     pub is_safe: Value,
     pub fresh: Value,
     pub narrowed: FxHashMap<Value, Value>,
@@ -90,12 +90,13 @@ impl<'a> Generator<'a> {
         let mut b = Builder::new(target, form.root.carried.iter().map(|carried| facts.graph[carried.phi].ty));
         b.freezes_loads = false;
         let mut generator = Self { facts, shape, schedule, b, whole: Some(whole), fresh: None, around: vec![] };
-        let label = generator.b.open(false);
+        
         let mut top = generator.prelude();
-        for test in [whole.is_long, whole.is_safe] {
-            let holds = top.scalar(&mut generator.b, test);
-            generator.b.leave_unless(holds, label);
-        }
+        let is_short = top.scalar(&mut generator.b, whole.is_short);
+        generator.b.decline_if(is_short);
+        let is_safe = top.scalar(&mut generator.b, whole.is_safe);
+        let is_unsafe = generator.b.not(is_safe);
+ generator.b.decline_if(is_unsafe);
         generator.b.push(Statement::Dispatch);
         // The original loop runs the last iteration if the code after it needs more than the carried values.
         let trips = &shape.root.trips - i128::from(shape.holds_back);
@@ -113,16 +114,14 @@ impl<'a> Generator<'a> {
         if !shape.holds_back {
             b.push(Statement::Finish);
         }
-        b.close(label, 1.0);
+        
         generator.b.finish(form.root.carried.len())
     }
 
     fn prelude(&mut self) -> Lanes<'a> {
         let mut top = Lanes::new(&self.facts.graph, &self.facts.closed_forms);
-        if let Some(scratch) = &self.shape.scratch {
- top.bind_scalar(scratch.buffer, self.b.buffer(scratch.bytes));
- }
- for load in &self.facts.prelude {
+        
+        for load in &self.facts.prelude {
             if !top.is_known(load.value) {
                 let Wide::Uniform(loaded) = top.load(&mut self.b, &load.site, true) else {
                     unreachable!("there is one lane")
@@ -134,7 +133,10 @@ impl<'a> Generator<'a> {
     }
 
     fn root(&mut self, top: &mut Lanes<'a>, trips: &Poly) -> State {
-        let (root, copies) = (&self.shape.root, std::slice::from_mut(top));
+        if let Some(scratch) = &self.shape.scratch {
+ top.bind_scalar(scratch.buffer, self.b.buffer(scratch.bytes));
+ }
+let (root, copies) = (&self.shape.root, std::slice::from_mut(top));
         self.run(&self.shape.before, copies, None, &[], &[]);
         let (state, to) = (self.state(root, &mut copies[0]), copies[0].translate(&mut self.b, trips));
         self.stretch(root, copies, std::slice::from_ref(&state), Stretch { from: Poly::default(), to });
@@ -349,9 +351,9 @@ impl<'a> Generator<'a> {
                 .map(|lanes| if is_lanes { lanes.widened(lp.counter, level.factor) } else { lanes.fork() })
                 .collect_vec();
             for scratch in self.shape.scratch.iter().filter(|_| lp.counter == self.shape.root.counter) {
- inside[0].bind_scalar(scratch.first, start);
- }
- if let Some(whole) = self.whole.filter(|_| level.overlaps() && !repeats_safely) {
+                inside[0].bind_scalar(scratch.first, start);
+            }
+            if let Some(whole) = self.whole.filter(|_| level.overlaps() && !repeats_safely) {
                 let repeated = b.sub(reached, start);
                 let mask = fresh_lanes(b, &inside[0], repeated);
                 inside.iter_mut().for_each(|lanes| lanes.bind(whole.fresh, mask.clone()));

@@ -30,6 +30,8 @@ use crate::refusal::Refusal;
 use crate::{Note, Plan, Planner};
 
 const LEAST_GAIN: f64 = 1.12;
+/// Copies without lanes only hide latency, some of which the CPU hides by itself.
+const LEAST_SCALAR_GAIN: f64 = 1.6;
 const FACTORS: [u32; 7] = [2, 3, 4, 6, 8, 12, 16];
 /// With fewer iterations in all, the guards cost more than the schedule saves.
 const LEAST_WORK: i64 = 128;
@@ -64,7 +66,9 @@ impl Planner<'_> {
         let (shape, best) =
             if is_run { self.fused(&mut facts, form, &root)? } else { self.scheduled(&mut facts, form, root, shapes)? };
         let gain = stock / best.cycles;
-        if gain < LEAST_GAIN && !self.options.force && jam == JamHint::Free {
+        let has_lanes = best.schedule.values().any(|mode| !matches!(mode, Mode::Copies(_)));
+        if gain < if has_lanes { LEAST_GAIN } else { LEAST_SCALAR_GAIN } && !self.options.force && jam == JamHint::Free
+        {
             return Err(Refusal::NoGain(gain));
         }
         let whole = self.whole(&mut facts, form, &shape, &best.schedule)?;
@@ -116,13 +120,13 @@ impl Planner<'_> {
         let asked = asked.map(|factor| trips.map_or(factor, |trips| factor.min(trips)));
         let factors = asked.map_or(FACTORS.into_iter().chain(trips).sorted().dedup().collect(), |factor| vec![factor]);
         let mut masked = root.clone();
-let (is_masked, scratch) = (facts.mask_guarded_loops(&mut masked), facts.privatize(&mut masked));
-if is_masked || scratch.is_some() {
-   shapes.push(Shape::new(facts, form, masked, scratch));
-}
-if facts.sink_reductions(form, &mut root, &[]) && !(must_jam && root.counter != form.root.counter) {
- shapes.push(Shape::new(facts, form, root, None));
-}
+        let (is_masked, scratch) = (facts.mask_guarded_loops(&mut masked), facts.privatize(&mut masked));
+        if is_masked || scratch.is_some() {
+            shapes.push(Shape::new(facts, form, masked, scratch));
+        }
+        if facts.sink_reductions(form, &mut root, &[]) && !(must_jam && root.counter != form.root.counter) {
+            shapes.push(Shape::new(facts, form, root, None));
+        }
         let (mut best, mut inner_alone, mut obstacle) = (None::<(usize, Candidate)>, f64::INFINITY, None);
         for (at, shape) in shapes.iter_mut().enumerate() {
             let root = shape.root.clone();
@@ -178,8 +182,8 @@ if facts.sink_reductions(form, &mut root, &[]) && !(must_jam && root.counter != 
         let extents =
             deepest.iter().map(|(lp, _)| if is_fixed(&lp) { &lp.trips } else { &shape.root.trips }).collect_vec();
         facts.guards.assume_all(&facts.graph, shape.scratch.iter().map(|scratch| &scratch.room))?;
- let graph = &mut facts.graph;
- let mut tests = Vec::new();
+        let graph = &mut facts.graph;
+        let mut tests = Vec::new();
         if !self.options.force {
             let one = graph.int(1);
             let work = extents.iter().fold(one, |work, trips| {
@@ -204,7 +208,7 @@ if facts.sink_reductions(form, &mut root, &[]) && !(must_jam && root.counter != 
         });
         let narrowed = predicates.map(|when| (when, graph.and(when, fresh))).collect();
         let is_safe = graph.all(facts.versioned.iter().copied().chain([guarded]));
-        Ok(Whole { is_long: graph.not(is_short), is_safe, fresh, narrowed, sanitized: form.sanitized })
+        Ok(Whole { is_short, is_safe, fresh, narrowed, sanitized: form.sanitized })
     }
 }
 
@@ -218,7 +222,7 @@ fn describe(form: &Form, shape: &Shape, schedule: &Schedule, is_run: bool) -> (S
     let is_in_order = loops.iter().map(|lp| lp.counter).eq(form.root.loops().iter().map(|lp| lp.counter));
     notes.extend((!is_in_order).then(|| Note::plain(if is_run { "loops fused" } else { "loops interchanged" })));
     notes.extend(shape.scratch.iter().map(|_| Note::plain("private scratch row")));
- for lp in &loops {
+    for lp in &loops {
         let (kind, how) = match schedule.get(&lp.counter) {
             Some(Mode::Lanes(_)) if lp.counter == shape.root.counter => ("outer lanes", String::new()),
             Some(Mode::Lanes(width)) if lp.is_innermost() => ("inner loop vectorized", format!(" with width {width}")),

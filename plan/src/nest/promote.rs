@@ -71,7 +71,8 @@ impl Facts {
         let touches = members.iter().filter_map(|&at| lp.body[at].as_touch()).cloned().collect_vec();
         let store = touches.iter().find(|touch| touch.is_store);
         // A cell that is only written need not be read first, so it need not be known to exist.
- let is_certain = touches.iter().any(|touch| self.graph.is_true(touch.site.when)) || touches.iter().all(|touch| touch.is_store);
+        let is_certain = touches.iter().any(|touch| self.graph.is_true(touch.site.when))
+            || touches.iter().all(|touch| touch.is_store);
         let is_steady = touches.len() == 1 && store.is_none() && !self.changes_in(lp, [first.site.when]);
         if !(is_certain || is_steady)
             || store.is_some() && path.is_empty()

@@ -46,21 +46,25 @@ impl Facts {
     }
 
     /// Repeats in each access the condition of an inner loop that only some outer iterations enter, so that
-/// lanes can enter it together. Says whether there was one.
-pub fn mask_guarded_loops(&mut self, root: &mut Counted) -> bool {
-    let is_simple = |lp: &Counted| !lp.bulk && !lp.may_be_empty && lp.steps().all(|step| !matches!(step, Step::Call(_)));
-    let divergent = root.body.iter().positions(|step| step.as_loop().is_some_and(|lp| is_simple(lp) && self.changes_in(root, [lp.guard])));
-    let divergent = divergent.collect_vec();
-    for &at in &divergent {
-        let lp = descend(root, &[at]);
-        let guard = lp.guard;
-        lp.each_touch(&mut |touch| touch.site.when = self.graph.and(guard, touch.site.when));
-        lp.is_masked = true;
+    /// lanes can enter it together. Says whether there was one.
+    pub fn mask_guarded_loops(&mut self, root: &mut Counted) -> bool {
+        let is_simple =
+            |lp: &Counted| !lp.bulk && !lp.may_be_empty && lp.steps().all(|step| !matches!(step, Step::Call(_)));
+        let divergent = root
+            .body
+            .iter()
+            .positions(|step| step.as_loop().is_some_and(|lp| is_simple(lp) && self.changes_in(root, [lp.guard])));
+        let divergent = divergent.collect_vec();
+        for &at in &divergent {
+            let lp = descend(root, &[at]);
+            let guard = lp.guard;
+            lp.each_touch(&mut |touch| touch.site.when = self.graph.and(guard, touch.site.when));
+            lp.is_masked = true;
+        }
+        !divergent.is_empty()
     }
-    !divergent.is_empty()
-}
 
-/// Joins the loops of a run, which are copies that LLVM has already made, into one.
+    /// Joins the loops of a run, which are copies that LLVM has already made, into one.
     pub fn fuse(&mut self, form: &Form, run: &Counted) -> Option<Counted> {
         let first = run.children().next()?;
         let is_alike =

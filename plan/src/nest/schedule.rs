@@ -32,9 +32,9 @@ pub struct Shape {
     /// Loads of what is the same throughout.
     pub before: Vec<Step>,
     pub root: Counted,
- pub scratch: Option<Scratch>,
- /// The original loop runs the last outer iteration.
- pub holds_back: bool,
+    pub scratch: Option<Scratch>,
+    /// The original loop runs the last outer iteration.
+    pub holds_back: bool,
     /// For each loop tried in lanes, whether running its latest iterations again changes nothing.
     pub repeatable: FxHashMap<Value, bool>,
     limits: FxHashMap<(Value, Together), Option<Limit>>,
@@ -43,7 +43,14 @@ pub struct Shape {
 impl Shape {
     pub fn new(facts: &mut Facts, form: &Form, mut root: Counted, scratch: Option<Scratch>) -> Self {
         let (before, _) = facts.promote(form, &mut root, &[]);
-        Self { before, root, holds_back: !form.can_finish || scratch.is_some(), scratch, repeatable: FxHashMap::default(), limits: FxHashMap::default() }
+        Self {
+            before,
+            root,
+            holds_back: !form.can_finish || scratch.is_some(),
+            scratch,
+            repeatable: FxHashMap::default(),
+            limits: FxHashMap::default(),
+        }
     }
 
     fn allows(
@@ -110,7 +117,9 @@ impl Shape {
         {
             return Err(Refusal::Disabled("a pragma forbids vectors"));
         }
-        let diverges = |inner: &&Counted| inner.trips.has(source.counter) || !inner.is_masked && facts.changes_in(source, [inner.guard]);
+        let diverges = |inner: &&Counted| {
+            inner.trips.has(source.counter) || !inner.is_masked && facts.changes_in(source, [inner.guard])
+        };
         if lp.loops()[1..].iter().any(diverges) { Err(Refusal::DivergentLoop) } else { Ok(()) }
     }
 

@@ -28,8 +28,8 @@ pub struct Counted {
     /// Whether the loop is reached. If it `may_be_empty`, this leaves out that `trips` is positive.
     pub guard: Value,
     pub may_be_empty: bool,
- /// Every access repeats the guard, so the loop may run for lanes that would not enter it.
- pub is_masked: bool,
+    /// Every access repeats the guard, so the loop may run for lanes that would not enter it.
+    pub is_masked: bool,
     /// Whether the body runs at least once.
     pub entered: Value,
     /// Neither list has what has a closed form.
@@ -118,16 +118,16 @@ impl Counted {
     }
 
     pub fn each_touch(&mut self, change: &mut impl FnMut(&mut Touch)) {
-    for step in &mut self.body {
-        match step {
-            Step::Touch(touch) => change(touch),
-            Step::Loop(inner) => inner.each_touch(change),
-            Step::Call(_) => {}
+        for step in &mut self.body {
+            match step {
+                Step::Touch(touch) => change(touch),
+                Step::Loop(inner) => inner.each_touch(change),
+                Step::Call(_) => {}
+            }
         }
     }
-}
 
-pub fn located(&self) -> Vec<Located<'_>> {
+    pub fn located(&self) -> Vec<Located<'_>> {
         let mut all = Vec::new();
         for (at, step) in self.body.iter().enumerate() {
             let mut inside = step.as_loop().map_or(Vec::new(), Self::located);
