@@ -207,7 +207,7 @@ impl Planner<'_> {
             Step::Loop(_) => None,
         });
         let narrowed = predicates.map(|when| (when, graph.and(when, fresh))).collect();
-        let is_safe = graph.all(facts.versioned.iter().copied().chain([guarded]));
+        let is_safe = graph.all(facts.versioned.iter().copied().chain([guarded, shape.root.guard]));
         Ok(Whole { is_short, is_safe, fresh, narrowed, sanitized: form.sanitized })
     }
 }
