@@ -1,0 +1,135 @@
+//! Run-time checks, against the iterations and bytes that they speak for.
+
+use std::cell::Cell;
+
+use itertools::iproduct;
+use lanejam_plan::analysis::guards::Guards;
+use lanejam_plan::analysis::poly::Poly;
+use lanejam_plan::ir::graph::{Graph, Value};
+use lanejam_plan::ir::op::Op;
+use lanejam_plan::ir::types::Scalar::I64;
+use proptest::collection::vec;
+use proptest::prelude::*;
+
+use crate::dice::for_all;
+use crate::interpreter::{FormRun, Machine};
+use crate::poly::{at, polys};
+
+const LAST: Value = Value(3);
+const COUNTER: Value = Value(4);
+
+/// Three symbols, the last value of a counter, and the counter.
+fn loop_with_symbols() -> (Graph, Guards) {
+    let mut graph = Graph::default();
+    (0..=LAST.0).for_each(|number| _ = graph.node(Op::Input(number), I64, &[]));
+    assert_eq!(graph.define(I64), COUNTER);
+    graph.ranges.insert(LAST, (0, i64::MAX.into()));
+    let mut guards = Guards::new([COUNTER]);
+    guards.counters.push((COUNTER, LAST.into()));
+    (graph, guards)
+}
+
+fn passes(graph: &Graph, test: Value, inputs: [i128; 4]) -> bool {
+    let mut machine = Machine::default();
+    machine.inputs = inputs.map(|number| number as u64).into();
+    FormRun::new(graph, &mut machine).value(test).expect("a test is never poison") == 1
+}
+
+fn line(start: &Poly, stride: &Poly) -> Poly {
+    start + &(stride * &COUNTER.into())
+}
+
+/// Mostly small, and otherwise next to a power of two, where 64-bit arithmetic goes wrong.
+fn numbers(most_bits: u32) -> impl Strategy<Value = i128> {
+    let large = (0..=most_bits, -1..=1i128, any::<bool>())
+        .prop_map(|(bits, nudge, is_negative)| ((1 << bits) + nudge) * if is_negative { -1 } else { 1 });
+    prop_oneof![2 => -3..9i128, 1 => large.prop_map(|number| number.clamp(i64::MIN.into(), i64::MAX.into()))]
+}
+
+/// The arguments bound the degree and sizes so that the true values fit in 128 bits.
+fn check_assumptions(degree: usize, coefficient_bits: u32, symbol_bits: u32, last_bits: u32) {
+    let (poly, passed) = (|degree| polys(degree, numbers(coefficient_bits)), Cell::new(0));
+    let points = vec((vec(numbers(symbol_bits), 3), numbers(last_bits).prop_map(i128::abs)), 30);
+    for_all(3000, (vec((poly(degree), poly(degree - 1)), 1..4), points), |(lines, points)| {
+        let (mut graph, mut guards) = loop_with_symbols();
+        let needs: Vec<_> = lines.iter().map(|(start, stride)| line(start, stride)).collect();
+        let Ok(test) = guards.assume_all(&graph, &needs).and_then(|()| guards.test(&mut graph)) else { return Ok(()) };
+        for (symbols, last) in points {
+            let [a, b, c] = symbols[..] else { unreachable!("there are three symbols") };
+            if passes(&graph, test, [a, b, c, last]) {
+                passed.set(passed.get() + 1);
+                // A line is least at one of its ends.
+                for (need, counter) in iproduct!(&needs, [0, last]) {
+                    prop_assert!(
+                        at(need, &[a, b, c, last, counter]) >= 0,
+                        "{need} at {symbols:?}, {counter} of {last}"
+                    );
+                }
+            }
+        }
+        Ok(())
+    });
+    assert!(passed.get() > 10_000, "only {passed:?} tests passed");
+}
+
+#[test]
+fn linear_assumptions_hold_whenever_their_test_passes() {
+    check_assumptions(1, 58, 63, 62);
+}
+
+#[test]
+fn assumptions_on_products_hold_whenever_their_test_passes() {
+    check_assumptions(2, 8, 55, 55);
+}
+
+#[test]
+fn an_extent_runs_from_the_first_byte_touched_to_the_last() {
+    for (stride, size, last) in iproduct!(-9..=9, [1, 4, 8], 0..5) {
+        let (graph, mut guards) = loop_with_symbols();
+        let extent = guards.extent(&graph, &line(&Value(0).into(), &stride.into()), size).unwrap();
+        let bytes = iproduct!(0..=last, 0..size).map(|(counter, byte)| 100 + stride * counter + i128::from(byte));
+        let found = [extent.start, extent.end].map(|end| at(&end, &[100, 0, 0, last]));
+        assert_eq!(found, [bytes.clone().min().unwrap(), bytes.max().unwrap() + 1]);
+    }
+}
+
+#[test]
+fn two_arrays_pass_exactly_when_their_extents_share_no_byte() {
+    let walks = [(1, 1), (4, 4), (-4, 4), (8, 2), (0, 8), (-3, 8)];
+    for pair in iproduct!(walks, walks).map(<[(i128, u32); 2]>::from) {
+        let (mut graph, mut guards) = loop_with_symbols();
+        graph.pointers.extend([Value(0), Value(1)]);
+        let [a, b] = [0, 1].map(|at| {
+            let (stride, size) = pair[at as usize];
+            guards.extent(&graph, &line(&Value(at).into(), &stride.into()), size).unwrap()
+        });
+        guards.keep_apart(&graph, &a, &b).unwrap();
+        let test = guards.test(&mut graph).unwrap();
+        for (gap, last) in iproduct!(-60..=60, 0..6) {
+            let starts = [1 << 40, (1 << 40) + gap];
+            let [a, b] = [0, 1].map(|at| {
+                let (first, end) = (starts[at], starts[at] + pair[at].0 * last);
+                first.min(end)..first.max(end) + i128::from(pair[at].1)
+            });
+            let is_apart = !a.into_iter().any(|byte| b.contains(&byte));
+            assert_eq!(
+                passes(&graph, test, [starts[0], starts[1], 0, last]),
+                is_apart,
+                "{pair:?} {gap} apart, to {last}"
+            );
+        }
+    }
+}
+
+#[test]
+fn an_extent_so_long_that_it_wraps_does_not_pass() {
+    let (mut graph, mut guards) = loop_with_symbols();
+    graph.pointers.extend([Value(0), Value(1)]);
+    let [a, b] = [0, 1].map(|at| guards.extent(&graph, &line(&Value(at).into(), &Value(2).into()), 4).unwrap());
+    guards.keep_apart(&graph, &a, &b).unwrap();
+    let test = guards.test(&mut graph).unwrap();
+    assert!(passes(&graph, test, [4096, 8192, 4, 100]));
+    for (stride_bits, last_bits) in iproduct!(0..63, 0..63).filter(|(stride, last)| stride + last >= 12) {
+        assert!(!passes(&graph, test, [4096, 8192, 1 << stride_bits, 1 << last_bits]), "{stride_bits}, {last_bits}");
+    }
+}

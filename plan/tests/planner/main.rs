@@ -1,0 +1,15 @@
+//! Tests of the planner without LLVM: plans run in an interpreter, and analyses are checked by brute force.
+
+mod comparison;
+mod dependences;
+mod dice;
+mod guards;
+mod inequalities;
+mod interpreter;
+mod logic;
+mod loops;
+mod nests;
+mod planted_faults;
+mod poly;
+mod primitives;
+mod sketch;
