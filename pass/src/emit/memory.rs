@@ -153,7 +153,8 @@ impl<'a> Emitter<'a, '_> {
         if let Some(&known) = self.buffers.get(&number) {
             return Ok(known);
         }
-        let buffer = builder_at_start(self.ir, home).build_alloca(self.ir.context.i8_type().array_type(bytes), "lanejam.buffer")?;
+        let buffer = builder_at_start(self.ir, home)
+            .build_alloca(self.ir.context.i8_type().array_type(bytes), "lanejam.buffer")?;
         Value::of(buffer).instruction().set_alignment(16).expect("16 is a power of two");
         self.buffers.insert(number, buffer);
         Ok(buffer)

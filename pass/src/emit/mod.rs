@@ -42,7 +42,7 @@ pub struct Job {
 #[derive(Default)]
 struct Shared {
     variables: Vec<Value>,
-    
+
     outlines: Vec<(Vec<Block>, Option<&'static Level>)>,
 }
 
@@ -56,10 +56,10 @@ struct Emitter<'a, 'e> {
     variables: Vec<PointerValue<'a>>,
     values: FxHashMap<graph::Value, BasicValueEnum<'a>>,
     ends: FxHashMap<Label, BasicBlock<'a>>,
- buffers: FxHashMap<u32, PointerValue<'a>>,
+    buffers: FxHashMap<u32, PointerValue<'a>>,
     /// The ways into the remainder, and into the original loop.
- resume: BasicBlock<'a>,
- declined: BasicBlock<'a>,
+    resume: BasicBlock<'a>,
+    declined: BasicBlock<'a>,
     /// Where to go if the CPU cannot run this version.
     otherwise: BasicBlock<'a>,
     /// The vector code, which moves into a function of its own so that short loops do not pay for its registers and stack.
@@ -86,7 +86,8 @@ pub fn emit(host: Host, jobs: &[Job]) -> Emitted<bool> {
     let own = host.function.attribute("target-features");
     let outlined = shared.outlines.iter().all(|(blocks, level)| match level {
         Some(level) => {
-            let features = own.iter().map(String::as_str).chain([level.features]).filter(|list| !list.is_empty()).join(",");
+            let features =
+                own.iter().map(String::as_str).chain([level.features]).filter(|list| !list.is_empty()).join(",");
             let suffix = format!(".lanejam.{}", level.name.to_lowercase().replace('-', ""));
             ir.outline(blocks, &suffix, &features, level.target.vector_bytes * 8)
         }
@@ -99,7 +100,8 @@ fn emit_job<'a>(ir: &Editor<'a>, shared: &mut Shared, job: &Job) -> Emitted {
     let Job { region, links, versions } = job;
     let declined = ir.context.prepend_basic_block(region.header.basic(), "lanejam.original");
     let resume = ir.context.prepend_basic_block(declined, "lanejam.resume");
-    let starts = versions.iter().map(|_| ir.context.prepend_basic_block(resume, "lanejam")).chain([declined]).collect_vec();
+    let starts =
+        versions.iter().map(|_| ir.context.prepend_basic_block(resume, "lanejam")).chain([declined]).collect_vec();
     region.preheader.divert(region.header, Block::of(starts[0]), Block::of(declined));
     ir.locate_at(region.latch.terminator());
 
@@ -111,7 +113,21 @@ fn emit_job<'a>(ir: &Editor<'a>, shared: &mut Shared, job: &Job) -> Emitted {
     for (version, blocks) in versions.iter().zip(starts.windows(2)) {
         let (program, (values, ends, buffers)) = (&version.plan.program, Default::default());
         let (graph, level, variables, otherwise) = (&program.graph, version.level, state.clone(), blocks[1]);
-        let mut emitter = Emitter { ir, shared, job, graph, level, variables, values, ends, buffers, resume, declined, otherwise, outlined: None };
+        let mut emitter = Emitter {
+            ir,
+            shared,
+            job,
+            graph,
+            level,
+            variables,
+            values,
+            ends,
+            buffers,
+            resume,
+            declined,
+            otherwise,
+            outlined: None,
+        };
         for &ty in &program.variables[state.len()..] {
             let variable = emitter.shared.variable(ir, emitter.ty(ty))?;
             emitter.variables.push(variable);
@@ -136,7 +152,9 @@ fn emit_job<'a>(ir: &Editor<'a>, shared: &mut Shared, job: &Job) -> Emitted {
     }
     if !versions.iter().any(|version| version.plan.program.runs_scalar()) {
         let latch = copies[state.len()].block().expect("a terminator is in a block");
-        ["llvm.loop.unroll.disable", "llvm.loop.isvectorized"].iter().for_each(|option| latch.set_loop_option(option, option));
+        ["llvm.loop.unroll.disable", "llvm.loop.isvectorized"]
+            .iter()
+            .for_each(|option| latch.set_loop_option(option, option));
     }
     ir.builder.build_unconditional_branch(blocks[0].basic()).map(drop)
 }

@@ -45,7 +45,9 @@ impl<'a> Emitter<'a, '_> {
                 Statement::Block(ref block) => falls_through = self.block(block)?,
                 Statement::Scalar { iterations, ref witnesses } => self.scalar_run(iterations, witnesses)?,
                 Statement::Dispatch => self.dispatch()?,
- Statement::Decline => falls_through = builder.build_unconditional_branch(self.declined).map(|_| false)?,
+                Statement::Decline => {
+                    falls_through = builder.build_unconditional_branch(self.declined).map(|_| false)?
+                }
                 Statement::Break(label) => {
                     falls_through = builder.build_unconditional_branch(self.ends[&label]).map(|_| false)?
                 }
@@ -57,7 +59,7 @@ impl<'a> Emitter<'a, '_> {
             }
         }
         if !was_outlined && let Some(blocks) = self.outlined.take() {
- self.shared.outlines.push((blocks, self.level));
+            self.shared.outlines.push((blocks, self.level));
         }
         Ok(falls_through)
     }
@@ -69,17 +71,17 @@ impl<'a> Emitter<'a, '_> {
     }
 
     /// Returns whether control can reach what follows the block.
- fn block(&mut self, block: &program::Block) -> Emitted<bool> {
+    fn block(&mut self, block: &program::Block) -> Emitted<bool> {
         let (builder, body, end) = (&self.ir.builder, self.new_block(), self.new_block());
         self.ends.insert(block.label, end);
         if self.graph.is_true(block.when) {
-  builder.build_unconditional_branch(body)?;
-} else {
-  let branch = builder.build_conditional_branch(self.number(block.when)?.into_int_value(), body, end)?;
-  if !block.repeats && block.frequency < 0.1 {
-     self.expect_rarely(branch);
-  }
-}
+            builder.build_unconditional_branch(body)?;
+        } else {
+            let branch = builder.build_conditional_branch(self.number(block.when)?.into_int_value(), body, end)?;
+            if !block.repeats && block.frequency < 0.1 {
+                self.expect_rarely(branch);
+            }
+        }
         builder.position_at_end(body);
         if self.statements(&block.body)? {
             builder.build_unconditional_branch(if block.repeats { body } else { end })?;
@@ -90,11 +92,11 @@ impl<'a> Emitter<'a, '_> {
             }
         }
         builder.position_at_end(end);
-if Block::of(end).predecessors() > 0 {
-  return Ok(true);
-}
-self.outlined.iter_mut().for_each(|blocks| blocks.retain(|&block| block != Block::of(end)));
-builder.build_unreachable().map(|_| false)
+        if Block::of(end).predecessors() > 0 {
+            return Ok(true);
+        }
+        self.outlined.iter_mut().for_each(|blocks| blocks.retain(|&block| block != Block::of(end)));
+        builder.build_unreachable().map(|_| false)
     }
 
     fn expect_rarely(&self, branch: InstructionValue<'a>) {
@@ -106,14 +108,14 @@ builder.build_unreachable().map(|_| false)
 
     fn dispatch(&mut self) -> Emitted {
         let (builder, found) = (&self.ir.builder, self.level.map(|_| cpu::level(self.ir, self.resume)).transpose()?);
-self.outlined = Some(Vec::new());
-let supported = self.new_block();
-let Some((found, level)) = found.zip(self.level) else {
-  builder.build_unconditional_branch(supported)?;
-  builder.position_at_end(supported);
-  return Ok(());
-};
-let needed = found.get_type().const_int(level.number.into(), false);
+        self.outlined = Some(Vec::new());
+        let supported = self.new_block();
+        let Some((found, level)) = found.zip(self.level) else {
+            builder.build_unconditional_branch(supported)?;
+            builder.position_at_end(supported);
+            return Ok(());
+        };
+        let needed = found.get_type().const_int(level.number.into(), false);
         builder.build_conditional_branch(
             builder.build_int_compare(IntPredicate::UGE, found, needed, "")?,
             supported,

@@ -7,6 +7,7 @@ mod cells;
 mod clamped;
 mod cycles;
 mod demand;
+mod episode;
 mod exits;
 mod finals;
 mod guess;
@@ -41,9 +42,11 @@ use crate::refusal::Refusal;
 use crate::{Note, Plan, Planner};
 
 const LEAST_GAIN: f64 = 1.25;
-/// Between these estimates, a loop with a branch is vectorized only while the data make that branch hard to predict.
+/// A loop that may stop at any time is often short, and then only grows.
+const LEAST_GAIN_WITH_EXIT: f64 = 2.0;
+/// From this estimate up to the least gain, a loop with a branch is vectorized only while the data make that branch hard to predict.
 const LEAST_WAGER: f64 = 0.6;
-const SAFE_GAIN: f64 = 1.25;
+
 /// What a change of a branch's direction costs on average, and the fewest in 256 iterations that count as hard.
 const CYCLES_PER_FLIP: f64 = 12.0;
 const LEAST_FLIPS: u32 = 24;
@@ -109,9 +112,9 @@ impl Planner<'_> {
         let (plan, width) = best?;
         let branch = solved
             .branch()
-            .filter(|_| (LEAST_WAGER..SAFE_GAIN).contains(&plan.gain) && trips >= LEAST_WAGER_TRIPS && !options.force);
+            .filter(|_| (LEAST_WAGER..LEAST_GAIN).contains(&plan.gain) && trips >= LEAST_WAGER_TRIPS && !solved.may_stop_early() && !options.force);
         if let Some(condition) = branch {
-            let deficit = scalar * (SAFE_GAIN / plan.gain - 1.0);
+            let deficit = scalar * (LEAST_GAIN / plan.gain - 1.0);
             solved.wager = Some(Wager {
                 condition,
                 least_flips: ((256.0 * deficit / CYCLES_PER_FLIP).ceil() as u32).max(LEAST_FLIPS),
@@ -123,7 +126,7 @@ impl Planner<'_> {
         }
         let serial = solved.cycles.iter().find(|cycle| matches!(cycle.solution, Solution::Serial));
         match serial {
-            _ if plan.gain >= LEAST_GAIN || options.force => Ok(plan),
+            _ if plan.gain >= if solved.may_stop_early() { LEAST_GAIN_WITH_EXIT } else { LEAST_GAIN } || options.force => Ok(plan),
             Some(cycle) => Err(Refusal::Serial(cycle.members[0].origin)),
             None => Err(Refusal::NoGain(plan.gain)),
         }

@@ -9,8 +9,6 @@ use super::Solved;
 use super::body::Role;
 use super::cycles::{Cycle, Solution};
 use super::finals::Wanted;
-use super::staging::Staged;
-use super::step::Step;
 use super::streams::Motion;
 use super::trackers;
 use crate::analysis::poly::Poly;
@@ -20,7 +18,6 @@ use crate::ir::graph::Value;
 use crate::ir::op::Binary;
 use crate::ir::program::{Label, Program, Statement, Variable};
 use crate::ir::types::Scalar;
-use crate::lower::vectors::Span;
 use crate::lower::widen::Lanes;
 use crate::refusal::Refusal;
 use crate::target::Target;
@@ -48,14 +45,14 @@ pub struct Wager {
 }
 
 pub struct Skeleton<'a> {
-    solved: &'a Solved,
-    b: Builder,
-    width: u32,
+    pub(super) solved: &'a Solved,
+    pub(super) b: Builder,
+    pub(super) width: u32,
     /// The most iterations in an episode, if there is a limit.
-    strip: Option<u32>,
-    sanitized: bool,
-    done: Variable,
-    credit: Variable,
+    pub(super) strip: Option<u32>,
+    pub(super) sanitized: bool,
+    pub(super) done: Variable,
+    pub(super) credit: Variable,
 }
 
 impl Solved {
@@ -67,13 +64,12 @@ impl Solved {
                     + 2 * u32::from(stream.motion == Motion::Listed)
             })
             .sum();
-        let is_open_ended =
-            self.exits.count.is_none() || self.streams.iter().any(|stream| stream.motion != Motion::Direct);
+
         let stamped = self.cycles.iter().zip(&self.wanted).filter(|(_, wanted)| matches!(wanted, Wanted::Best(_)));
         let stamps = stamped.map(|(cycle, _)| trackers::stamp_type(self.body.graph.scalar(cycle.members[0].phi)));
         let limits = [
             (staged_bytes > 0).then(|| (1 << (STAGING_BYTES / staged_bytes).max(1).ilog2()).clamp(64, 2048)),
-            (is_open_ended || self.wager.is_some()).then_some(4096),
+            (self.is_open_ended() || self.wager.is_some()).then_some(4096),
             stamps
                 .min()
                 .filter(|&stamp| stamp < Scalar::I64)
@@ -82,10 +78,20 @@ impl Solved {
         limits.into_iter().flatten().min()
     }
 
-    /// The iterations that scalar code runs before the first episode.
+    /// Whether the trip count says too little about how much memory the loop touches.
+    fn is_open_ended(&self) -> bool {
+        self.exits.count.is_none()
+            || !self.exits.checked.is_empty()
+            || self.streams.iter().any(|stream| stream.motion != Motion::Direct)
+    }
+
+    pub fn may_stop_early(&self) -> bool {
+ self.exits.checked.iter().any(|exit| exit.1.kind != ExitKind::Fatal)
+ }
+
+/// The iterations that scalar code runs before the first episode.
     fn warm_up(&self) -> u32 {
-        let searches = self.exits.checked.iter().any(|exit| exit.1.kind != ExitKind::Fatal);
-        if searches || !self.body.witnesses.is_empty() {
+        if self.may_stop_early() || !self.body.witnesses.is_empty() {
             ITERATIONS_BEFORE_SEARCH
         } else {
             self.body.needs_previous.into()
@@ -107,7 +113,11 @@ impl Solved {
             || self.streams.iter().any(|s| s.is_delayed());
         width.max(if self.wager.is_some() {
             LEAST_WAGER_TRIPS
-        } else if is_costly { 48 } else { 24 })
+        } else if is_costly {
+            48
+        } else {
+            24
+        })
     }
 }
 
@@ -148,16 +158,16 @@ impl<'a> Skeleton<'a> {
     }
 
     fn is_short(&mut self, count: Option<Value>, least: u32) -> Value {
- count.map_or(self.b.truth(false), |count| self.b.less_than(count, least))
-}
+        count.map_or(self.b.truth(false), |count| self.b.less_than(count, least))
+    }
 
-/// Gives all the remaining iterations to scalar code: to the untouched original, if none have run yet.
-fn give_up(b: &mut Builder, done: Variable, whole: Label) {
-  let done = b.get(done);
-  let is_fresh = b.equals(done, 0);
-  b.decline_if(is_fresh);
-  b.leave(whole);
-}
+    /// Gives all the remaining iterations to scalar code: to the untouched original, if none have run yet.
+    fn give_up(b: &mut Builder, done: Variable, whole: Label) {
+        let done = b.get(done);
+        let is_fresh = b.equals(done, 0);
+        b.decline_if(is_fresh);
+        b.leave(whole);
+    }
 
     fn episodes(&mut self, test: Value) -> Result<(), Refusal> {
         let (solved, body, width) = (self.solved, &self.solved.body, self.width);
@@ -168,7 +178,7 @@ fn give_up(b: &mut Builder, done: Variable, whole: Label) {
         if body.witnesses.iter().all(|witness| !counted_from.contains(&witness.0)) {
             let (_, count) = self.enter();
             let is_short = self.is_short(count, least + warm_up);
- self.b.decline_if(is_short);
+            self.b.decline_if(is_short);
         }
         let b = &mut self.b;
         b.push(Statement::Dispatch);
@@ -185,12 +195,12 @@ fn give_up(b: &mut Builder, done: Variable, whole: Label) {
         }
         let (mut start, count) = self.enter();
         let (is_short, b, done) = (self.is_short(count, width), &mut self.b, self.done);
- b.leave_if(is_short, whole);
+        b.leave_if(is_short, whole);
         let [versioned, required] =
             [&body.versioned, &body.required].map(|all| all.iter().map(|&each| start.scalar(b, each)).collect_vec());
         let (versioned, required) = (b.all(versioned), b.all(required));
         let differs = b.not(versioned);
- b.when(differs, RARELY, |b| Self::give_up(b, done, whole));
+        b.when(differs, RARELY, |b| Self::give_up(b, done, whole));
 
         let vectors = b.open(false);
         b.leave_unless(required, vectors);
@@ -201,8 +211,8 @@ fn give_up(b: &mut Builder, done: Variable, whole: Label) {
         let is_safe = start.scalar(b, test);
         let is_unsafe = b.not(is_safe);
         b.when(is_unsafe, RARELY, |b| {
-            // A cursor's worst case may run into the next allocation although its real path does not.
-            if solved.streams.iter().any(|stream| stream.motion != Motion::Direct) {
+            // The worst case may run into the next allocation although its real path does not.
+            if solved.is_open_ended() {
                 let (quarter, step) = (b.with(Binary::LShr, length, 2), b.int(width));
                 let (shorter, can_shrink) = (b.max(quarter, step), b.less(step, length));
                 b.set(cap, shorter);
@@ -283,83 +293,5 @@ fn give_up(b: &mut Builder, done: Variable, whole: Label) {
             b.set(pending, pause);
             b.set_int(self.credit, width * MISS_COST * MISSES_FORGIVEN);
         });
-    }
-
-    /// Runs up to `length` iterations, hands back the state, and returns how many it ran.
-    fn episode(
-        &mut self,
-        start: &mut Lanes<'a>,
-        length: Value,
-        expected: f64,
-        flips: Option<(Value, Variable)>,
-    ) -> Result<Value, Refusal> {
-        let (b, solved, width) = (&mut self.b, self.solved, self.width);
-        let (body, counter) = (&solved.body, solved.body.lp.counter);
-        let mut lanes = start.widened(counter, width);
-        let trackers = solved
-            .cycles
-            .iter()
-            .zip(&solved.wanted)
-            .map(|(cycle, wanted)| solved.track(b, &mut lanes, cycle, wanted))
-            .collect_vec();
-        let delayed = solved.streams.iter().filter(|stream| stream.is_delayed() && stream.role == Role::Live);
-        let staged = delayed
-            .map(|stream| Staged::new(b, stream, &solved.cursors, &lanes, counter, self.strip.unwrap_or(0)))
-            .collect_vec();
-        let advanced = solved.cursors.iter().map(|_| b.zeroed(Scalar::I64)).collect_vec();
-        let ramps = [Scalar::I8, Scalar::I16, Scalar::I32, Scalar::I64].map(|scalar| {
-            let numbers = b.lane_numbers(scalar, Span { first: 0, lanes: b.target.lanes(scalar).min(width) });
-            (scalar, b.variable(numbers))
-        });
-        let run = b.zeroed(Scalar::I64);
-
-        let steps = b.open(true);
-        let (position, mut lanes) = (b.get(run), lanes.fork());
-        lanes.set_counter(counter, position.into());
-        let mut updates = Vec::new();
-        for (scalar, variable) in ramps {
-            let ramp = b.get(variable);
-            lanes.ramps.insert(scalar, ramp);
-            updates.push((variable, b.with(Binary::Add, ramp, width)));
-        }
-        let (credit, sanitized) = (self.credit, self.sanitized);
-        Step {
-            solved,
-            b,
-            lanes,
-            trackers: &trackers,
-            advanced: &advanced,
-            steps,
-            credit,
-            sanitized,
-            flips,
-            open_exit: None,
-            updates,
-        }
-        .emit(&staged, position)?;
-        let next = b.with(Binary::Add, position, width);
-        b.set(run, next);
-        let is_end = b.identical(next, length);
-        b.leave_if(is_end, steps);
-        b.close(steps, expected / f64::from(width));
-
-        let run = b.get(run);
-        let mut end = start.fork();
-        end.set_counter(counter, run.into());
-        for (at, tracker) in trackers.iter().enumerate() {
-            solved.merge(b, start, at, tracker, width).into_iter().for_each(|(phi, value)| end.bind_scalar(phi, value));
-        }
-        staged.iter().for_each(|staged| staged.flush(b, start, expected));
-        for sunk in &body.sunk {
-            let [address, value, written] = [sunk.address, sunk.value, sunk.written].map(|value| end.scalar(b, value));
-            b.when(written, 1.0, |b| b.store(address, value, Some(sunk.origin)));
-        }
-        for (&state, at) in body.state.iter().zip(0..) {
-            let state = end.scalar(b, state);
-            b.set(Variable(at), state);
-        }
-        b.increase(self.done, run);
-        b.increase(self.credit, run);
-        Ok(run)
     }
 }

@@ -171,7 +171,7 @@ impl Step<'_, '_> {
 
     fn load(&mut self, stream: &Stream) -> Result<Wide, Refusal> {
         let (solved, site) = (self.solved, &stream.site);
-        let is_ahead = self.open_exit.is_some() && !stream.access.readable;
+        let is_ahead = self.open_exit.is_some();
         let cannot_read_ahead = Err(Refusal::ReadAhead(site.origin));
         if let Some(bitmap) = solved.bitmaps.iter().find(|bitmap| bitmap.bit == stream.access.value) {
             return if is_ahead { cannot_read_ahead } else { Ok(Wide::Bits(bitmap.load(self.b, &mut self.lanes))) };

@@ -207,8 +207,8 @@ impl Builder {
     }
 
     /// Short loops take this way out, so it is not laid out as cold code.
-pub fn decline_if(&mut self, condition: Value) {
-  self.when(condition, 0.5, |b| b.push(Statement::Decline));
+    pub fn decline_if(&mut self, condition: Value) {
+        self.when(condition, 0.5, |b| b.push(Statement::Decline));
     }
 
     pub fn leave_unless(&mut self, condition: Value, label: Label) {

@@ -119,7 +119,7 @@ fn show_statements(graph: &Graph, statements: &[Statement], depth: usize, f: &mu
             Statement::Scalar { .. } => format!("run the original loop {uses} times"),
             Statement::Dispatch => "dispatch".to_owned(),
             Statement::Decline => "decline".to_owned(),
- Statement::Finish => "finish".to_owned(),
+            Statement::Finish => "finish".to_owned(),
         };
         writeln!(f, "{}{text}", "  ".repeat(depth))?;
         if let Statement::Block(block) = statement {

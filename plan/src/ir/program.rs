@@ -68,8 +68,8 @@ pub enum Statement {
     /// Only what comes after this point needs vector instructions.
     Dispatch,
     /// Nothing has been done: the original loop runs from its start.
- Decline,
- /// All iterations are done: skips the original loop.
+    Decline,
+    /// All iterations are done: skips the original loop.
     Finish,
 }
 
@@ -134,8 +134,8 @@ pub fn walk<'a>(statements: &'a [Statement], visit: &mut impl FnMut(&'a Statemen
 
 impl Program {
     pub fn runs_scalar(&self) -> bool {
- let mut found = false;
- walk(&self.body, &mut |statement| found |= matches!(statement, Statement::Scalar { .. }));
- found
- }
+        let mut found = false;
+        walk(&self.body, &mut |statement| found |= matches!(statement, Statement::Scalar { .. }));
+        found
+    }
 }

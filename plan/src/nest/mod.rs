@@ -1,8 +1,10 @@
 //! Jams or vectorizes the outer loop of a nest.
 
+mod across;
 mod blocks;
 mod counting;
 mod dependence;
+mod entry;
 mod families;
 mod generate;
 mod levels;
@@ -12,20 +14,19 @@ mod reorder;
 mod schedule;
 mod scratch;
 mod search;
+mod stretch;
 mod subscripts;
 mod traffic;
 mod tree;
 
 use itertools::Itertools;
 
-use self::generate::{Generator, Whole};
+use self::generate::Generator;
 use self::schedule::{Mode, Schedule, Shape};
-use self::search::{Candidate, MORE_MUST_GAIN, Search, vector_lanes};
-use self::tree::{Counted, Facts, Step};
+use self::search::{Candidate, MORE_MUST_GAIN, Search};
+use self::tree::{Counted, Facts};
 use crate::analysis::poly::Poly;
 use crate::ir::form::{Form, JamHint};
-use crate::ir::op::Binary;
-use crate::ir::types::Scalar;
 use crate::refusal::Refusal;
 use crate::{Note, Plan, Planner};
 
@@ -33,9 +34,6 @@ const LEAST_GAIN: f64 = 1.12;
 /// Copies without lanes only hide latency, some of which the CPU hides by itself.
 const LEAST_SCALAR_GAIN: f64 = 1.6;
 const FACTORS: [u32; 7] = [2, 3, 4, 6, 8, 12, 16];
-/// With fewer iterations in all, the guards cost more than the schedule saves.
-const LEAST_WORK: i64 = 128;
-
 impl Planner<'_> {
     pub(crate) fn plan_nest(&mut self, form: &Form) -> Result<Plan, Refusal> {
         let loops = form.root.loops();
@@ -159,56 +157,6 @@ impl Planner<'_> {
             return Err(Refusal::NoGain(inner_alone / best.cycles));
         }
         Ok((shapes.swap_remove(at), best))
-    }
-
-    fn whole(&self, facts: &mut Facts, form: &Form, shape: &Shape, schedule: &Schedule) -> Result<Whole, Refusal> {
-        let (loops, mut least_trips) = (shape.root.loops(), Vec::new());
-        let is_fixed = |lp: &&&Counted| !lp.trips.atoms().any(|atom| facts.twins.contains_key(&atom));
-        for lp in loops.iter().filter(is_fixed) {
-            let held_back = u32::from(lp.counter == shape.root.counter && shape.holds_back);
-            let least = match schedule.get(&lp.counter) {
-                Some(&Mode::Lanes(width)) => vector_lanes(facts, lp, self.target).min(width),
-                Some(Mode::Copies(_)) => 2,
-                _ => continue,
-            };
-            least_trips.push((&lp.trips, i64::from(least + held_back)));
-        }
-        let deepest = shape
-            .root
-            .located()
-            .into_iter()
-            .max_by_key(|located| located.path.len())
-            .map_or(vec![], |located| located.path);
-        let extents =
-            deepest.iter().map(|(lp, _)| if is_fixed(&lp) { &lp.trips } else { &shape.root.trips }).collect_vec();
-        facts.guards.assume_all(&facts.graph, shape.scratch.iter().map(|scratch| &scratch.room))?;
-        let graph = &mut facts.graph;
-        let mut tests = Vec::new();
-        if !self.options.force {
-            let one = graph.int(1);
-            let work = extents.iter().fold(one, |work, trips| {
-                let trips = trips.materialize(graph);
-                graph.binary(Binary::Mul, work, trips)
-            });
-            tests.push(graph.less_than(work, LEAST_WORK));
-        }
-        for (trips, least) in least_trips {
-            let trips = trips.materialize(graph);
-            tests.push(graph.less_than(trips, least));
-        }
-        let is_short = graph.any(tests);
-        if graph.is_true(is_short) {
-            return Err(Refusal::TooShort);
-        }
-        let (guarded, fresh) = (facts.guards.test(graph)?, graph.define(Scalar::Bool));
-        let predicates = shape.root.steps().filter_map(|step| match step {
-            Step::Touch(touch) => Some(touch.site.when),
-            Step::Call(call) => Some(call.when),
-            Step::Loop(_) => None,
-        });
-        let narrowed = predicates.map(|when| (when, graph.and(when, fresh))).collect();
-        let is_safe = graph.all(facts.versioned.iter().copied().chain([guarded, shape.root.guard]));
-        Ok(Whole { is_short, is_safe, fresh, narrowed, sanitized: form.sanitized })
     }
 }
 

@@ -1,0 +1,94 @@
+//! One episode: sets up the variables, runs the vector loop, and hands the carried values back.
+
+use super::body::Role;
+use super::skeleton::Skeleton;
+use super::staging::Staged;
+use super::step::Step;
+use crate::ir::graph::Value;
+use crate::ir::op::Binary;
+use crate::ir::program::Variable;
+use crate::ir::types::Scalar;
+use crate::lower::vectors::Span;
+use crate::lower::widen::Lanes;
+use crate::refusal::Refusal;
+use itertools::Itertools;
+
+impl<'a> Skeleton<'a> {
+    /// Runs up to `length` iterations, hands back the state, and returns how many it ran.
+    pub(super) fn episode(
+        &mut self,
+        start: &mut Lanes<'a>,
+        length: Value,
+        expected: f64,
+        flips: Option<(Value, Variable)>,
+    ) -> Result<Value, Refusal> {
+        let (b, solved, width) = (&mut self.b, self.solved, self.width);
+        let (body, counter) = (&solved.body, solved.body.lp.counter);
+        let mut lanes = start.widened(counter, width);
+        let trackers = solved
+            .cycles
+            .iter()
+            .zip(&solved.wanted)
+            .map(|(cycle, wanted)| solved.track(b, &mut lanes, cycle, wanted))
+            .collect_vec();
+        let delayed = solved.streams.iter().filter(|stream| stream.is_delayed() && stream.role == Role::Live);
+        let staged = delayed
+            .map(|stream| Staged::new(b, stream, &solved.cursors, &lanes, counter, self.strip.unwrap_or(0)))
+            .collect_vec();
+        let advanced = solved.cursors.iter().map(|_| b.zeroed(Scalar::I64)).collect_vec();
+        let ramps = [Scalar::I8, Scalar::I16, Scalar::I32, Scalar::I64].map(|scalar| {
+            let numbers = b.lane_numbers(scalar, Span { first: 0, lanes: b.target.lanes(scalar).min(width) });
+            (scalar, b.variable(numbers))
+        });
+        let run = b.zeroed(Scalar::I64);
+
+        let steps = b.open(true);
+        let (position, mut lanes) = (b.get(run), lanes.fork());
+        lanes.set_counter(counter, position.into());
+        let mut updates = Vec::new();
+        for (scalar, variable) in ramps {
+            let ramp = b.get(variable);
+            lanes.ramps.insert(scalar, ramp);
+            updates.push((variable, b.with(Binary::Add, ramp, width)));
+        }
+        let (credit, sanitized) = (self.credit, self.sanitized);
+        Step {
+            solved,
+            b,
+            lanes,
+            trackers: &trackers,
+            advanced: &advanced,
+            steps,
+            credit,
+            sanitized,
+            flips,
+            open_exit: None,
+            updates,
+        }
+        .emit(&staged, position)?;
+        let next = b.with(Binary::Add, position, width);
+        b.set(run, next);
+        let is_end = b.identical(next, length);
+        b.leave_if(is_end, steps);
+        b.close(steps, expected / f64::from(width));
+
+        let run = b.get(run);
+        let mut end = start.fork();
+        end.set_counter(counter, run.into());
+        for (at, tracker) in trackers.iter().enumerate() {
+            solved.merge(b, start, at, tracker, width).into_iter().for_each(|(phi, value)| end.bind_scalar(phi, value));
+        }
+        staged.iter().for_each(|staged| staged.flush(b, start, expected));
+        for sunk in &body.sunk {
+            let [address, value, written] = [sunk.address, sunk.value, sunk.written].map(|value| end.scalar(b, value));
+            b.when(written, 1.0, |b| b.store(address, value, Some(sunk.origin)));
+        }
+        for (&state, at) in body.state.iter().zip(0..) {
+            let state = end.scalar(b, state);
+            b.set(Variable(at), state);
+        }
+        b.increase(self.done, run);
+        b.increase(self.credit, run);
+        Ok(run)
+    }
+}

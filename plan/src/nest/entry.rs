@@ -1,0 +1,73 @@
+//! The tests that decide, at run time, whether a nest's new code is entered.
+
+use super::generate::Whole;
+use super::schedule::{Mode, Schedule, Shape};
+use super::search::vector_lanes;
+use super::tree::{Counted, Facts, Step};
+use crate::Planner;
+use crate::ir::form::Form;
+use crate::ir::op::Binary;
+use crate::ir::types::Scalar;
+use crate::refusal::Refusal;
+use itertools::Itertools;
+
+/// With fewer iterations in all, the guards cost more than the schedule saves.
+const LEAST_WORK: i64 = 128;
+
+impl Planner<'_> {
+    pub(super) fn whole(
+        &self,
+        facts: &mut Facts,
+        form: &Form,
+        shape: &Shape,
+        schedule: &Schedule,
+    ) -> Result<Whole, Refusal> {
+        let (loops, mut least_trips) = (shape.root.loops(), Vec::new());
+        let is_fixed = |lp: &&&Counted| !lp.trips.atoms().any(|atom| facts.twins.contains_key(&atom));
+        for lp in loops.iter().filter(is_fixed) {
+            let held_back = u32::from(lp.counter == shape.root.counter && shape.holds_back);
+            let least = match schedule.get(&lp.counter) {
+                Some(&Mode::Lanes(width)) => vector_lanes(facts, lp, self.target).min(width),
+                Some(Mode::Copies(_)) => 2,
+                _ => continue,
+            };
+            least_trips.push((&lp.trips, i64::from(least + held_back)));
+        }
+        let deepest = shape
+            .root
+            .located()
+            .into_iter()
+            .max_by_key(|located| located.path.len())
+            .map_or(vec![], |located| located.path);
+        let extents =
+            deepest.iter().map(|(lp, _)| if is_fixed(&lp) { &lp.trips } else { &shape.root.trips }).collect_vec();
+        facts.guards.assume_all(&facts.graph, shape.scratch.iter().map(|scratch| &scratch.room))?;
+        let graph = &mut facts.graph;
+        let mut tests = Vec::new();
+        if !self.options.force {
+            let one = graph.int(1);
+            let work = extents.iter().fold(one, |work, trips| {
+                let trips = trips.materialize(graph);
+                graph.binary(Binary::Mul, work, trips)
+            });
+            tests.push(graph.less_than(work, LEAST_WORK));
+        }
+        for (trips, least) in least_trips {
+            let trips = trips.materialize(graph);
+            tests.push(graph.less_than(trips, least));
+        }
+        let is_short = graph.any(tests);
+        if graph.is_true(is_short) {
+            return Err(Refusal::TooShort);
+        }
+        let (guarded, fresh) = (facts.guards.test(graph)?, graph.define(Scalar::Bool));
+        let predicates = shape.root.steps().filter_map(|step| match step {
+            Step::Touch(touch) => Some(touch.site.when),
+            Step::Call(call) => Some(call.when),
+            Step::Loop(_) => None,
+        });
+        let narrowed = predicates.map(|when| (when, graph.and(when, fresh))).collect();
+        let is_safe = graph.all(facts.versioned.iter().copied().chain([guarded, shape.root.guard]));
+        Ok(Whole { is_short, is_safe, fresh, narrowed, sanitized: form.sanitized })
+    }
+}
