@@ -51,6 +51,10 @@ impl Place {
 
     pub fn lane(&self, b: &mut Builder, lane: u32) -> Value {
         let offset = &self.offset + &(&self.stride * i128::from(lane));
+// An offset from a null pointer could not be accessed, so an address without a base stays a number.
+ if b.bits_of(self.base).is_some() {
+  return b.sum(&offset);
+}
         b.partial_sums(&offset).into_iter().fold(self.base, |address, bytes| b.offset(address, bytes))
     }
 
@@ -93,9 +97,9 @@ impl Lanes<'_> {
 
     /// The place of an address that has no irregular atoms.
     pub fn place(&mut self, b: &mut Builder, address: &Poly, scalar: Scalar) -> Place {
-        let is_base =
-            |&atom: &Value| self.source.pointers.contains(&atom) && address.coefficient(atom) == Poly::from(1);
-        let (base, offset) = match address.atoms().find(is_base) {
+        // In `to + (cursor - from)` nothing says which pointer the address belongs to.
+ let pointer = address.atoms().filter(|atom| self.source.pointers.contains(atom)).exactly_one().ok();
+        let (base, offset) = match pointer.filter(|&pointer| address.coefficient(pointer) == Poly::from(1)) {
             Some(base) => (self.scalar(b, base), address - &base.into()),
             None => (b.int(0), address.clone()),
         };
@@ -107,15 +111,15 @@ impl Lanes<'_> {
     pub fn addresses(&mut self, b: &mut Builder, address: &Poly, scalar: Scalar) -> Vec<Value> {
         let width = self.width;
         let irregular = self.irregular_atoms(address);
-        let regular =
-            self.place(b, &address.filter(|atoms| !atoms.iter().any(|atom| irregular.contains(atom))), scalar);
+        let regular = self.place(b, &address.filter(|atoms| !atoms.iter().any(|atom| irregular.contains(atom))), scalar);
+ let is_based = b.bits_of(regular.base).is_none() && !irregular.iter().any(|atom| self.source.pointers.contains(atom));
         let each = |lane| {
             let mut rest = Poly::default();
             for &atom in &irregular {
                 rest = &rest + &(&self.translate(b, &address.coefficient(atom)) * &self.lane(b, atom, lane).into());
             }
             let (start, rest) = (regular.lane(b, lane), b.sum(&rest));
-            b.offset(start, rest)
+            if is_based { b.offset(start, rest) } else { b.add(start, rest) }
         };
         (0..width).map(each).collect()
     }
