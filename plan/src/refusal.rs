@@ -42,7 +42,9 @@ pub enum Refusal {
     DivergentLoop,
     #[error("its index arithmetic wraps, or its arrays always overlap")]
     GuardsFail,
-    #[error("it runs too few iterations")]
+    #[error("it is a search that probably ends within a few iterations")]
+ LikelyShort,
+ #[error("it runs too few iterations")]
     TooShort,
     #[error("it would not be faster (an estimated {0:.1}x)")]
     NoGain(f64),
@@ -82,7 +84,7 @@ impl Refusal {
             Self::ShortDependence(_) | Self::ReversedDependence { .. } | Self::GuardsFail => "dependence",
             Self::ReadAhead(_) => "early exit",
             Self::Uncounted(_) | Self::DivergentLoop => "irregular bounds",
-            Self::TooShort => "too short",
+            Self::TooShort | Self::LikelyShort => "too short",
             Self::NoGain(_) => "no gain",
         }
     }
@@ -101,7 +103,7 @@ impl Refusal {
             Self::Uncounted(_) => "give each loop bounds that are fixed, or linear in the outer indexes",
             Self::DivergentLoop => "move the condition into the inner loop, or out of the nest",
             Self::ReversedDependence { limit: 2.., .. } => "ask for a factor within the limit",
-            Self::NoGain(_) => "set LANEJAM=force and compare with `lanejam bench`",
+            Self::NoGain(_) | Self::LikelyShort => "set LANEJAM=force and compare with `lanejam bench`",
             _ => return None,
         })
     }

@@ -16,6 +16,9 @@ use rustc_hash::FxHashMap;
 use crate::llvm::host::{Host, Loop};
 use crate::llvm::value::{Block, Value};
 
+/// A function with more blocks than this outside a loop is mainly about something else.
+const BLOCKS_AROUND_A_KERNEL: usize = 16;
+
 /// A nest, or a run of loops that follow one another directly.
 #[derive(Clone)]
 pub struct Region {
@@ -114,7 +117,8 @@ pub fn lift(host: Host, region: &Region, links: &mut Links) -> Result<Form, Refu
     let is_available = |value: Value| nexts.contains(&value) || !lifter.is_inside(value);
     let can_finish =
         region.exit.is_some_and(|exit| exit.phis().all(|phi| is_available(phi.incoming_from(region.latch))));
-    let sanitizers = ["sanitize_address", "sanitize_hwaddress", "sanitize_memory", "sanitize_thread", "sanitize_type"];
+    let is_incidental = host.loop_of(region.preheader).is_some() || host.block_count() > region.blocks.len() + BLOCKS_AROUND_A_KERNEL;
+ let sanitizers = ["sanitize_address", "sanitize_hwaddress", "sanitize_memory", "sanitize_thread", "sanitize_type"];
     let sanitized = sanitizers.iter().any(|name| host.function.attribute(name).is_some());
     Ok(Form {
         graph: lifter.graph,
@@ -123,7 +127,7 @@ pub fn lift(host: Host, region: &Region, links: &mut Links) -> Result<Form, Refu
         can_finish,
         sanitized,
         regroups: lifter.regroups,
-        is_nested: host.loop_of(region.preheader).is_some(),
+        is_incidental,
     })
 }
 

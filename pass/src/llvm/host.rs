@@ -3,7 +3,7 @@
 use std::iter::successors;
 
 use lanejam_interface::Place;
-use llvm_sys::core::{LLVMGetFirstFunction, LLVMGetGlobalParent, LLVMGetNextFunction};
+use llvm_sys::core::{LLVMCountBasicBlocks, LLVMGetFirstFunction, LLVMGetGlobalParent, LLVMGetNextFunction};
 
 use super::ffi::{self, Effects};
 use super::value::{self, Block, Value};
@@ -38,7 +38,12 @@ impl Host {
         ffi::listed(|list| unsafe { ffi::bridge_loop_blocks(self.raw, lp.0, list) }).map(Block).collect()
     }
 
-    pub fn loop_of(self, block: Block) -> Option<Loop> {
+    pub fn block_count(self) -> usize {
+ // SAFETY: it is a function.
+ unsafe { LLVMCountBasicBlocks(self.function.0) as usize }
+ }
+
+ pub fn loop_of(self, block: Block) -> Option<Loop> {
         // SAFETY: the block is this function's.
         Some(Loop(unsafe { ffi::bridge_loop_of(self.raw, block.0) })).filter(|lp| !lp.0.is_null())
     }

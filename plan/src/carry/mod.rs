@@ -77,12 +77,15 @@ impl Planner<'_> {
         let (options, hints) = (self.options, form.root.hints);
         let mut solved = self.analyse(form)?;
         self.explanation.append(&mut solved.explanation);
-        // A search without a bound, or inside another loop, usually ends before vectors could pay.
-        let only_searches = solved.cycles.is_empty() && solved.streams.iter().all(|stream| !stream.access.is_store);
-        let is_brief = only_searches && form.is_nested || solved.cycles.is_empty() && solved.exits.count.is_none();
-        if solved.is_ordinary(form) || is_brief && !options.force {
-            return Err(Refusal::NotCandidate);
-        }
+        if solved.is_ordinary(form) {
+ return Err(Refusal::NotCandidate);
+}
+// Searches and walks over strings are everywhere in ordinary code, and nearly always end before vectors could pay.
+let (is_unbounded, stores) = (solved.exits.count.is_none(), solved.streams.iter().any(|stream| stream.access.is_store));
+let is_brief = if form.is_incidental { is_unbounded || !stores } else { is_unbounded && solved.cycles.is_empty() };
+if solved.may_stop_early() && is_brief && !options.force {
+ return Err(Refusal::LikelyShort);
+}
         if options.no_carry || hints.no_vectors {
             return Err(Refusal::Disabled(if options.no_carry {
                 "the option no-carry is set"
@@ -199,8 +202,8 @@ impl Solved {
             }
         };
         let is_plain = |stream: &Stream| {
-            let was_state = matches!(&stream.role, Role::Remembered(partners) if partners.len() != 1 || partners[0] != stream.site.origin);
-            !was_state && !matches!(stream.motion, Motion::AtCursor { .. })
+            let was_state = matches!(&stream.role, Role::Remembered(partners) if *partners != [stream.site.origin]);
+  (stream.access.is_store || !was_state) && !matches!(stream.motion, Motion::AtCursor { .. })
         };
         self.exits.checked.is_empty()
             && self.bitmaps.is_empty()

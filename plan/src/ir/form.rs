@@ -24,8 +24,8 @@ pub struct Form {
     pub sanitized: bool,
     /// The source lets floating-point sums be regrouped, so LLVM vectorizes them itself.
     pub regroups: bool,
-    /// The region is inside another loop.
-    pub is_nested: bool,
+    /// The region is inside another loop, or a small part of a large function, and so more likely short.
+ pub is_incidental: bool,
 }
 
 #[derive(Clone, Debug)]
