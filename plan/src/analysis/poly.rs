@@ -1,6 +1,6 @@
 //! Polynomials with integer coefficients. Each atom is a value, read as a signed integer.
 
-use std::collections::BTreeMap;
+
 use std::fmt;
 use std::ops::{Add, Mul, Neg, Sub};
 
@@ -14,8 +14,9 @@ use crate::ir::types::Scalar;
 /// A sorted product of atoms; empty for the constant term.
 pub type Monomial = SmallVec<[Value; 3]>;
 
+/// Its terms are sorted, distinct and not zero.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Poly(BTreeMap<Monomial, i128>);
+pub struct Poly(Vec<(Monomial, i128)>);
 
 impl From<i128> for Poly {
     fn from(number: i128) -> Self {
@@ -31,22 +32,25 @@ impl From<Value> for Poly {
 
 impl FromIterator<(Monomial, i128)> for Poly {
     fn from_iter<T: IntoIterator<Item = (Monomial, i128)>>(terms: T) -> Self {
-        let mut sum = BTreeMap::new();
-        for (monomial, coefficient) in terms {
-            *sum.entry(monomial).or_default() += coefficient;
-        }
-        sum.retain(|_, coefficient| *coefficient != 0);
+        let mut sum = Vec::from_iter(terms);
+sum.sort_by(|a, b| a.0.cmp(&b.0));
+sum.dedup_by(|later, first| {
+  let is_same = later.0 == first.0;
+  first.1 += if is_same { later.1 } else { 0 };
+  is_same
+});
+sum.retain(|term| term.1 != 0);
         Self(sum)
     }
 }
 
 impl Poly {
     pub fn terms(&self) -> impl Iterator<Item = (Monomial, i128)> + '_ {
-        self.0.iter().map(|(monomial, &coefficient)| (monomial.clone(), coefficient))
+        self.0.iter().map(|(monomial, coefficient)| (Monomial::from_slice(monomial), *coefficient))
     }
 
     pub fn atoms(&self) -> impl Iterator<Item = Value> + '_ {
-        self.0.keys().flatten().copied()
+        self.0.iter().flat_map(|term| &term.0).copied()
     }
 
     pub fn has(&self, atom: Value) -> bool {
@@ -58,11 +62,11 @@ impl Poly {
     }
 
     pub fn degree(&self) -> usize {
-        self.0.keys().map(Monomial::len).max().unwrap_or(0)
+        self.0.iter().map(|term| term.0.len()).max().unwrap_or(0)
     }
 
     pub fn constant_term(&self) -> i128 {
-        self.0.get(&Monomial::new()).copied().unwrap_or(0)
+        self.0.first().filter(|term| term.0.is_empty()).map_or(0, |term| term.1)
     }
 
     pub fn as_constant(&self) -> Option<i128> {
@@ -98,7 +102,7 @@ impl Poly {
 
     /// The greatest common divisor of the coefficients.
     pub fn content(&self) -> i128 {
-        self.0.values().fold(0, |divisor, &coefficient| num_integer::gcd(divisor, coefficient))
+        self.0.iter().fold(0, |divisor, term| num_integer::gcd(divisor, term.1))
     }
 
     /// Computes the polynomial, modulo 2^64.
@@ -131,7 +135,7 @@ impl Sub for &Poly {
     type Output = Poly;
 
     fn sub(self, other: Self) -> Poly {
-        self + &-other
+        self.terms().chain(other.terms().map(|(atoms, coefficient)| (atoms, -coefficient))).collect()
     }
 }
 
@@ -172,7 +176,7 @@ impl Mul<i128> for &Poly {
     type Output = Poly;
 
     fn mul(self, number: i128) -> Poly {
-        self * &Poly::from(number)
+ Poly(self.terms().filter(|_| number != 0).map(|(atoms, coefficient)| (atoms, coefficient * number)).collect())
     }
 }
 

@@ -14,13 +14,13 @@ use crate::refusal::Refusal;
 use itertools::Itertools;
 
 impl<'a> Skeleton<'a> {
-    /// Runs up to `length` iterations, hands back the state, and returns how many it ran.
+    /// Runs up to `length` iterations and returns how many it ran. Unless it is a trial, it hands back the state.
     pub(super) fn episode(
         &mut self,
         start: &mut Lanes<'a>,
         length: Value,
         expected: f64,
-        flips: Option<(Value, Variable)>,
+        flips: Option<(Value, Variable)>, is_trial: bool,
     ) -> Result<Value, Refusal> {
         let (b, solved, width) = (&mut self.b, self.solved, self.width);
         let (body, counter) = (&solved.body, solved.body.lp.counter);
@@ -31,7 +31,7 @@ impl<'a> Skeleton<'a> {
             .zip(&solved.wanted)
             .map(|(cycle, wanted)| solved.track(b, &mut lanes, cycle, wanted))
             .collect_vec();
-        let delayed = solved.streams.iter().filter(|stream| stream.is_delayed() && stream.role == Role::Live);
+        let delayed = solved.streams.iter().filter(|stream| stream.is_delayed() && stream.role == Role::Live && !is_trial);
         let staged = delayed
             .map(|stream| Staged::new(b, stream, &solved.cursors, &lanes, counter, self.strip.unwrap_or(0)))
             .collect_vec();
@@ -65,7 +65,7 @@ impl<'a> Skeleton<'a> {
             open_exit: None,
             updates,
         }
-        .emit(&staged, position)?;
+        .emit(&staged, position, is_trial)?;
         let next = b.with(Binary::Add, position, width);
         b.set(run, next);
         let is_end = b.identical(next, length);
@@ -73,7 +73,10 @@ impl<'a> Skeleton<'a> {
         b.close(steps, expected / f64::from(width));
 
         let run = b.get(run);
-        let mut end = start.fork();
+        if is_trial {
+ return Ok(run);
+ }
+ let mut end = start.fork();
         end.set_counter(counter, run.into());
         for (at, tracker) in trackers.iter().enumerate() {
             solved.merge(b, start, at, tracker, width).into_iter().for_each(|(phi, value)| end.bind_scalar(phi, value));

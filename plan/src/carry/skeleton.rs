@@ -32,8 +32,8 @@ const MISS_COST: u32 = 5;
 const MISSES_FORGIVEN: u32 = 3;
 const LEAST_PAUSE: u32 = 8192;
 
-/// The iterations of the first episode of a plan that may lose.
-const PROBE: u32 = 64;
+/// The iterations by which a wager is first judged.
+const TRIAL: u32 = 64;
 pub const LEAST_WAGER_TRIPS: u32 = 256;
 
 /// A plan that beats the original only where that mispredicts a branch often. It counts how often the
@@ -42,6 +42,14 @@ pub const LEAST_WAGER_TRIPS: u32 = 256;
 pub struct Wager {
     pub condition: Value,
     pub least_flips: u32,
+}
+
+impl Wager {
+  fn is_lost(self, b: &mut Builder, flips: Variable, run: Value) -> Value {
+    let flips = b.get(flips);
+    let (seen, needed) = (b.with(Binary::Mul, flips, 256), b.with(Binary::Mul, run, self.least_flips));
+    b.less(seen, needed)
+  }
 }
 
 pub struct Skeleton<'a> {
@@ -183,7 +191,7 @@ impl<'a> Skeleton<'a> {
         let b = &mut self.b;
         b.push(Statement::Dispatch);
         let [pending, cap] =
-            [warm_up, self.strip.unwrap_or(0).min(solved.wager.map_or(u32::MAX, |_| PROBE))].map(|initial| {
+            [warm_up, self.strip.unwrap_or(0)].map(|initial| {
                 let initial = b.int(initial);
                 b.variable(initial)
             });
@@ -222,8 +230,9 @@ impl<'a> Skeleton<'a> {
         });
         let trips = f64::from(body.lp.hints.trips.unwrap_or(USUAL_TRIPS).min(USUAL_TRIPS));
         let per_episode = self.strip.map_or(trips, |strip| trips.min(strip.into()));
-        let flips = solved.wager.map(|wager| (wager.condition, self.b.zeroed(Scalar::I64)));
-        let run = self.episode(&mut start, length, per_episode, flips)?;
+        solved.wager.map_or(Ok(()), |wager| self.trial(wager, &mut start, length))?;
+ let flips = solved.wager.map(|wager| (wager.condition, self.b.zeroed(Scalar::I64)));
+ let run = self.episode(&mut start, length, per_episode, flips, false)?;
         let b = &mut self.b;
         if let Some(complete) = solved.exits.complete {
             let complete = start.scalar(b, complete);
@@ -231,9 +240,7 @@ impl<'a> Skeleton<'a> {
             b.when(is_complete, RARELY, |b| b.push(Statement::Finish));
         }
         if let Some((wager, (_, flips))) = solved.wager.zip(flips) {
-            let flips = b.get(flips);
-            let (seen, needed) = (b.with(Binary::Mul, flips, 256), b.with(Binary::Mul, run, wager.least_flips));
-            let is_lost = b.less(seen, needed);
+            let is_lost = wager.is_lost(b, flips, run);
             b.when(is_lost, RARELY, |b| {
                 b.set_int(self.credit, 0);
                 b.leave(vectors);
@@ -259,7 +266,20 @@ impl<'a> Skeleton<'a> {
         Ok(())
     }
 
-    fn run_scalar(&mut self, pending: Variable, seen: &[Variable], attempt: Label) {
+    /// Looks at the first iterations without running them, so that the untouched original can still have them all.
+fn trial(&mut self, wager: Wager, start: &mut Lanes<'a>, length: Value) -> Result<(), Refusal> {
+   let done = self.b.get(self.done);
+   let (is_first, label) = (self.b.equals(done, 0), self.b.open(false));
+   let (flips, most) = (self.b.zeroed(Scalar::I64), self.b.int(TRIAL));
+   let length = self.b.min(length, most);
+   let run = self.episode(start, length, TRIAL.into(), Some((wager.condition, flips)), true)?;
+   let is_lost = wager.is_lost(&mut self.b, flips, run);
+   self.b.decline_if(is_lost);
+   self.b.close_if(label, is_first, 1.0);
+   Ok(())
+}
+
+fn run_scalar(&mut self, pending: Variable, seen: &[Variable], attempt: Label) {
         let (b, done) = (&mut self.b, self.done);
         let witnesses = self.solved.body.witnesses.iter().zip(seen);
         let witnesses =

@@ -19,8 +19,8 @@ use crate::lower::widen::Lanes;
 
 /// The elements that one turn of a copying loop moves.
 const COPIES_PER_TURN: u32 = 4;
-/// The share of iterations that are expected to be listed. A denser store has mostly full groups.
-const LISTED_DENSITY: f64 = 0.3;
+/// The share of iterations that are listed when the original is at its best: when nearly all store, or nearly none.
+const LISTED_DENSITY: f64 = 0.12;
 
 pub struct Staged<'a> {
     stream: &'a Stream,

@@ -43,7 +43,8 @@ pub struct Step<'a, 'b> {
 }
 
 impl Step<'_, '_> {
-    pub fn emit(mut self, staged: &[Staged], position: Value) -> Result<(), Refusal> {
+    /// A trial changes no memory, and only counts flips.
+ pub fn emit(mut self, staged: &[Staged], position: Value, is_trial: bool) -> Result<(), Refusal> {
         let solved = self.solved;
         for &(place, exit) in &solved.exits.checked {
             self.open_exit = Some(place);
@@ -69,7 +70,7 @@ impl Step<'_, '_> {
         let direct = solved
             .streams
             .iter()
-            .filter(|s| s.access.is_store && s.role == Role::Live && !s.is_delayed())
+            .filter(|s| s.access.is_store && s.role == Role::Live && !s.is_delayed() && !is_trial)
             .collect_vec();
         self.know(direct.iter().flat_map(|store| [store.access.value, store.access.when]))?;
         self.know(self.flips.map(|flips| flips.0))?;
@@ -92,7 +93,7 @@ impl Step<'_, '_> {
             lanes.store(b, &store.site, &pieces);
         }
         staged.iter().for_each(|staged| staged.stage(b, lanes, position));
-        for call in solved.body.lp.calls() {
+        for call in solved.body.lp.calls().filter(|_| !is_trial) {
             let (wanted, args) = (lanes.any(b, call.when), call.args.iter().map(|&arg| lanes.scalar(b, arg)).collect());
             b.when(wanted, RARELY, |b| b.push(Statement::Call { result: None, args, origin: call.origin }));
         }

@@ -194,7 +194,7 @@ impl Sketch {
             can_finish: true,
             sanitized: false,
             regroups: false,
-            is_nested: false,
+            is_incidental: false,
         };
         Case { form, machine: self.machine }
     }
