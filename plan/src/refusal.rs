@@ -43,8 +43,8 @@ pub enum Refusal {
     #[error("its index arithmetic wraps, or its arrays always overlap")]
     GuardsFail,
     #[error("it is a search that probably ends within a few iterations")]
- LikelyShort,
- #[error("it runs too few iterations")]
+    LikelyShort,
+    #[error("it runs too few iterations")]
     TooShort,
     #[error("it would not be faster (an estimated {0:.1}x)")]
     NoGain(f64),

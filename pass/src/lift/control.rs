@@ -176,6 +176,14 @@ impl Lifter<'_> {
         let no_vectors =
             width == Some(1) || option("vectorize.enable") == Some(0) || option("vectorize.disable").is_some();
         let width = width.filter(|width| (2..=64).contains(width) && width.is_power_of_two());
-        Hints { jam, no_vectors, width, trips: self.host.expected_trips(lp) }
+        let forks =
+            |block: &Block| block.successors().into_iter().filter(|&next| lp.contains(next)).unique().count() > 1;
+        Hints {
+            branches: self.host.blocks(lp).iter().any(forks),
+            jam,
+            no_vectors,
+            width,
+            trips: self.host.expected_trips(lp),
+        }
     }
 }

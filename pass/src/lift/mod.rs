@@ -117,18 +117,11 @@ pub fn lift(host: Host, region: &Region, links: &mut Links) -> Result<Form, Refu
     let is_available = |value: Value| nexts.contains(&value) || !lifter.is_inside(value);
     let can_finish =
         region.exit.is_some_and(|exit| exit.phis().all(|phi| is_available(phi.incoming_from(region.latch))));
-    let is_incidental = host.loop_of(region.preheader).is_some() || host.block_count() > region.blocks.len() + BLOCKS_AROUND_A_KERNEL;
- let sanitizers = ["sanitize_address", "sanitize_hwaddress", "sanitize_memory", "sanitize_thread", "sanitize_type"];
+    let is_incidental =
+        host.loop_of(region.preheader).is_some() || host.block_count() > region.blocks.len() + BLOCKS_AROUND_A_KERNEL;
+    let sanitizers = ["sanitize_address", "sanitize_hwaddress", "sanitize_memory", "sanitize_thread", "sanitize_type"];
     let sanitized = sanitizers.iter().any(|name| host.function.attribute(name).is_some());
-    Ok(Form {
-        graph: lifter.graph,
-        root,
-        disjoint,
-        can_finish,
-        sanitized,
-        regroups: lifter.regroups,
-        is_incidental,
-    })
+    Ok(Form { graph: lifter.graph, root, disjoint, can_finish, sanitized, regroups: lifter.regroups, is_incidental })
 }
 
 impl Lifter<'_> {

@@ -39,11 +39,11 @@ impl Host {
     }
 
     pub fn block_count(self) -> usize {
- // SAFETY: it is a function.
- unsafe { LLVMCountBasicBlocks(self.function.0) as usize }
- }
+        // SAFETY: it is a function.
+        unsafe { LLVMCountBasicBlocks(self.function.0) as usize }
+    }
 
- pub fn loop_of(self, block: Block) -> Option<Loop> {
+    pub fn loop_of(self, block: Block) -> Option<Loop> {
         // SAFETY: the block is this function's.
         Some(Loop(unsafe { ffi::bridge_loop_of(self.raw, block.0) })).filter(|lp| !lp.0.is_null())
     }

@@ -1,6 +1,5 @@
 //! Polynomials with integer coefficients. Each atom is a value, read as a signed integer.
 
-
 use std::fmt;
 use std::ops::{Add, Mul, Neg, Sub};
 
@@ -33,13 +32,13 @@ impl From<Value> for Poly {
 impl FromIterator<(Monomial, i128)> for Poly {
     fn from_iter<T: IntoIterator<Item = (Monomial, i128)>>(terms: T) -> Self {
         let mut sum = Vec::from_iter(terms);
-sum.sort_by(|a, b| a.0.cmp(&b.0));
-sum.dedup_by(|later, first| {
-  let is_same = later.0 == first.0;
-  first.1 += if is_same { later.1 } else { 0 };
-  is_same
-});
-sum.retain(|term| term.1 != 0);
+        sum.sort_by(|a, b| a.0.cmp(&b.0));
+        sum.dedup_by(|later, first| {
+            let is_same = later.0 == first.0;
+            first.1 += if is_same { later.1 } else { 0 };
+            is_same
+        });
+        sum.retain(|term| term.1 != 0);
         Self(sum)
     }
 }
@@ -176,7 +175,7 @@ impl Mul<i128> for &Poly {
     type Output = Poly;
 
     fn mul(self, number: i128) -> Poly {
- Poly(self.terms().filter(|_| number != 0).map(|(atoms, coefficient)| (atoms, coefficient * number)).collect())
+        Poly(self.terms().filter(|_| number != 0).map(|(atoms, coefficient)| (atoms, coefficient * number)).collect())
     }
 }
 

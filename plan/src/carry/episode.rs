@@ -20,7 +20,8 @@ impl<'a> Skeleton<'a> {
         start: &mut Lanes<'a>,
         length: Value,
         expected: f64,
-        flips: Option<(Value, Variable)>, is_trial: bool,
+        flips: Option<(Value, Variable)>,
+        is_trial: bool,
     ) -> Result<Value, Refusal> {
         let (b, solved, width) = (&mut self.b, self.solved, self.width);
         let (body, counter) = (&solved.body, solved.body.lp.counter);
@@ -31,7 +32,8 @@ impl<'a> Skeleton<'a> {
             .zip(&solved.wanted)
             .map(|(cycle, wanted)| solved.track(b, &mut lanes, cycle, wanted))
             .collect_vec();
-        let delayed = solved.streams.iter().filter(|stream| stream.is_delayed() && stream.role == Role::Live && !is_trial);
+        let delayed =
+            solved.streams.iter().filter(|stream| stream.is_delayed() && stream.role == Role::Live && !is_trial);
         let staged = delayed
             .map(|stream| Staged::new(b, stream, &solved.cursors, &lanes, counter, self.strip.unwrap_or(0)))
             .collect_vec();
@@ -40,6 +42,8 @@ impl<'a> Skeleton<'a> {
             let numbers = b.lane_numbers(scalar, Span { first: 0, lanes: b.target.lanes(scalar).min(width) });
             (scalar, b.variable(numbers))
         });
+        let rooms = solved.exits.checked.iter().map(|exit| exit.room.map(|room| start.scalar(b, room))).collect_vec();
+        let rooms = rooms.into_iter().map(|room| room.map(|room| b.variable(room))).collect_vec();
         let run = b.zeroed(Scalar::I64);
 
         let steps = b.open(true);
@@ -58,6 +62,7 @@ impl<'a> Skeleton<'a> {
             lanes,
             trackers: &trackers,
             advanced: &advanced,
+            rooms: &rooms,
             steps,
             credit,
             sanitized,
@@ -74,9 +79,9 @@ impl<'a> Skeleton<'a> {
 
         let run = b.get(run);
         if is_trial {
- return Ok(run);
- }
- let mut end = start.fork();
+            return Ok(run);
+        }
+        let mut end = start.fork();
         end.set_counter(counter, run.into());
         for (at, tracker) in trackers.iter().enumerate() {
             solved.merge(b, start, at, tracker, width).into_iter().for_each(|(phi, value)| end.bind_scalar(phi, value));

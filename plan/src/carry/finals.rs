@@ -81,7 +81,7 @@ impl Solved {
             roots.extend([(address, access.when), (if access.is_store { access.value } else { always }, access.when)]);
         }
         let calls = self.body.lp.calls().map(|call| call.when);
-        let checks = self.exits.checked.iter().map(|exit| exit.1.when).chain(self.body.doubts.iter().copied());
+        let checks = self.exits.checked.iter().map(|exit| exit.when).chain(self.body.doubts.iter().copied());
         roots.extend(checks.chain(calls).map(|condition| (condition, always)));
         for cycle in self.cycles.clone() {
             match (self.definition(&cycle), &cycle.solution) {

@@ -45,7 +45,7 @@ const LEAST_GAIN: f64 = 1.25;
 /// A loop that may stop at any time is often short, and then only grows.
 const LEAST_GAIN_WITH_EXIT: f64 = 2.0;
 /// From this estimate up to the least gain, a loop with a branch is vectorized only while the data make that branch hard to predict.
-const LEAST_WAGER: f64 = 0.6;
+const LEAST_WAGER: f64 = 0.45;
 
 /// What a change of a branch's direction costs on average, and the fewest in 256 iterations that count as hard.
 const CYCLES_PER_FLIP: f64 = 12.0;
@@ -78,14 +78,16 @@ impl Planner<'_> {
         let mut solved = self.analyse(form)?;
         self.explanation.append(&mut solved.explanation);
         if solved.is_ordinary(form) {
- return Err(Refusal::NotCandidate);
-}
-// Searches and walks over strings are everywhere in ordinary code, and nearly always end before vectors could pay.
-let (is_unbounded, stores) = (solved.exits.count.is_none(), solved.streams.iter().any(|stream| stream.access.is_store));
-let is_brief = if form.is_incidental { is_unbounded || !stores } else { is_unbounded && solved.cycles.is_empty() };
-if solved.may_stop_early() && is_brief && !options.force {
- return Err(Refusal::LikelyShort);
-}
+            return Err(Refusal::NotCandidate);
+        }
+        // Searches and walks over strings are everywhere in ordinary code, and nearly always end before vectors could pay.
+        let (is_unbounded, stores) =
+            (solved.exits.count.is_none(), solved.streams.iter().any(|stream| stream.access.is_store));
+        let is_brief =
+            if form.is_incidental { is_unbounded || !stores } else { is_unbounded && solved.cycles.is_empty() };
+        if solved.may_stop_early() && is_brief && !options.force {
+            return Err(Refusal::LikelyShort);
+        }
         if options.no_carry || hints.no_vectors {
             return Err(Refusal::Disabled(if options.no_carry {
                 "the option no-carry is set"
@@ -113,9 +115,12 @@ if solved.may_stop_early() && is_brief && !options.force {
             }
         }
         let (plan, width) = best?;
-        let branch = solved
-            .branch()
-            .filter(|_| (LEAST_WAGER..LEAST_GAIN).contains(&plan.gain) && trips >= LEAST_WAGER_TRIPS && !solved.may_stop_early() && !options.force);
+        let branch = solved.branch().filter(|_| {
+            (LEAST_WAGER..LEAST_GAIN).contains(&plan.gain)
+                && trips >= LEAST_WAGER_TRIPS
+                && !solved.may_stop_early()
+                && !options.force
+        });
         if let Some(condition) = branch {
             let deficit = scalar * (LEAST_GAIN / plan.gain - 1.0);
             solved.wager = Some(Wager {
@@ -129,7 +134,11 @@ if solved.may_stop_early() && is_brief && !options.force {
         }
         let serial = solved.cycles.iter().find(|cycle| matches!(cycle.solution, Solution::Serial));
         match serial {
-            _ if plan.gain >= if solved.may_stop_early() { LEAST_GAIN_WITH_EXIT } else { LEAST_GAIN } || options.force => Ok(plan),
+            _ if plan.gain >= if solved.may_stop_early() { LEAST_GAIN_WITH_EXIT } else { LEAST_GAIN }
+                || options.force =>
+            {
+                Ok(plan)
+            }
             Some(cycle) => Err(Refusal::Serial(cycle.members[0].origin)),
             None => Err(Refusal::NoGain(plan.gain)),
         }
@@ -148,6 +157,7 @@ if solved.may_stop_early() && is_brief && !options.force {
         body.join_fields();
         body.narrow_flags();
         body.separate_extremes();
+        body.mask_float_sums();
         if !form.sanitized {
             body.speculate_steered_loads();
         }
@@ -157,9 +167,12 @@ if solved.may_stop_early() && is_brief && !options.force {
         self.log(|| Form { graph: body.graph.clone(), root: body.lp.clone(), ..form.clone() }.to_string());
 
         let mut needs = bitmaps.iter().flat_map(|bitmap| bitmap.needs.clone()).collect_vec();
-        let exits = body.exits(form.can_finish, &mut needs);
+        let mut exits = body.exits(form.can_finish, &mut needs);
         let mut affine = body.affine();
         let cycles = body.cycles(&mut affine)?;
+        for check in &mut exits.checked {
+            body.count_room(check, &cycles, &mut affine);
+        }
         let (streams, cursors) = body.streams(&cycles, self.target, &mut needs)?;
         let closed_forms = affine.closed_forms(&mut body.graph, &mut needs);
         let length = body.graph.define(Scalar::I64);
@@ -203,7 +216,8 @@ impl Solved {
         };
         let is_plain = |stream: &Stream| {
             let was_state = matches!(&stream.role, Role::Remembered(partners) if *partners != [stream.site.origin]);
-  (stream.access.is_store || !was_state || form.is_incidental) && !matches!(stream.motion, Motion::AtCursor { .. })
+            (stream.access.is_store || !was_state || form.is_incidental)
+                && !matches!(stream.motion, Motion::AtCursor { .. })
         };
         self.exits.checked.is_empty()
             && self.bitmaps.is_empty()
@@ -218,7 +232,14 @@ impl Solved {
             .streams
             .iter()
             .filter(|stream| stream.role == Role::Live && varying.includes(&self.body.graph, stream.access.when));
-        conditional.max_by_key(|stream| stream.access.is_store).map(|stream| stream.access.when)
+        let guarded = conditional.max_by_key(|stream| stream.access.is_store).map(|stream| stream.access.when);
+        let (graph, nexts) = (&self.body.graph, self.body.lp.carried.iter().map(|carried| carried.next));
+        let choices = graph
+            .cone(nexts)
+            .into_iter()
+            .filter_map(|value| graph.as_select(value))
+            .filter(|_| self.body.lp.hints.branches);
+        guarded.or(choices.map(|choice| choice.0).find(|&condition| varying.includes(graph, condition)))
     }
 
     fn at_width(&mut self, form: &Form, planner: &Planner, width: u32) -> Result<Plan, Refusal> {

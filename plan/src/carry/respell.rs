@@ -126,6 +126,23 @@ impl Body {
         }
     }
 
+    /// `c ? s + x : s` as `s + (c ? x : -0.0)`, which is exact and takes the choice off the serial path.
+    pub fn mask_float_sums(&mut self) {
+        for at in 0..self.lp.carried.len() {
+            let (Carried { phi, next, .. }, graph) = (self.lp.carried[at], &mut self.graph);
+            let Some((condition, yes, no)) = graph.as_select(next) else { continue };
+            let (when, sum) = if no == phi { (condition, yes) } else { (graph.not(condition), no) };
+            let Some((a, b)) = graph.as_binary(sum, Binary::FAdd).filter(|_| yes == phi || no == phi) else { continue };
+            let term = if a == phi { b } else { a };
+            if (a == phi || b == phi) && !graph.leaves([when, term]).contains(&phi) {
+                let nothing = graph.constant(graph[phi].ty, graph.scalar(phi).float_bits(-0.0));
+                let masked = graph.select(when, term, nothing);
+                let sum = graph.binary(Binary::FAdd, phi, masked);
+                self.replace(next, sum);
+            }
+        }
+    }
+
     /// AVX2 cannot convert 64-bit integers, but those made from indexes nearly always fit 32 bits.
     pub fn narrow_conversions(&mut self) {
         let stores = self.lp.accesses().filter(|access| access.is_store).flat_map(|store| [store.value, store.when]);

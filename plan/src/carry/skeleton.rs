@@ -45,11 +45,11 @@ pub struct Wager {
 }
 
 impl Wager {
-  fn is_lost(self, b: &mut Builder, flips: Variable, run: Value) -> Value {
-    let flips = b.get(flips);
-    let (seen, needed) = (b.with(Binary::Mul, flips, 256), b.with(Binary::Mul, run, self.least_flips));
-    b.less(seen, needed)
-  }
+    fn is_lost(self, b: &mut Builder, flips: Variable, run: Value) -> Value {
+        let flips = b.get(flips);
+        let (seen, needed) = (b.with(Binary::Mul, flips, 256), b.with(Binary::Mul, run, self.least_flips));
+        b.less(seen, needed)
+    }
 }
 
 pub struct Skeleton<'a> {
@@ -94,10 +94,10 @@ impl Solved {
     }
 
     pub fn may_stop_early(&self) -> bool {
- self.exits.checked.iter().any(|exit| exit.1.kind != ExitKind::Fatal)
- }
+        self.exits.checked.iter().any(|exit| exit.kind != ExitKind::Fatal)
+    }
 
-/// The iterations that scalar code runs before the first episode.
+    /// The iterations that scalar code runs before the first episode.
     fn warm_up(&self) -> u32 {
         if self.may_stop_early() || !self.body.witnesses.is_empty() {
             ITERATIONS_BEFORE_SEARCH
@@ -190,11 +190,10 @@ impl<'a> Skeleton<'a> {
         }
         let b = &mut self.b;
         b.push(Statement::Dispatch);
-        let [pending, cap] =
-            [warm_up, self.strip.unwrap_or(0)].map(|initial| {
-                let initial = b.int(initial);
-                b.variable(initial)
-            });
+        let [pending, cap] = [warm_up, self.strip.unwrap_or(0)].map(|initial| {
+            let initial = b.int(initial);
+            b.variable(initial)
+        });
         let seen = body.witnesses.iter().map(|_| b.zeroed(Scalar::Bool)).collect_vec();
         let episodes = b.open(uses_scalar || self.strip.is_some());
         let attempt = b.open(false);
@@ -231,8 +230,8 @@ impl<'a> Skeleton<'a> {
         let trips = f64::from(body.lp.hints.trips.unwrap_or(USUAL_TRIPS).min(USUAL_TRIPS));
         let per_episode = self.strip.map_or(trips, |strip| trips.min(strip.into()));
         solved.wager.map_or(Ok(()), |wager| self.trial(wager, &mut start, length))?;
- let flips = solved.wager.map(|wager| (wager.condition, self.b.zeroed(Scalar::I64)));
- let run = self.episode(&mut start, length, per_episode, flips, false)?;
+        let flips = solved.wager.map(|wager| (wager.condition, self.b.zeroed(Scalar::I64)));
+        let run = self.episode(&mut start, length, per_episode, flips, false)?;
         let b = &mut self.b;
         if let Some(complete) = solved.exits.complete {
             let complete = start.scalar(b, complete);
@@ -267,19 +266,19 @@ impl<'a> Skeleton<'a> {
     }
 
     /// Looks at the first iterations without running them, so that the untouched original can still have them all.
-fn trial(&mut self, wager: Wager, start: &mut Lanes<'a>, length: Value) -> Result<(), Refusal> {
-   let done = self.b.get(self.done);
-   let (is_first, label) = (self.b.equals(done, 0), self.b.open(false));
-   let (flips, most) = (self.b.zeroed(Scalar::I64), self.b.int(TRIAL));
-   let length = self.b.min(length, most);
-   let run = self.episode(start, length, TRIAL.into(), Some((wager.condition, flips)), true)?;
-   let is_lost = wager.is_lost(&mut self.b, flips, run);
-   self.b.decline_if(is_lost);
-   self.b.close_if(label, is_first, 1.0);
-   Ok(())
-}
+    fn trial(&mut self, wager: Wager, start: &mut Lanes<'a>, length: Value) -> Result<(), Refusal> {
+        let done = self.b.get(self.done);
+        let (is_first, label) = (self.b.equals(done, 0), self.b.open(false));
+        let (flips, most) = (self.b.zeroed(Scalar::I64), self.b.int(TRIAL));
+        let length = self.b.min(length, most);
+        let run = self.episode(start, length, TRIAL.into(), Some((wager.condition, flips)), true)?;
+        let is_lost = wager.is_lost(&mut self.b, flips, run);
+        self.b.decline_if(is_lost);
+        self.b.close_if(label, is_first, 1.0);
+        Ok(())
+    }
 
-fn run_scalar(&mut self, pending: Variable, seen: &[Variable], attempt: Label) {
+    fn run_scalar(&mut self, pending: Variable, seen: &[Variable], attempt: Label) {
         let (b, done) = (&mut self.b, self.done);
         let witnesses = self.solved.body.witnesses.iter().zip(seen);
         let witnesses =

@@ -30,6 +30,8 @@ pub struct Step<'a, 'b> {
     pub trackers: &'b [Tracker],
     /// How far each cursor has moved in the episode.
     pub advanced: &'b [Variable],
+    /// For each checked exit, how much of its room is left.
+    pub rooms: &'b [Option<Variable>],
     /// Leaving this block hands the step to scalar code.
     pub steps: Label,
     pub credit: Variable,
@@ -44,11 +46,21 @@ pub struct Step<'a, 'b> {
 
 impl Step<'_, '_> {
     /// A trial changes no memory, and only counts flips.
- pub fn emit(mut self, staged: &[Staged], position: Value, is_trial: bool) -> Result<(), Refusal> {
+    pub fn emit(mut self, staged: &[Staged], position: Value, is_trial: bool) -> Result<(), Refusal> {
         let solved = self.solved;
-        for &(place, exit) in &solved.exits.checked {
-            self.open_exit = Some(place);
-            self.leave_if_any(exit.when)?;
+        for (exit, room) in solved.exits.checked.iter().zip(self.rooms) {
+            self.open_exit = Some(exit.place);
+            let Some(room) = *room else {
+                self.leave_if_any(exit.when)?;
+                continue;
+            };
+            self.know([exit.when])?;
+            let (bits, before) = (self.lanes.bits(self.b, exit.when), self.b.get(room));
+            let used = self.b.count_ones(bits);
+            let after = self.b.sub(before, used);
+            let is_full = self.b.less_than(after, 0);
+            self.b.leave_if(is_full, self.steps);
+            self.updates.push((room, after));
         }
         self.open_exit = None;
         for (at, (cycle, wanted)) in solved.cycles.iter().zip(&solved.wanted).enumerate() {

@@ -139,8 +139,7 @@ impl Builder {
     }
 
     pub fn offset(&mut self, address: Value, bytes: Value) -> Value {
-        
- self.node(Op::Offset, Scalar::I64, &[address, bytes])
+        self.node(Op::Offset, Scalar::I64, &[address, bytes])
     }
 
     pub fn offset_by(&mut self, address: Value, bytes: impl Into<i64>) -> Value {

@@ -25,7 +25,7 @@ pub struct Form {
     /// The source lets floating-point sums be regrouped, so LLVM vectorizes them itself.
     pub regroups: bool,
     /// The region is inside another loop, or a small part of a large function, and so more likely short.
- pub is_incidental: bool,
+    pub is_incidental: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -48,6 +48,8 @@ pub struct Loop {
 pub struct Hints {
     pub jam: JamHint,
     pub no_vectors: bool,
+    /// The body has branches besides its exits.
+    pub branches: bool,
     pub width: Option<u32>,
     /// A bound on the trip count, or a profile's estimate.
     pub trips: Option<u32>,

@@ -1,11 +1,11 @@
 //! Compress and expand: between the lanes of a mask and consecutive elements.
 
 use super::tables::Move;
-use super::vectors::{Mask, Span};
+use super::vectors::Mask;
 use crate::ir::builder::Builder;
 use crate::ir::form::Origin;
 use crate::ir::graph::Value;
-use crate::ir::op::{Binary, Cast, Op};
+use crate::ir::op::{Binary, Op};
 use crate::ir::program::LoadKind;
 use crate::ir::types::{Scalar, low_bits};
 
@@ -66,10 +66,17 @@ impl Builder {
         };
         let elements = if self.target.has_masked_access(scalar) {
             let integer = scalar.as_integer();
-            let (count, numbers) =
-                (self.cast(Cast::Trunc, count, integer), self.lane_numbers(integer, Span { first: 0, lanes }));
-            let counts = self.splat(count, lanes);
-            let used = self.less(numbers, counts);
+            // A window that slides over ones and then zeros is the mask of the first `count` lanes.
+            let size = integer.lanes(lanes).bytes();
+            let ramp = self.node(
+                Op::Table((0..2 * size).map(|at| if at < size { 0xff } else { 0 }).collect()),
+                Scalar::I64,
+                &[],
+            );
+            let middle = self.offset_by(ramp, size);
+            let window = self.element(middle, count, -i64::from(integer.bytes()));
+            let signs = self.load(integer.lanes(lanes), window, LoadKind::Plain, None);
+            let used = self.less_than(signs, 0);
             self.read(scalar, lanes, address, LoadKind::Masked(used), Some(origin))
         } else {
             let one = self.int(1);

@@ -51,10 +51,10 @@ impl Place {
 
     pub fn lane(&self, b: &mut Builder, lane: u32) -> Value {
         let offset = &self.offset + &(&self.stride * i128::from(lane));
-// An offset from a null pointer could not be accessed, so an address without a base stays a number.
- if b.bits_of(self.base).is_some() {
-  return b.sum(&offset);
-}
+        // An offset from a null pointer could not be accessed, so an address without a base stays a number.
+        if b.bits_of(self.base).is_some() {
+            return b.sum(&offset);
+        }
         b.partial_sums(&offset).into_iter().fold(self.base, |address, bytes| b.offset(address, bytes))
     }
 
@@ -98,7 +98,7 @@ impl Lanes<'_> {
     /// The place of an address that has no irregular atoms.
     pub fn place(&mut self, b: &mut Builder, address: &Poly, scalar: Scalar) -> Place {
         // In `to + (cursor - from)` nothing says which pointer the address belongs to.
- let pointer = address.atoms().filter(|atom| self.source.pointers.contains(atom)).exactly_one().ok();
+        let pointer = address.atoms().filter(|atom| self.source.pointers.contains(atom)).exactly_one().ok();
         let (base, offset) = match pointer.filter(|&pointer| address.coefficient(pointer) == Poly::from(1)) {
             Some(base) => (self.scalar(b, base), address - &base.into()),
             None => (b.int(0), address.clone()),
@@ -111,8 +111,10 @@ impl Lanes<'_> {
     pub fn addresses(&mut self, b: &mut Builder, address: &Poly, scalar: Scalar) -> Vec<Value> {
         let width = self.width;
         let irregular = self.irregular_atoms(address);
-        let regular = self.place(b, &address.filter(|atoms| !atoms.iter().any(|atom| irregular.contains(atom))), scalar);
- let is_based = b.bits_of(regular.base).is_none() && !irregular.iter().any(|atom| self.source.pointers.contains(atom));
+        let regular =
+            self.place(b, &address.filter(|atoms| !atoms.iter().any(|atom| irregular.contains(atom))), scalar);
+        let is_based =
+            b.bits_of(regular.base).is_none() && !irregular.iter().any(|atom| self.source.pointers.contains(atom));
         let each = |lane| {
             let mut rest = Poly::default();
             for &atom in &irregular {
