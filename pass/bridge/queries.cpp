@@ -13,6 +13,7 @@
 #include "llvm/IR/DebugInfo.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/MDBuilder.h"
 #include "llvm/IR/Module.h"
 #include "llvm/MC/MCSubtargetInfo.h"
 #include "llvm/MC/TargetRegistry.h"
@@ -100,6 +101,9 @@ bool bridge_never_alias(Host *host, Instruction *a, Instruction *b, bool trust_s
   auto anywhere = [&](Instruction *access) {
     AAMDNodes tags = access->getAAMetadata();
     if (!trust_scopes) tags.Scope = tags.NoAlias = nullptr;
+    // Programs often view one array as two kinds of struct, so only the field's own type is believed.
+    if (MDNode *tag = tags.TBAA; tag && tag->getNumOperands() == 3 && tag->getOperand(0) != tag->getOperand(1))
+      tags.TBAA = MDBuilder(access->getContext()).createTBAAStructTagNode(cast<MDNode>(tag->getOperand(1)), cast<MDNode>(tag->getOperand(1)), 0);
     return MemoryLocation::getBeforeOrAfter(getLoadStorePointerOperand(access), tags);
   };
   BatchAAResults aliases(host->get<AAManager>());

@@ -12,7 +12,7 @@ pub enum Refusal {
     TooLarge { what: &'static str, limit: usize },
     #[error("it has {what}")]
     Unsupported { what: &'static str, at: Origin },
-    #[error("it already works on vectors")]
+    #[error("it already works on vectors, or on complex numbers held in them")]
     AlreadyVector,
     #[error("the variable {{}} lives on the stack for a single iteration")]
     Local(Origin),

@@ -191,7 +191,9 @@ impl Affine {
         }
         match op {
             Op::Defined(_) => match *self.definitions.get(&value)? {
-                Definition::Carried { carried, counter } => self.induction(graph, carried, counter),
+                Definition::Carried { carried, counter } => {
+                    self.induction(graph, carried, counter).or_else(|| self.lagging(graph, carried, counter))
+                }
                 Definition::Last { value, counter, exit } => {
                     let inside = self.of(graph, value);
                     let ranges_over_loop =
@@ -301,6 +303,33 @@ impl Affine {
         Some(kept)
     }
 
+    /// A value that an induction hands on, such as a 64-bit copy of an `unsigned` counter.
+    fn lagging(
+        &mut self,
+        graph: &mut Graph,
+        Carried { phi, init, next, .. }: Carried,
+        counter: Value,
+    ) -> Option<Linear> {
+        let (start, mark) = (self.of(graph, init), self.log.len());
+        let is_copy =
+            matches!(graph[next].op, Op::Cast(Cast::SExt | Cast::ZExt, _)) && !graph.leaves([next]).contains(&phi);
+        is_copy.then(|| self.remember(phi, Linear::congruent(phi.into(), vec![])))?;
+        let after = self.of(graph, next);
+        self.forget_since(mark);
+        let earlier = |poly: &Poly| poly.substitute(counter, &(&Poly::from(counter) - 1));
+        let poly = earlier(&after.poly);
+        let is_zero = |atom| atom == counter || self.head_starts.values().any(|&done| done == atom);
+        let at_first = poly.map_atoms(|atom| if is_zero(atom) { Poly::default() } else { atom.into() });
+        let needs = after.needs.iter().map(earlier).chain(start.needs).collect();
+        (at_first == start.poly && self.is_affine(graph, &poly)).then(|| Linear::congruent(poly, needs))
+    }
+
+    fn forget_since(&mut self, mark: usize) {
+        for value in self.log.split_off(mark) {
+            self.known.remove(&value);
+        }
+    }
+
     fn induction(&mut self, graph: &mut Graph, carried: Carried, counter: Value) -> Option<Linear> {
         let Carried { phi, init, next, .. } = carried;
         let start = self.of(graph, init);
@@ -314,9 +343,7 @@ impl Affine {
             self.remember(sibling, Linear::congruent(sibling.into(), vec![]));
         }
         let after = self.of(graph, next);
-        for value in self.log.split_off(mark) {
-            self.known.remove(&value);
-        }
+        self.forget_since(mark);
         let step = &after.poly - &phi.into();
         let plain_needs = after.needs.iter().all(|need| !need.has(phi));
         // The start may be an outer loop's carried value that is itself on trial.

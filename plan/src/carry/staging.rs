@@ -72,12 +72,26 @@ impl<'a> Staged<'a> {
     /// `position` is the step's first iteration within the episode.
     pub fn stage(&self, b: &mut Builder, lanes: &mut Lanes, position: Value) {
         let count = b.get(self.count);
+        if self.list.is_none() {
+            self.prefetch(b, lanes, count);
+        }
         let count = match self.list {
             Some(list) => self.stage_listed(b, lanes, position, list, count),
             None if self.stream.slots.is_empty() => self.stage_packed(b, lanes, count),
             None => self.stage_slots(b, lanes, count),
         };
         b.set(self.count, count);
+    }
+
+    /// Fetches the lines that this step's elements will go to, so that the copy does not wait for memory.
+    fn prefetch(&self, b: &mut Builder, lanes: &Lanes, count: Value) {
+        let (mut here, site) = (lanes.fork(), &self.stream.site);
+        here.set_counter(self.counter, count.into());
+        let address = here.place(b, &self.stream.bounded, site.scalar).lane(b, 0);
+        for line in (0..lanes.width * site.scalar.bytes()).step_by(64) {
+            let line = b.offset_by(address, line);
+            b.push(Statement::Prefetch(line));
+        }
     }
 
     fn stage_packed(&self, b: &mut Builder, lanes: &mut Lanes, mut count: Value) -> Value {

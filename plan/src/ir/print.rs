@@ -109,6 +109,7 @@ fn show_statements(graph: &Graph, statements: &[Statement], depth: usize, f: &mu
             Statement::Set(variable, value) => format!("set ${} = {value}", variable.0),
             Statement::Load { result, .. } => format!("{result}: {} = load {uses}", graph[*result].ty),
             Statement::Store { .. } => format!("store {uses}"),
+            Statement::Prefetch(_) => format!("prefetch {uses}"),
             Statement::Copy { .. } => format!("copy {uses}"),
             Statement::Fill { .. } => format!("fill {uses}"),
             Statement::Call { result, .. } => format!("{} = call {uses}", result.iter().join("")),

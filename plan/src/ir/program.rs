@@ -49,6 +49,8 @@ pub enum Statement {
         byte: Value,
         bytes: Value,
     },
+    /// A hint that the line at this address will soon be written; it cannot fault.
+    Prefetch(Value),
     /// Calls what the source calls at `origin`.
     Call {
         result: Option<Value>,
@@ -102,7 +104,10 @@ impl Statement {
     pub fn uses(&self) -> Vec<Value> {
         match *self {
             Self::Compute(_) | Self::Get(..) | Self::Break(_) | Self::Dispatch | Self::Decline | Self::Finish => vec![],
-            Self::Set(_, value) | Self::Scalar { iterations: value, .. } | Self::Block(Block { when: value, .. }) => {
+            Self::Set(_, value)
+            | Self::Prefetch(value)
+            | Self::Scalar { iterations: value, .. }
+            | Self::Block(Block { when: value, .. }) => {
                 vec![value]
             }
             Self::Load { address, kind: LoadKind::Masked(mask) | LoadKind::Expanding(mask), .. } => vec![address, mask],

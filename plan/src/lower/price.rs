@@ -170,7 +170,7 @@ pub fn operation(graph: &Graph, target: Target, value: Value) -> (Work, f64) {
 
 /// 512-bit operations issue on fewer ports, or in two halves.
 fn wide_penalty(target: Target, bytes: u32) -> f64 {
-    if target.vector_bytes > 32 && bytes > 32 { 1.5 } else { 1.0 }
+    if target.vector_bytes > 32 && bytes > 32 { 1.8 } else { 1.0 }
 }
 
 pub fn price(program: &Program, target: Target) -> f64 {
@@ -209,6 +209,7 @@ impl Pricer<'_> {
                     );
                 }
                 Statement::Copy { .. } | Statement::Fill { .. } => nested += 40.0,
+                Statement::Prefetch(_) => work.add(Port::Load, 1.0),
                 Statement::Call { .. } => nested += 20.0,
                 Statement::Block(block) => {
                     let (mut inner, deeper) = self.tally(&block.body);

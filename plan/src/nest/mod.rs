@@ -30,7 +30,7 @@ use crate::ir::form::{Form, JamHint};
 use crate::refusal::Refusal;
 use crate::{Note, Plan, Planner};
 
-const LEAST_GAIN: f64 = 1.12;
+const LEAST_GAIN: f64 = 1.08;
 /// Copies without lanes only hide latency, some of which the CPU hides by itself.
 const LEAST_SCALAR_GAIN: f64 = 1.6;
 const FACTORS: [u32; 7] = [2, 3, 4, 6, 8, 12, 16];

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::dependence::{Limit, Together};
-use super::scratch::Scratch;
+use super::scratch::{self, Scratch};
 use super::tree::{Counted, Facts, Step};
 use crate::ir::form::{Form, JamHint};
 use crate::ir::graph::Value;
@@ -61,6 +61,9 @@ impl Shape {
         together: Together,
         factor: u32,
     ) -> Result<(), Refusal> {
+        if self.scratch.is_some() && counter == self.root.counter && i128::from(factor) > scratch::COPIES {
+            return Err(Refusal::TooLarge { what: "copies of a scratch row", limit: scratch::COPIES as usize });
+        }
         match *self
             .limits
             .entry((counter, together))

@@ -11,8 +11,8 @@ use crate::analysis::poly::Poly;
 use crate::ir::graph::Value;
 use crate::ir::types::Scalar;
 
-/// The dependence test then finds by itself that no more iterations than this may run together.
-const COPIES: i128 = 8;
+/// No more outer iterations than this can then run together.
+pub const COPIES: i128 = 8;
 const MOST_BYTES: i128 = 32 * 1024;
 
 #[derive(Clone)]

@@ -12,6 +12,8 @@ const LINE: f64 = 64.0;
 const CYCLES_PER_LINE: f64 = 2.2;
 /// A walk down a column defeats the prefetchers and the TLB.
 const COLUMN_PENALTY: f64 = 1.4;
+/// The prefetchers follow about this many rows at once.
+const MOST_STREAMS: f64 = 9.0;
 
 /// For one pass through the last of the `loops`, which runs `iterations` of the source.
 pub fn cycles(
@@ -50,5 +52,9 @@ pub fn cycles(
         let line = num_integer::div_floor(row.constant_term() + 128, 256);
         rows.push(((touch.family, row.filter(|atoms| !atoms.is_empty()), line, touch.is_store), lines));
     }
-    CYCLES_PER_LINE * rows.into_iter().unique_by(|row| row.0.clone()).map(|row| row.1).sum::<f64>()
+    let rows =
+        rows.into_iter().unique_by(|row| row.0.clone()).map(|row| row.1).filter(|&lines| lines > 0.0).collect_vec();
+    let crowding =
+        if copies[0].lane_counter == Some(lp.counter) { (rows.len() as f64 / MOST_STREAMS).max(1.0) } else { 1.0 };
+    CYCLES_PER_LINE * rows.iter().sum::<f64>() * crowding.sqrt()
 }

@@ -106,7 +106,7 @@ impl<'a> ProgramRun<'a> {
                         self.variables[witness.1.0 as usize] = smallvec![Some(1)];
                     }
                 }
-                Statement::Dispatch => {}
+                Statement::Dispatch | Statement::Prefetch(_) => {}
                 Statement::Decline => return Ok(Break(Jump::Decline)),
                 Statement::Finish => {
                     assert!(self.original.is_some_and(|form| form.can_finish), "the original loop cannot be skipped");
