@@ -1,6 +1,6 @@
 //! What the CPU that runs the plan can do. AVX2 is the least.
 
-use crate::ir::types::Scalar;
+use crate::ir::types::{Scalar, Type};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Target {
@@ -27,8 +27,9 @@ impl Target {
         if self.avx512 { 32 } else { 16 }
     }
 
-    pub fn has_masked_access(self, scalar: Scalar) -> bool {
-        self.avx512 || scalar.bytes() >= 4
+    /// LLVM 22 widens a shorter access to 16 bytes, and can lose the zeros that it pads the mask with when it spills it.
+    pub fn has_masked_access(self, ty: Type) -> bool {
+        ty.scalar.bytes() >= 4 || self.avx512 && ty.bytes() >= 16
     }
 
     pub fn has_compress(self, scalar: Scalar) -> bool {

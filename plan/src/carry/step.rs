@@ -190,7 +190,7 @@ impl Step<'_, '_> {
             return if is_ahead { cannot_read_ahead } else { Ok(Wide::Bits(bitmap.load(self.b, &mut self.lanes))) };
         }
         if let Motion::AtCursor { cursor, reading } = stream.motion {
-            if is_ahead || self.sanitized && !self.b.target.has_masked_access(site.scalar) {
+            if is_ahead || self.sanitized && site.scalar.bytes() < 4 {
                 return cannot_read_ahead;
             }
             return self.expand(stream, cursor, reading);

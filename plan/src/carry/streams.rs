@@ -145,7 +145,7 @@ impl Body {
                 None => {
                     let stride = site.address.coefficient(self.lp.counter);
                     let is_masked_well = target.fast_masked_stores
-                        && target.has_masked_access(site.scalar)
+                        && target.has_masked_access(site.scalar.lanes(16))
                         && (stride == size || stride == -&size);
                     if is_masked_well || !plain.varies(graph, access.when) { Motion::Direct } else { Motion::Listed }
                 }

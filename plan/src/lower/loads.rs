@@ -100,7 +100,7 @@ impl Lanes<'_> {
         let record = place.stride.divide_exactly(scalar.bytes().into()).and_then(|elements| elements.as_constant());
         match record {
             Some(1 | -1) if always => self.load_neighbours(b, &place, Some(origin), |_, _, _| LoadKind::Plain),
-            Some(1 | -1) if b.target.has_masked_access(scalar) => {
+            Some(1 | -1) if b.target.has_masked_access(scalar.lanes(self.width)) => {
                 self.load_neighbours(b, &place, Some(origin), |lanes, b, span| {
                     let mask = lanes.vector(b, when, span);
                     LoadKind::Masked(place.oriented(b, mask))
@@ -131,7 +131,10 @@ impl Lanes<'_> {
     ) -> Wide {
         let users = [Scalar::I8, Scalar::I16, Scalar::I32, Scalar::I64].into_iter();
         let users = users.filter(|user| user.bytes() >= place.scalar.bytes());
-        let cuts = users.map(|user| self.spans(b, user)).dedup().collect_vec();
+        let mut cuts = users.map(|user| self.spans(b, user)).dedup().collect_vec();
+        if matches!(kind(self, b, cuts[0][0]), LoadKind::Masked(_)) {
+            cuts.retain(|spans| b.target.has_masked_access(place.scalar.lanes(spans[0].lanes)));
+        }
         let mut piece = |span| {
             let (address, kind) = (place.lowest(b, span), kind(self, b, span));
             let loaded = b.read(place.scalar, span.lanes, address, kind, origin);

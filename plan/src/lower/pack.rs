@@ -48,7 +48,10 @@ impl Builder {
         origin: Origin,
     ) -> Value {
         let lanes = self.lanes_of(advances.vector);
-        if reading == Reading::Advancing && self.target.has_compress(scalar) {
+        if reading == Reading::Advancing
+            && self.target.has_compress(scalar)
+            && self.target.has_masked_access(scalar.lanes(lanes))
+        {
             return self.read(scalar, lanes, address, LoadKind::Expanding(advances.vector), Some(origin));
         }
         let (mut address, mut bits) = (address, advances.bits);
@@ -64,7 +67,7 @@ impl Builder {
             let advanced = self.count_ones(before_last);
             self.with(Binary::Add, advanced, 1)
         };
-        let elements = if self.target.has_masked_access(scalar) {
+        let elements = if self.target.has_masked_access(scalar.lanes(lanes)) {
             let integer = scalar.as_integer();
             // A window that slides over ones and then zeros is the mask of the first `count` lanes.
             let size = integer.lanes(lanes).bytes();

@@ -25,7 +25,7 @@ impl Lanes<'_> {
                     }
                 });
             }
-            Some(place) if place.direction().is_some() && b.target.has_masked_access(site.scalar) => {
+            Some(place) if place.direction().is_some() && b.target.has_masked_access(site.scalar.lanes(self.width)) => {
                 for (span, &piece) in self.spans(b, site.scalar).into_iter().zip(pieces) {
                     let (address, value) = (place.lowest(b, span), place.oriented(b, piece));
                     let mask = self.vector(b, site.when, span);
