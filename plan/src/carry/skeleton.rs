@@ -32,8 +32,8 @@ const MISS_COST: u32 = 5;
 const MISSES_FORGIVEN: u32 = 3;
 const LEAST_PAUSE: u32 = 8192;
 
-/// The iterations by which a wager is first judged.
-const TRIAL: u32 = 64;
+/// A wager is first judged by a sixteenth of the iterations, within these bounds.
+const TRIAL: [u32; 2] = [64, 128];
 pub const LEAST_WAGER_TRIPS: u32 = 256;
 
 /// A plan that beats the original only where that mispredicts a branch often. It counts how often the
@@ -229,7 +229,7 @@ impl<'a> Skeleton<'a> {
         });
         let trips = f64::from(body.lp.hints.trips.unwrap_or(USUAL_TRIPS).min(USUAL_TRIPS));
         let per_episode = self.strip.map_or(trips, |strip| trips.min(strip.into()));
-        solved.wager.map_or(Ok(()), |wager| self.trial(wager, &mut start, length))?;
+        solved.wager.map_or(Ok(()), |wager| self.trial(wager, &mut start, length, count))?;
         let flips = solved.wager.map(|wager| (wager.condition, self.b.zeroed(Scalar::I64)));
         let run = self.episode(&mut start, length, per_episode, flips, false)?;
         let b = &mut self.b;
@@ -266,12 +266,22 @@ impl<'a> Skeleton<'a> {
     }
 
     /// Looks at the first iterations without running them, so that the untouched original can still have them all.
-    fn trial(&mut self, wager: Wager, start: &mut Lanes<'a>, length: Value) -> Result<(), Refusal> {
+    fn trial(
+        &mut self,
+        wager: Wager,
+        start: &mut Lanes<'a>,
+        length: Value,
+        count: Option<Value>,
+    ) -> Result<(), Refusal> {
         let done = self.b.get(self.done);
         let (is_first, label) = (self.b.equals(done, 0), self.b.open(false));
-        let (flips, most) = (self.b.zeroed(Scalar::I64), self.b.int(TRIAL));
-        let length = self.b.min(length, most);
-        let run = self.episode(start, length, TRIAL.into(), Some((wager.condition, flips)), true)?;
+        let (flips, b) = (self.b.zeroed(Scalar::I64), &mut self.b);
+        let [least, most] = TRIAL.map(|bound| b.int(bound));
+        let share = b.with(Binary::LShr, count.unwrap_or(length), 4);
+        let (share, most) = (b.with(Binary::And, share, -i64::from(TRIAL[0])), b.min(length, most));
+        let share = b.max(share, least);
+        let length = b.min(share, most);
+        let run = self.episode(start, length, TRIAL[0].into(), Some((wager.condition, flips)), true)?;
         let is_lost = wager.is_lost(&mut self.b, flips, run);
         self.b.decline_if(is_lost);
         self.b.close_if(label, is_first, 1.0);

@@ -308,12 +308,12 @@ impl<'a> Lanes<'a> {
         } else {
             let grain = self.grain(b, value).expect("a mask that is not bits has a grain");
             let none = b.int(0);
-            // Packing up to four masks together is cheaper than moving each to a scalar register.
-            Span::cut(self.width, if grain >= 32 { grain } else { (4 * grain).min(32) }).fold(none, |bits, span| {
+            // Mask registers join cheaply. The pieces are chained so that LLVM does not turn their joining into vector code.
+            Span::cut(self.width, grain.max(if b.target.avx512 { 32 } else { 8 })).rev().fold(none, |bits, span| {
                 let mask = self.vector(b, value, span);
                 let piece = b.mask_bits(mask);
-                let raised = b.with(Binary::Shl, piece, span.first);
-                b.or(bits, raised)
+                let raised = b.with(Binary::Shl, bits, span.lanes % 64);
+                b.add(raised, piece)
             })
         };
         self.bits.insert(value, bits);

@@ -66,12 +66,22 @@ fn common_depth(a: &Located, b: &Located) -> usize {
 
 impl Facts {
     pub fn make_twins(&mut self) {
-        for (counter, last) in self.guards.counters.clone() {
-            let twin = self.graph.define(Scalar::I64);
-            self.twins.insert(counter, twin);
-            let last = last.map_atoms(|atom| self.twins.get(&atom).copied().unwrap_or(atom).into());
-            self.guards.counters.push((twin, last));
-        }
+        self.guards.counters.clone().into_iter().for_each(|(counter, last)| self.add_twin(counter, &last));
+    }
+
+    fn add_twin(&mut self, counter: Value, last: &Poly) {
+        let twin = self.graph.define(Scalar::I64);
+        self.twins.insert(counter, twin);
+        let last = last.map_atoms(|atom| self.twins.get(&atom).copied().unwrap_or(atom).into());
+        self.guards.counters.push((twin, last));
+    }
+
+    /// The counter of a new loop.
+    pub fn add_counter(&mut self, trips: &Poly) -> Value {
+        let counter = self.graph.define(Scalar::I64);
+        self.guards.counters.push((counter, trips - 1));
+        self.add_twin(counter, &(trips - 1));
+        counter
     }
 
     /// `b`'s iteration of a loop less `a`'s.

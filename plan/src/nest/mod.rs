@@ -117,6 +117,11 @@ impl Planner<'_> {
         let trips = root.trips.as_constant().and_then(|trips| u32::try_from(trips).ok()).filter(|&trips| trips <= 8);
         let asked = asked.map(|factor| trips.map_or(factor, |trips| factor.min(trips)));
         let factors = asked.map_or(FACTORS.into_iter().chain(trips).sorted().dedup().collect(), |factor| vec![factor]);
+        let mut split = shapes[0].root.clone();
+        if facts.distribute(&mut split) {
+            let shape = Shape::new(facts, form, split, None);
+            shapes.push(Shape { before: [&shapes[0].before[..], &shape.before].concat(), ..shape });
+        }
         let mut masked = root.clone();
         let (is_masked, scratch) = (facts.mask_guarded_loops(&mut masked), facts.privatize(&mut masked));
         if is_masked || scratch.is_some() {
@@ -168,7 +173,14 @@ fn describe(form: &Form, shape: &Shape, schedule: &Schedule, is_run: bool) -> (S
         _ => format!("unrolled and jammed by {}", form.root.loops().len() - 1),
     };
     let is_in_order = loops.iter().map(|lp| lp.counter).eq(form.root.loops().iter().map(|lp| lp.counter));
-    notes.extend((!is_in_order).then(|| Note::plain(if is_run { "loops fused" } else { "loops interchanged" })));
+    let reshaping = if is_run {
+        "loops fused"
+    } else if loops.len() > form.root.loops().len() {
+        "inner loop split"
+    } else {
+        "loops interchanged"
+    };
+    notes.extend((!is_in_order).then(|| Note::plain(reshaping)));
     notes.extend(shape.scratch.iter().map(|_| Note::plain("private scratch row")));
     for lp in &loops {
         let (kind, how) = match schedule.get(&lp.counter) {

@@ -4,10 +4,10 @@ use itertools::Itertools;
 
 use super::dependence::{Together, are_related};
 use super::promote::descend;
-use super::tree::{Counted, Facts, Step};
+use super::tree::{Counted, Facts, Step, Touch};
 use crate::analysis::poly::Poly;
 use crate::ir::form::Form;
-use crate::ir::graph::Substitution;
+use crate::ir::graph::{Substitution, Value};
 
 impl Facts {
     /// Swaps each loop with the one inside it where that leaves a stored cell fixed in the new inner loop,
@@ -62,6 +62,47 @@ impl Facts {
             lp.is_masked = true;
         }
         !divergent.is_empty()
+    }
+
+    /// Splits an inner loop that both sums and updates an array, so that each half can take its own lanes.
+    pub fn distribute(&mut self, root: &mut Counted) -> bool {
+        let found = root.body.iter().enumerate().find_map(|(at, step)| Some((at, self.halves(step.as_loop()?)?)));
+        found.map(|(at, halves)| root.body.splice(at..=at, halves.map(Step::Loop))).is_some()
+    }
+
+    fn halves(&mut self, lp: &Counted) -> Option<[Counted; 2]> {
+        let (touches, stores) = (lp.touches().collect_vec(), lp.touches().filter(|touch| touch.is_store).collect_vec());
+        let summed = self
+            .graph
+            .leaves(lp.carried.iter().map(|carried| carried.next).chain(lp.results.iter().map(|result| result.1)));
+        let stored = self.graph.leaves(stores.iter().map(|store| store.value));
+        let is_plain = |touch: &&Touch| {
+            let others = touch.site.address.atoms().filter(|&atom| atom != lp.counter);
+            self.graph.is_true(touch.site.when) && !self.changes_in(lp, others)
+        };
+        // The sums go first, and read nothing that is stored; the stores use only loads and what the loop leaves alone.
+        let is_shared = |touch: &&Touch| {
+            !touch.is_store && summed.contains(&touch.value) && stores.iter().any(|store| store.family == touch.family)
+        };
+        let is_loaded = |leaf: &Value| {
+            touches.iter().any(|touch| !touch.is_store && touch.value == *leaf) || !self.changes_in(lp, [*leaf])
+        };
+        let is_separable = touches.len() == lp.body.len()
+            && touches.iter().all(is_plain)
+            && !touches.iter().any(is_shared)
+            && stored.iter().all(is_loaded);
+        (is_separable && !lp.carried.is_empty() && !stores.is_empty()).then_some(())?;
+        let part = |leaves: &[Value], with_stores: bool| {
+            let kept =
+                touches.iter().filter(|touch| if touch.is_store { with_stores } else { leaves.contains(&touch.value) });
+            kept.map(|&touch| Step::Touch(touch.clone())).collect()
+        };
+        let sums = Counted { body: part(&summed, false), ..lp.clone() };
+        let counter = self.add_counter(&lp.trips);
+        let mut updates =
+            Counted { counter, body: part(&stored, true), carried: vec![], results: vec![], ..lp.clone() };
+        updates.substitute(&mut self.graph, &mut Substitution::from_iter([(lp.counter, counter)]));
+        Some([sums, updates])
     }
 
     /// Joins the loops of a run, which are copies that LLVM has already made, into one.

@@ -37,7 +37,7 @@ pub struct Shape {
     pub holds_back: bool,
     /// For each loop tried in lanes, whether running its latest iterations again changes nothing.
     pub repeatable: FxHashMap<Value, bool>,
-    limits: FxHashMap<(Value, Together), Option<Limit>>,
+    pub(super) limits: FxHashMap<(Value, Together), Option<Limit>>,
 }
 
 impl Shape {

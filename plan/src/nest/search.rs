@@ -123,7 +123,8 @@ impl Search<'_> {
                     schedule.retain(|counter, _| !inside.contains(counter));
                     schedule.insert(lp.counter, mode);
                     let candidate = self.priced(schedule);
-                    best = if candidate.cycles * MORE_MUST_GAIN < best.cycles { candidate } else { best };
+                    let margin = if mode == Mode::Across { 1.0 } else { MORE_MUST_GAIN };
+                    best = if candidate.cycles * margin < best.cycles { candidate } else { best };
                 }
             }
         }
