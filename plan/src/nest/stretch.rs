@@ -36,6 +36,8 @@ impl<'a> Generator<'a> {
             Some(Mode::Copies(factor)) => {
                 levels::of_copies(factor, known, |wanted| self.schedule.values().contains(&wanted))
             }
+            // A few iterations are cheaper one by one than in a vector that overlaps the store before it.
+            Some(Mode::Lanes(_)) if is_tail && lp.is_innermost() => vec![Level::whole(1)],
             Some(Mode::Lanes(width)) => {
                 let narrowest = vector_lanes(self.facts, lp, self.b.target).min(width);
                 let stores_inside =
