@@ -228,6 +228,9 @@ impl Solved {
     /// A condition on the data that the original loop has to branch on.
     fn branch(&self) -> Option<Value> {
         let mut varying = Reach::from(self.body.lp.definitions());
+        // Gathers make even the trial too dear.
+        let is_gathered = |stream: &Stream| stream.motion == Motion::Direct && stream.bounded != stream.site.address;
+        (!self.streams.iter().any(is_gathered)).then_some(())?;
         let conditional = self
             .streams
             .iter()

@@ -31,8 +31,9 @@ use crate::refusal::Refusal;
 use crate::{Note, Plan, Planner};
 
 const LEAST_GAIN: f64 = 1.08;
-/// Copies without lanes only hide latency, some of which the CPU hides by itself.
-const LEAST_SCALAR_GAIN: f64 = 1.6;
+/// Copies without lanes only hide latency, some of which the CPU hides by itself. And copies two loops
+/// above the lanes may do worse than copies of the loop in between, which is tried next.
+const LEAST_DOUBTFUL_GAIN: f64 = 1.6;
 const FACTORS: [u32; 7] = [2, 3, 4, 6, 8, 12, 16];
 impl Planner<'_> {
     pub(crate) fn plan_nest(&mut self, form: &Form) -> Result<Plan, Refusal> {
@@ -65,7 +66,11 @@ impl Planner<'_> {
             if is_run { self.fused(&mut facts, form, &root)? } else { self.scheduled(&mut facts, form, root, shapes)? };
         let gain = stock / best.cycles;
         let has_lanes = best.schedule.values().any(|mode| !matches!(mode, Mode::Copies(_)));
-        if gain < if has_lanes { LEAST_GAIN } else { LEAST_SCALAR_GAIN } && !self.options.force && jam == JamHint::Free
+        let is_in_lanes = |lp: &Counted| best.schedule.contains_key(&lp.counter);
+        let is_distant = !is_run && shape.root.children().all(|child| !is_in_lanes(child));
+        if gain < if has_lanes && !is_distant { LEAST_GAIN } else { LEAST_DOUBTFUL_GAIN }
+            && !self.options.force
+            && jam == JamHint::Free
         {
             return Err(Refusal::NoGain(gain));
         }
