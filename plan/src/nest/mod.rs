@@ -33,7 +33,7 @@ use crate::{Note, Plan, Planner};
 const LEAST_GAIN: f64 = 1.08;
 /// Copies without lanes only hide latency, some of which the CPU hides by itself. And copies two loops
 /// above the lanes may do worse than copies of the loop in between, which is tried next.
-const LEAST_DOUBTFUL_GAIN: f64 = 1.6;
+const LEAST_DOUBTFUL_GAIN: f64 = 1.7;
 const FACTORS: [u32; 7] = [2, 3, 4, 6, 8, 12, 16];
 impl Planner<'_> {
     pub(crate) fn plan_nest(&mut self, form: &Form) -> Result<Plan, Refusal> {
