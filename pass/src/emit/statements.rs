@@ -11,6 +11,13 @@ use lanejam_plan::ir::program::{self, Statement, Variable};
 use super::{DONE, Emitted, Emitter, cpu};
 use crate::llvm::value::{Block, Value};
 
+/// Keeps this pass, the vectorizer and the unroller off the loop that has this latch.
+fn seal(latch: Block) {
+    for option in [DONE, "llvm.loop.isvectorized", "llvm.loop.unroll.disable"] {
+        latch.set_loop_option(option, option);
+    }
+}
+
 impl<'a> Emitter<'a, '_> {
     fn new_block(&mut self) -> BasicBlock<'a> {
         let block = self.ir.context.prepend_basic_block(self.resume, "lanejam");
@@ -85,10 +92,8 @@ impl<'a> Emitter<'a, '_> {
         builder.position_at_end(body);
         if self.statements(&block.body)? {
             builder.build_unconditional_branch(if block.repeats { body } else { end })?;
-            for option in
-                [DONE, "llvm.loop.isvectorized", "llvm.loop.unroll.disable"].into_iter().filter(|_| block.repeats)
-            {
-                self.current().set_loop_option(option, option);
+            if block.repeats {
+                seal(self.current());
             }
         }
         builder.position_at_end(end);
@@ -175,9 +180,7 @@ impl<'a> Emitter<'a, '_> {
             header.basic(),
             out,
         )?;
-        for option in [DONE, "llvm.loop.isvectorized", "llvm.loop.unroll.disable"] {
-            Block::of(again).set_loop_option(option, option);
-        }
+        seal(Block::of(again));
         builder.position_at_end(out);
         nexts
             .iter()

@@ -59,6 +59,14 @@ pub fn spread(b: &mut Builder, lanes: &mut Lanes, value: Value) -> Wide {
     }
 }
 
+/// Gives a copy the carried values that the copy before it leaves.
+fn pass_on(b: &mut Builder, copies: &mut [Lanes], copy: usize, passed: &[Carried]) {
+    for carried in passed.iter().filter(|_| copy > 0) {
+        let value = copies[copy - 1].scalar(b, carried.next);
+        copies[copy].bind_scalar(carried.phi, value);
+    }
+}
+
 impl<'a> Generator<'a> {
     pub fn sketch(facts: &'a Facts, shape: &'a Shape, schedule: &'a Schedule, target: Target) -> Program {
         let mut b = Builder::new(target, []);
@@ -145,10 +153,7 @@ impl<'a> Generator<'a> {
         let (b, is_jammed) = (&mut self.b, copies.len() > 1);
         let mut memory = Memory::new(self.fresh, self.whole.is_some_and(|whole| whole.sanitized));
         for copy in 0..copies.len() {
-            for carried in passed.iter().filter(|_| copy > 0) {
-                let value = copies[copy - 1].scalar(b, carried.next);
-                copies[copy].bind_scalar(carried.phi, value);
-            }
+            pass_on(b, copies, copy, passed);
             for step in steps {
                 match step {
                     Step::Touch(touch) => {
@@ -237,10 +242,7 @@ impl<'a> Generator<'a> {
         for (copy, count) in counts.into_iter().enumerate() {
             guarded(self, &mut copies[copy..=copy], &states[copy..=copy], Stretch { from: shared.clone(), to: count });
             finish(&mut self.b, &mut copies[copy], &states[copy]);
-            for carried in passed.iter().filter(|_| copy > 0) {
-                let value = copies[copy - 1].scalar(&mut self.b, carried.next);
-                copies[copy].bind_scalar(carried.phi, value);
-            }
+            pass_on(&mut self.b, copies, copy, passed);
             self.run(below, &mut copies[copy..=copy], None, &[], &[]);
         }
     }
