@@ -51,7 +51,7 @@ features = {
     "lld": (llvm / "ld.lld").exists(),
     "rustc": shutil.which("rustc") and llvm_major(ask("rustc", "-vV")) == llvm_major(ask(llvm / "opt", "--version")),
     "qemu": shutil.which("qemu-x86_64"),
-    "asan": any(runtimes.glob("lib/*/libclang_rt.asan*.a")),
+    "sanitizers": any(runtimes.glob("lib/*/libclang_rt.asan*.a")),
     "aarch64": "aarch64" in ask(llvm / "clang", "-print-targets"),
 }
 config.available_features.update(name for name, present in features.items() if present)

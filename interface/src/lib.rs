@@ -5,7 +5,7 @@
 mod options;
 mod record;
 
-pub use options::{LoopPattern, Options, OptionsError};
+pub use options::{LoopPattern, Options, OptionsError, Stage};
 pub use record::{Outcome, Place, Record};
 
 /// The environment variable that holds the option string.

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use wildmatch::WildMatch;
 
 const KNOWN: &str =
-    "force, no-carry, no-jam, no-dispatch, width=N, jam=N, limit=N, skip=PATTERNS, only=PATTERNS, print";
+    "force, no-carry, no-jam, no-dispatch, width=N, jam=N, limit=N, skip=PATTERNS, only=PATTERNS, print, fail=STAGE";
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Options {
@@ -24,6 +24,14 @@ pub struct Options {
     pub skip: Vec<LoopPattern>,
     pub only: Vec<LoopPattern>,
     pub print: bool,
+    /// Provokes an internal error, to show what one does.
+    pub fail: Option<Stage>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    Planning,
+    Emission,
 }
 
 /// `NAME` or `NAME#NUMBER`: the loops, or one loop, of the functions whose symbol matches. `*` and `?` are wildcards.
@@ -66,6 +74,9 @@ impl Options {
                 Some(("limit", value)) => {
                     self.limit = Some(number(value, 0..=u32::MAX).ok_or_else(|| bad("a number of loops"))?);
                 }
+                Some(("fail", "planning")) => self.fail = Some(Stage::Planning),
+                Some(("fail", "emission")) => self.fail = Some(Stage::Emission),
+                Some(("fail", _)) => return Err(bad("`planning` or `emission`")),
                 Some(("skip", list)) => self.skip.extend(patterns(list)?),
                 Some(("only", list)) => self.only.extend(patterns(list)?),
                 _ => return Err(OptionsError::Unknown(option.to_owned())),
@@ -125,7 +136,7 @@ mod tests {
 
     #[test]
     fn values_out_of_range_are_errors() {
-        for text in ["width=3", "width=128", "jam=0", "limit=-1", "skip=", "only=f#x"] {
+        for text in ["width=3", "width=128", "jam=0", "limit=-1", "skip=", "only=f#x", "fail=now"] {
             assert!(matches!(text.parse::<Options>(), Err(OptionsError::BadValue { .. })), "{text}");
         }
     }

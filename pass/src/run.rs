@@ -3,7 +3,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 
-use lanejam_interface::{OPTIONS_VARIABLE, Options};
+use lanejam_interface::{OPTIONS_VARIABLE, Options, Stage};
 use lanejam_plan::ir::form::Form;
 
 use lanejam_plan::{Plan, Planner, Refusal};
@@ -56,7 +56,7 @@ pub fn run(host: Host, option_strings: [&str; 2]) -> bool {
     if run.jobs.is_empty() {
         return false;
     }
-    if !catch_unwind(AssertUnwindSafe(|| emit::emit(host, &run.jobs))).is_ok_and(|emitted| emitted == Ok(true)) {
+    if run.guarded(Stage::Emission, || emit::emit(host, &run.jobs)) != Some(Ok(true)) {
         host.abort(&format!(
             "lanejam failed while changing `{0}`; build with LANEJAM='skip={0}' to leave it alone",
             run.name
@@ -66,6 +66,15 @@ pub fn run(host: Host, option_strings: [&str; 2]) -> bool {
 }
 
 impl Run<'_> {
+    /// `None` if the work panics.
+    fn guarded<T>(&self, stage: Stage, work: impl FnOnce() -> T) -> Option<T> {
+        let attempt = || {
+            let result = work();
+            assert!(self.options.fail != Some(stage), "the option `fail` is set");
+            result
+        };
+        catch_unwind(AssertUnwindSafe(attempt)).ok()
+    }
     fn number(&mut self, loops: &[Loop]) {
         for &lp in loops {
             self.numbers.insert(lp, self.numbers.len() as u32 + 1);
@@ -98,7 +107,7 @@ impl Run<'_> {
     fn attempt(&mut self, region: &Region) -> bool {
         let (lp, mut links, mut explanation) = (region.loops[0], Links::default(), Vec::new());
         let number = self.numbers[&lp];
-        let planned = catch_unwind(AssertUnwindSafe(|| {
+        let planned = self.guarded(Stage::Planning, || {
             if self.jobs.len() == MOST_PER_FUNCTION {
                 return Err(Refusal::TooLarge {
                     what: "transformed loops before it in its function",
@@ -108,8 +117,8 @@ impl Run<'_> {
             let form =
                 lift::lift(self.host, region, &mut links).map_err(|refusal| self.if_candidate(region, refusal))?;
             self.versions(&form, &links, &mut explanation)
-        }));
-        let Ok(planned) = planned else {
+        });
+        let Some(planned) = planned else {
             self.host.diagnose(
                 false,
                 &format!("lanejam hit an internal error and left loop {number} of `{}` as it is", self.name),
