@@ -79,6 +79,9 @@ bool bridge_outline(BasicBlock **blocks, size_t count, Text suffix, Text feature
   version->setComdat(caller->getComdat());
   version->removeFnAttr(Attribute::AlwaysInline);
   version->addFnAttr(Attribute::NoInline);
+  // The callee saves the registers, so that a caller that does not make the call saves none for it.
+  version->setCallingConv(CallingConv::PreserveMost);
+  cast<CallInst>(version->user_back())->setCallingConv(CallingConv::PreserveMost);
   if (features.length) {
     version->addFnAttr("target-features", features.ref());
     version->addFnAttr("prefer-vector-width", vector_bits.ref());

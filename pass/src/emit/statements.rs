@@ -85,8 +85,11 @@ impl<'a> Emitter<'a, '_> {
             builder.build_unconditional_branch(body)?;
         } else {
             let branch = builder.build_conditional_branch(self.number(block.when)?.into_int_value(), body, end)?;
-            if !block.repeats && block.frequency < 0.1 {
-                self.expect_rarely(branch);
+            if self.outlined.is_none() {
+                // The original loop keeps its place and its registers if it is the likely way.
+                self.weigh(branch, [200, 1]);
+            } else if !block.repeats && block.frequency < 0.1 {
+                self.weigh(branch, [1, 40]);
             }
         }
         builder.position_at_end(body);
@@ -104,9 +107,9 @@ impl<'a> Emitter<'a, '_> {
         builder.build_unreachable().map(|_| false)
     }
 
-    fn expect_rarely(&self, branch: InstructionValue<'a>) {
+    fn weigh(&self, branch: InstructionValue<'a>, weights: [u64; 2]) {
         let context = self.ir.context;
-        let [taken, not_taken] = [1, 40].map(|weight| context.i32_type().const_int(weight, false).into());
+        let [taken, not_taken] = weights.map(|weight| context.i32_type().const_int(weight, false).into());
         let weights = context.metadata_node(&[context.metadata_string("branch_weights").into(), taken, not_taken]);
         branch.set_metadata(weights, context.get_kind_id("prof")).expect("the weights are a node");
     }
