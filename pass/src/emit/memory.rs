@@ -58,12 +58,12 @@ impl<'a> Emitter<'a, '_> {
                 self.describe_access(store, origin);
             }
             Statement::Prefetch(address) => {
-                let [for_reading, keep_close, as_data] =
-                    [0, 3, 1].map(|number| self.ir.context.i32_type().const_int(number, false).into());
+                let [for_reading, to_second_level, as_data] =
+                    [0, 2, 1].map(|number| self.ir.context.i32_type().const_int(number, false).into());
                 self.intrinsic(
                     "llvm.prefetch",
                     None,
-                    &[self.pointer(address)?.into(), for_reading, keep_close, as_data],
+                    &[self.pointer(address)?.into(), for_reading, to_second_level, as_data],
                 )?;
             }
             Statement::Copy { to, from, bytes } => {

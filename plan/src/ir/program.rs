@@ -49,7 +49,7 @@ pub enum Statement {
         byte: Value,
         bytes: Value,
     },
-    /// A hint that the line at this address will soon be written; it cannot fault.
+    /// A hint that the line at this address will soon be used; it cannot fault.
     Prefetch(Value),
     /// Calls what the source calls at `origin`.
     Call {

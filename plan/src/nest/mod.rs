@@ -1,6 +1,7 @@
 //! Jams or vectorizes the outer loop of a nest.
 
 mod across;
+mod ahead;
 mod blocks;
 mod counting;
 mod dependence;

@@ -1,5 +1,6 @@
 //! Emits a stretch of one loop's iterations: its main loop and its remainders.
 
+use super::ahead;
 use super::blocks::Blocks;
 use super::generate::{Generator, State, Stretch, spread};
 use super::levels::{self, Level};
@@ -94,6 +95,9 @@ impl<'a> Generator<'a> {
                 blocks.iter_mut().for_each(|blocks| blocks.iteration = turn);
                 values =
                     self.turn(lp, &inside, &values, &Poly::from(start) + i128::from(turn), copied, blocks.as_mut());
+            }
+            if at == 0 && self.whole.is_some() {
+                ahead::fetch_next_columns(&mut self.b, self.facts, self.schedule, lp, &inside, start);
             }
             let b = &mut self.b;
             states.iter().flatten().zip(values.iter().flatten()).for_each(|(held, value)| held.set(b, value));
