@@ -2,6 +2,7 @@
 #include "bridge.h"
 
 #include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/Instructions.h"
@@ -42,6 +43,22 @@ void bridge_copy_loop(BasicBlock **blocks, size_t count, BasicBlock *preheader, 
   for (Value *&value : MutableArrayRef(values, value_count)) value = copyOf(value);
 }
 
+// Makes a latch test its counter for the value at which it leaves, if that is a constant or the bound itself.
+void bridge_exit_on_equality(Host *host, Loop *loop) {
+  auto &evolution = host->get<ScalarEvolutionAnalysis>();
+  ICmpInst *test = loop->getLatchCmpInst();
+  if (!test || test->isEquality() || !test->hasOneUse() || !loop->isLoopExiting(loop->getLoopLatch())) return;
+  auto *counter = dyn_cast<SCEVAddRecExpr>(evolution.getSCEV(test->getOperand(0)));
+  const SCEV *count = evolution.getExitCount(loop, loop->getLoopLatch());
+  if (!counter || counter->getLoop() != loop || isa<SCEVCouldNotCompute>(count) || count->getType() != counter->getType()) return;
+  const SCEV *step = counter->getStepRecurrence(evolution), *last = counter->evaluateAtIteration(count, evolution);
+  auto *constant = dyn_cast<SCEVConstant>(last);
+  if (!(step->isOne() || step->isAllOnesValue()) || !(constant || last == evolution.getSCEV(test->getOperand(1)))) return;
+  if (constant) test->setOperand(1, constant->getValue());
+  test->setSameSign(false);
+  test->setPredicate(loop->contains(loop->getLoopLatch()->getTerminator()->getSuccessor(0)) ? CmpInst::ICMP_NE : CmpInst::ICMP_EQ);
+}
+
 // Adds an option to the loop that `branch` closes, after dropping those whose names start with `dropped`.
 void bridge_set_loop_option(Instruction *branch, Text name, Text dropped) {
   LLVMContext &context = branch->getContext();
@@ -70,7 +87,8 @@ void bridge_promote(Function *function, AllocaInst **variables, size_t count) {
 // Moves blocks, the first of which is their only entry, into a new function. If features are given, it gets them and the vector width.
 bool bridge_outline(BasicBlock **blocks, size_t count, Text suffix, Text features, Text vector_bits) {
   Function *caller = blocks[0]->getParent();
-  CodeExtractor extractor(ArrayRef(blocks, count), nullptr, false, nullptr, nullptr, nullptr, false, /*AllowAlloca=*/true);
+  // Values pass through one struct and the callee saves the registers, so the call asks little of the original loop's.
+  CodeExtractor extractor(ArrayRef(blocks, count), nullptr, /*AggregateArgs=*/true, nullptr, nullptr, nullptr, false, /*AllowAlloca=*/true);
   Function *version = extractor.extractCodeRegion(CodeExtractorAnalysisCache(*caller));
   if (!version) return false;
   for (Instruction &instruction : make_early_inc_range(*blocks[0]))
@@ -79,9 +97,12 @@ bool bridge_outline(BasicBlock **blocks, size_t count, Text suffix, Text feature
   version->setComdat(caller->getComdat());
   version->removeFnAttr(Attribute::AlwaysInline);
   version->addFnAttr(Attribute::NoInline);
-  // The callee saves the registers, so that a caller that does not make the call saves none for it.
   version->setCallingConv(CallingConv::PreserveMost);
-  cast<CallInst>(version->user_back())->setCallingConv(CallingConv::PreserveMost);
+  auto *call = cast<CallInst>(version->user_back());
+  call->setCallingConv(CallingConv::PreserveMost);
+  // The results are read at once, so that only the call's own block needs a stack frame.
+  for (Instruction *next = call; next; next = next->getNextNode())
+    if (auto *result = dyn_cast<LoadInst>(next)) result->setVolatile(true);
   if (features.length) {
     version->addFnAttr("target-features", features.ref());
     version->addFnAttr("prefer-vector-width", vector_bits.ref());

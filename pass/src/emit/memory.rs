@@ -7,7 +7,7 @@ use inkwell::basic_block::BasicBlock;
 use inkwell::builder::Builder;
 use inkwell::module::Linkage;
 use inkwell::types::{AnyType, BasicType, BasicTypeEnum};
-use inkwell::values::{BasicValueEnum, PointerValue};
+use inkwell::values::{BasicValueEnum, CallSiteValue, PointerValue};
 use lanejam_plan::ir::form::Origin;
 use lanejam_plan::ir::program::{LoadKind, Statement};
 use lanejam_plan::ir::types::{Scalar, Type};
@@ -16,7 +16,8 @@ use super::{Emitted, Emitter};
 use crate::llvm::edit::Editor;
 use crate::llvm::value::Value;
 
-/// LLVM's encoding of `memory(argmem: read)`.
+/// LLVM's encodings of `memory(none)` and `memory(argmem: read)`.
+pub const TOUCHES_NOTHING: u64 = 0;
 const READS_ARGUMENTS: u64 = 1;
 
 pub fn builder_at_start<'a>(ir: &Editor<'a>, block: BasicBlock<'a>) -> Builder<'a> {
@@ -120,19 +121,35 @@ impl<'a> Emitter<'a, '_> {
             16.. => (self.ty(Scalar::I32.lanes(ty.bytes() / 4)), "vmovdqu $1, $0", "=x,*m"),
             bytes => (self.ty(Scalar::integer(8 * bytes).expect("up to 8 bytes").into()), "mov $1, $0", "=r,*m"),
         };
-        let signature = register.fn_type(&[address.get_type().into()], false);
-        let assembly =
-            context.create_inline_asm(signature, text.to_owned(), constraints.to_owned(), false, false, None, false);
-        let call = builder.build_indirect_call(signature, assembly, &[address.into()], "")?;
-        let kind = Attribute::get_named_enum_kind_id;
+        let call = self.assembly(text, constraints, register, address.into(), READS_ARGUMENTS)?;
         call.add_attribute(
             AttributeLoc::Param(0),
-            context.create_type_attribute(kind("elementtype"), context.i8_type().as_any_type_enum()),
+            context.create_type_attribute(
+                Attribute::get_named_enum_kind_id("elementtype"),
+                context.i8_type().as_any_type_enum(),
+            ),
         );
-        for (name, value) in [("memory", READS_ARGUMENTS), ("nounwind", 0), ("willreturn", 0)] {
-            call.add_attribute(AttributeLoc::Function, context.create_enum_attribute(kind(name), value));
-        }
         builder.build_bit_cast(call.try_as_basic_value().unwrap_basic(), self.ty(ty), "")
+    }
+
+    /// One instruction with one operand, which LLVM may move or drop but cannot see into.
+    pub(super) fn assembly(
+        &self,
+        text: &str,
+        constraints: &str,
+        result: BasicTypeEnum<'a>,
+        operand: BasicValueEnum<'a>,
+        effects: u64,
+    ) -> Emitted<CallSiteValue<'a>> {
+        let (context, signature) = (self.ir.context, result.fn_type(&[operand.get_type().into()], false));
+        let assembly =
+            context.create_inline_asm(signature, text.to_owned(), constraints.to_owned(), false, false, None, false);
+        let call = self.ir.builder.build_indirect_call(signature, assembly, &[operand.into()], "")?;
+        for (name, value) in [("memory", effects), ("nounwind", 0), ("willreturn", 0)] {
+            let attribute = context.create_enum_attribute(Attribute::get_named_enum_kind_id(name), value);
+            call.add_attribute(AttributeLoc::Function, attribute);
+        }
+        Ok(call)
     }
 
     /// Tables are named by their contents, so that a program has each only once.

@@ -75,6 +75,8 @@ pub fn emit(host: Host, jobs: &[Job]) -> Emitted<bool> {
         .filter_map(|&block| host.loop_of(block).filter(|lp| lp.header() == block));
     for lp in originals {
         let latch = lp.ends().expect("a lifted loop has a latch").1;
+        // With a second way in, LLVM forgets the tests before a loop, and would no longer unroll one that ends on `>`.
+        host.exit_on_equality(lp);
         // The requests have been met, so LLVM must not warn that they were not.
         if lp.option("llvm.loop.vectorize.enable") == Some(1) {
             latch.set_loop_option("llvm.loop.isvectorized", "llvm.loop.vectorize.");

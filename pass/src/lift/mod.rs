@@ -119,9 +119,25 @@ pub fn lift(host: Host, region: &Region, links: &mut Links) -> Result<Form, Refu
         region.exit.is_some_and(|exit| exit.phis().all(|phi| is_available(phi.incoming_from(region.latch))));
     let is_incidental =
         host.loop_of(region.preheader).is_some() || host.block_count() > region.blocks.len() + BLOCKS_AROUND_A_KERNEL;
+    let uses_field = lifter.links.inputs.iter().any(|&input| is_integer_field(input));
     let sanitizers = ["sanitize_address", "sanitize_hwaddress", "sanitize_memory", "sanitize_thread", "sanitize_type"];
     let sanitized = sanitizers.iter().any(|name| host.function.attribute(name).is_some());
-    Ok(Form { graph: lifter.graph, root, disjoint, can_finish, sanitized, regroups: lifter.regroups, is_incidental })
+    Ok(Form {
+        graph: lifter.graph,
+        root,
+        disjoint,
+        can_finish,
+        sanitized,
+        regroups: lifter.regroups,
+        is_incidental,
+        uses_field,
+    })
+}
+
+/// Fortran's arguments are loaded too, but straight from a pointer that was passed.
+fn is_integer_field(value: Value) -> bool {
+    let is_integer = value.scalar().is_some_and(|scalar| !scalar.is_float()) && !value.is_pointer();
+    is_integer && value.opcode() == "load" && !value.operands()[0].is_argument()
 }
 
 impl Lifter<'_> {

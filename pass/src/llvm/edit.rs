@@ -12,7 +12,7 @@ use llvm_sys::core::*;
 use llvm_sys::debuginfo::LLVMInstructionGetDebugLoc;
 
 use super::ffi;
-use super::host::Host;
+use super::host::{Host, Loop};
 use super::value::{Block, Value};
 
 pub struct Editor<'a> {
@@ -63,6 +63,14 @@ impl Value {
         assert!(self.block().is_some() && original.block().is_some());
         // SAFETY: both are instructions.
         unsafe { ffi::bridge_copy_access_metadata(original.0, self.0, trust_scopes) }
+    }
+}
+
+impl Host {
+    /// Changes nothing that the loop computes. The analyses must still be valid.
+    pub fn exit_on_equality(self, lp: Loop) {
+        // SAFETY: the loop is this function's.
+        unsafe { ffi::bridge_exit_on_equality(self.raw, lp.0) }
     }
 }
 

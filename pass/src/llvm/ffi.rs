@@ -107,6 +107,7 @@ unsafe extern "C" {
         value_count: usize,
         list: List,
     );
+    pub fn bridge_exit_on_equality(host: Host, lp: Loop);
     pub fn bridge_set_loop_option(branch: Value, name: Text, dropped: Text);
     pub fn bridge_copy_access_metadata(from: Value, to: Value, trust_scopes: bool);
     pub fn bridge_intrinsic_for(module: LLVMModuleRef, name: Text, signature: LLVMTypeRef) -> Value;

@@ -79,6 +79,11 @@ impl Value {
         unsafe { LLVMGetTypeKind(LLVMTypeOf(self.0)) }
     }
 
+    pub fn is_argument(self) -> bool {
+        // SAFETY: any value may be asked.
+        !unsafe { LLVMIsAArgument(self.0) }.is_null()
+    }
+
     pub fn is_pointer(self) -> bool {
         self.kind() == LLVMTypeKind::LLVMPointerTypeKind
     }

@@ -1,9 +1,10 @@
 //! One episode: sets up the variables, runs the vector loop, and hands the carried values back.
 
 use super::body::Role;
-use super::skeleton::Skeleton;
+use super::skeleton::{FLIPS_BEHIND, Skeleton};
 use super::staging::Staged;
 use super::step::Step;
+use super::streams::Stream;
 use crate::ir::graph::Value;
 use crate::ir::op::Binary;
 use crate::ir::program::Variable;
@@ -26,18 +27,22 @@ impl<'a> Skeleton<'a> {
         let (b, solved, width) = (&mut self.b, self.solved, self.width);
         let (body, counter) = (&solved.body, solved.body.lp.counter);
         let mut lanes = start.widened(counter, width);
-        let trackers = solved
-            .cycles
-            .iter()
-            .zip(&solved.wanted)
-            .map(|(cycle, wanted)| solved.track(b, &mut lanes, cycle, wanted))
-            .collect_vec();
+        lanes.moves_by_tables = solved.moves_by_tables();
         let delayed =
             solved.streams.iter().filter(|stream| stream.is_delayed() && stream.role == Role::Live && !is_trial);
         let staged = delayed
             .map(|stream| Staged::new(b, stream, &solved.cursors, &lanes, counter, self.strip.unwrap_or(0)))
             .collect_vec();
         let advanced = solved.cursors.iter().map(|_| b.zeroed(Scalar::I64)).collect_vec();
+        let expanded =
+            solved.streams.iter().filter_map(Stream::expands).map(|at| (solved.cursors[at].advances, advanced[at]));
+        let counts = staged.iter().filter_map(Staged::tally).chain(expanded).collect_vec();
+        let trackers = solved
+            .cycles
+            .iter()
+            .zip(&solved.wanted)
+            .map(|(cycle, wanted)| solved.track(b, &mut lanes, cycle, wanted, &counts))
+            .collect_vec();
         let ramps = [Scalar::I8, Scalar::I16, Scalar::I32, Scalar::I64].map(|scalar| {
             let numbers = b.lane_numbers(scalar, Span { first: 0, lanes: b.target.lanes(scalar).min(width) });
             (scalar, b.variable(numbers))
@@ -73,11 +78,16 @@ impl<'a> Skeleton<'a> {
         .emit(&staged, position, is_trial)?;
         let next = b.with(Binary::Add, position, width);
         b.set(run, next);
-        let is_end = b.identical(next, length);
+        if let Some((wager, (_, flips))) = solved.wager.zip(flips).filter(|_| is_trial) {
+            let is_behind = wager.is_lost(b, flips, next, FLIPS_BEHIND);
+            b.leave_if(is_behind, steps);
+        }
+        let (is_end, may_miss) = (b.identical(next, length), b.is_left(steps));
         b.leave_if(is_end, steps);
         b.close(steps, expected / f64::from(width));
 
-        let run = b.get(run);
+        // LLVM gives each later use of the position a counter of its own in the loop.
+        let run = if may_miss { b.get(run) } else { length };
         if is_trial {
             return Ok(run);
         }

@@ -28,7 +28,7 @@ use rustc_hash::FxHashMap;
 
 use self::bitmap::Bitmap;
 use self::body::{Body, MOST_ITERATIONS, Role};
-use self::cycles::{Cycle, Solution};
+use self::cycles::{Cycle, Method, Solution};
 use self::exits::Exits;
 use self::finals::Wanted;
 use self::skeleton::{LEAST_WAGER_TRIPS, Skeleton, USUAL_TRIPS, Wager};
@@ -80,12 +80,7 @@ impl Planner<'_> {
         if solved.is_ordinary(form) {
             return Err(Refusal::NotCandidate);
         }
-        // Searches and walks over strings are everywhere in ordinary code, and nearly always end before vectors could pay.
-        let (is_unbounded, stores) =
-            (solved.exits.count.is_none(), solved.streams.iter().any(|stream| stream.access.is_store));
-        let is_brief =
-            if form.is_incidental { is_unbounded || !stores } else { is_unbounded && solved.cycles.is_empty() };
-        if solved.may_stop_early() && is_brief && !options.force {
+        if solved.is_likely_short(form) && !options.force {
             return Err(Refusal::LikelyShort);
         }
         if options.no_carry || hints.no_vectors {
@@ -223,6 +218,29 @@ impl Solved {
             && self.bitmaps.is_empty()
             && self.streams.iter().all(is_plain)
             && self.cycles.iter().zip(&self.wanted).all(is_ordinary)
+    }
+
+    /// Searches, trimming and walks over strings are everywhere in ordinary code, and nearly always end before vectors pay.
+    fn is_likely_short(&self, form: &Form) -> bool {
+        let (is_unbounded, stores) =
+            (self.exits.count.is_none(), self.streams.iter().any(|stream| stream.access.is_store));
+        let is_backward = |stream: &Stream| {
+            stream.site.address.coefficient(self.body.lp.counter).as_constant().is_some_and(|stride| stride < 0)
+        };
+        let is_lookup = !stores && (form.uses_field || self.streams.iter().any(is_backward));
+        let is_brief =
+            form.is_incidental && (is_unbounded || !stores) || self.cycles.is_empty() && (is_unbounded || is_lookup);
+        self.may_stop_early() && is_brief
+    }
+
+    /// Whether the lanes are moved by the masks, eight at a time.
+    fn moves_by_tables(&self) -> bool {
+        let is_scanned = |(cycle, wanted): (&Cycle, &Wanted)| {
+            matches!(wanted, Wanted::EveryLane | Wanted::Carry)
+                && !matches!(cycle.solution, Solution::Exact(Method::Bit(..)))
+        };
+        self.streams.iter().any(|stream| stream.motion != Motion::Direct)
+            || self.cycles.iter().zip(&self.wanted).any(is_scanned)
     }
 
     /// A condition on the data that the original loop has to branch on.

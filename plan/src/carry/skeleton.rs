@@ -32,8 +32,9 @@ const MISS_COST: u32 = 5;
 const MISSES_FORGIVEN: u32 = 3;
 const LEAST_PAUSE: u32 = 8192;
 
-/// A wager is first judged by a sixteenth of the iterations, within these bounds.
-const TRIAL: [u32; 2] = [64, 128];
+/// A wager is first judged by this many iterations, or by fewer once it is some flips behind.
+const TRIAL: u32 = 128;
+pub const FLIPS_BEHIND: u32 = 2;
 pub const LEAST_WAGER_TRIPS: u32 = 256;
 
 /// A plan that beats the original only where that mispredicts a branch often. It counts how often the
@@ -45,8 +46,9 @@ pub struct Wager {
 }
 
 impl Wager {
-    fn is_lost(self, b: &mut Builder, flips: Variable, run: Value) -> Value {
+    pub fn is_lost(self, b: &mut Builder, flips: Variable, run: Value, forgiven: u32) -> Value {
         let flips = b.get(flips);
+        let flips = b.with(Binary::Add, flips, forgiven);
         let (seen, needed) = (b.with(Binary::Mul, flips, 256), b.with(Binary::Mul, run, self.least_flips));
         b.less(seen, needed)
     }
@@ -229,7 +231,7 @@ impl<'a> Skeleton<'a> {
         });
         let trips = f64::from(body.lp.hints.trips.unwrap_or(USUAL_TRIPS).min(USUAL_TRIPS));
         let per_episode = self.strip.map_or(trips, |strip| trips.min(strip.into()));
-        solved.wager.map_or(Ok(()), |wager| self.trial(wager, &mut start, length, count))?;
+        solved.wager.map_or(Ok(()), |wager| self.trial(wager, &mut start, length))?;
         let flips = solved.wager.map(|wager| (wager.condition, self.b.zeroed(Scalar::I64)));
         let run = self.episode(&mut start, length, per_episode, flips, false)?;
         let b = &mut self.b;
@@ -239,7 +241,7 @@ impl<'a> Skeleton<'a> {
             b.when(is_complete, RARELY, |b| b.push(Statement::Finish));
         }
         if let Some((wager, (_, flips))) = solved.wager.zip(flips) {
-            let is_lost = wager.is_lost(b, flips, run);
+            let is_lost = wager.is_lost(b, flips, run, 0);
             b.when(is_lost, RARELY, |b| {
                 b.set_int(self.credit, 0);
                 b.leave(vectors);
@@ -266,23 +268,14 @@ impl<'a> Skeleton<'a> {
     }
 
     /// Looks at the first iterations without running them, so that the untouched original can still have them all.
-    fn trial(
-        &mut self,
-        wager: Wager,
-        start: &mut Lanes<'a>,
-        length: Value,
-        count: Option<Value>,
-    ) -> Result<(), Refusal> {
+    fn trial(&mut self, wager: Wager, start: &mut Lanes<'a>, length: Value) -> Result<(), Refusal> {
         let done = self.b.get(self.done);
         let (is_first, label) = (self.b.equals(done, 0), self.b.open(false));
         let (flips, b) = (self.b.zeroed(Scalar::I64), &mut self.b);
-        let [least, most] = TRIAL.map(|bound| b.int(bound));
-        let share = b.with(Binary::LShr, count.unwrap_or(length), 4);
-        let (share, most) = (b.with(Binary::And, share, -i64::from(TRIAL[0])), b.min(length, most));
-        let share = b.max(share, least);
-        let length = b.min(share, most);
-        let run = self.episode(start, length, TRIAL[0].into(), Some((wager.condition, flips)), true)?;
-        let is_lost = wager.is_lost(&mut self.b, flips, run);
+        let most = b.int(TRIAL);
+        let length = b.min(length, most);
+        let run = self.episode(start, length, f64::from(TRIAL / 2), Some((wager.condition, flips)), true)?;
+        let is_lost = wager.is_lost(&mut self.b, flips, run, 0);
         self.b.decline_if(is_lost);
         self.b.close_if(label, is_first, 1.0);
         Ok(())

@@ -12,9 +12,10 @@ use crate::ir::graph::Value;
 use crate::ir::op::{Binary, Cast};
 use crate::ir::program::{LoadKind, Statement, Variable};
 use crate::ir::types::{Scalar, low_bits};
+use crate::lower::masks::Mask;
 use crate::lower::pack::Reading;
 use crate::lower::tables::Move;
-use crate::lower::vectors::{Mask, Span};
+use crate::lower::vectors::Span;
 use crate::lower::widen::Lanes;
 
 /// The elements that one turn of a copying loop moves.
@@ -62,6 +63,11 @@ impl<'a> Staged<'a> {
             last,
             advances: cursors[cursor].advances,
         }
+    }
+
+    /// A condition, and the variable that counts the iterations in which it has held.
+    pub fn tally(&self) -> Option<(Value, Variable)> {
+        (self.list.is_none() && self.stream.slots.is_empty()).then_some((self.advances, self.count))
     }
 
     pub fn inputs(&self) -> impl Iterator<Item = Value> {

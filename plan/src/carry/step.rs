@@ -78,6 +78,8 @@ impl Step<'_, '_> {
                 _ => unreachable!("only an exact cycle has a cheaper final value"),
             }
         }
+        // These move their cursors, even if nothing uses what they load.
+        self.know(solved.streams.iter().filter(|stream| stream.expands().is_some()).map(|stream| stream.access.value))?;
         solved.body.doubts.iter().try_for_each(|&doubt| self.leave_if_any(doubt))?;
         let direct = solved
             .streams

@@ -48,6 +48,11 @@ pub struct Stream {
 }
 
 impl Stream {
+    /// The cursor that a load reads at.
+    pub fn expands(&self) -> Option<usize> {
+        if let Motion::AtCursor { cursor, .. } = self.motion { (!self.access.is_store).then_some(cursor) } else { None }
+    }
+
     pub fn is_delayed(&self) -> bool {
         self.access.is_store && self.motion != Motion::Direct
     }

@@ -6,6 +6,7 @@ use super::Solved;
 use super::cycles::{Cycle, Method, Solution};
 use super::finals::{Best, Wanted};
 use super::solve;
+use super::update::Update;
 use crate::ir::builder::Builder;
 use crate::ir::form::Carried;
 use crate::ir::graph::Value;
@@ -26,6 +27,8 @@ pub enum Tracker {
         bits: Variable,
     },
     Tally(Variable),
+    /// A tally of what a compress or an expand counts anyway.
+    Cursor(Variable),
     Reduction(Held),
     Best {
         keys: Held,
@@ -46,8 +49,15 @@ impl Solved {
         self.body.lp.carried.iter().find(|carried| carried.phi == phi).expect("a phi is carried").init
     }
 
-    /// `start` is the episode's first iteration, in lanes.
-    pub fn track(&self, b: &mut Builder, start: &mut Lanes, cycle: &Cycle, wanted: &Wanted) -> Tracker {
+    /// `start` is the episode's first iteration, in lanes. `counts` are conditions, and how often each has held.
+    pub fn track(
+        &self,
+        b: &mut Builder,
+        start: &mut Lanes,
+        cycle: &Cycle,
+        wanted: &Wanted,
+        counts: &[(Value, Variable)],
+    ) -> Tracker {
         let (init, width) = (cycle.members[0].init, start.width);
         match wanted {
             Wanted::EveryLane | Wanted::Carry => {
@@ -65,6 +75,10 @@ impl Solved {
             }
             Wanted::Latest { .. } => Tracker::Latest { position: b.zeroed(Scalar::I64), bits: b.zeroed(Scalar::I64) },
             Wanted::Tally => {
+                let applied = cycle.update().filter(|update| update.fresh.is_none()).map(|update| update.applied);
+                if let Some(&(_, count)) = counts.iter().find(|count| Some(count.0) == applied) {
+                    return Tracker::Cursor(count);
+                }
                 let state = start.scalar(b, init);
                 Tracker::Tally(b.variable(state))
             }
@@ -141,6 +155,10 @@ impl Solved {
                 vec![(phi, b.select(any, value, init))]
             }
             (&Tracker::Tally(count), _) => vec![(phi, b.get(count))],
+            (&Tracker::Cursor(count), _) => {
+                let (count, update) = (b.get(count), cycle.update().expect("a tally has an update"));
+                vec![(phi, after_steps(b, start, update, init, count))]
+            }
             (Tracker::Reduction(partial), &Wanted::Reduction { op, .. }) => {
                 let pieces = partial.pieces(b);
                 let total = b.reduce(&pieces, |b, x, y| op.apply(b, x, y));
@@ -170,6 +188,14 @@ impl Solved {
             _ => vec![],
         }
     }
+}
+
+/// A tally that has moved `count` times from `base`.
+fn after_steps(b: &mut Builder, lanes: &mut Lanes, update: Update, base: Value, count: Value) -> Value {
+    let (scalar, step) = (b.scalar(base), lanes.scalar(b, update.operand.expect("a sum has a step")));
+    let count = b.cast(Cast::Trunc, count, scalar);
+    let more = b.binary(Binary::Mul, count, step);
+    b.add(base, more)
 }
 
 /// Whether any lane was replaced, and the stamp and lane of the iteration that the source would have kept.
@@ -224,11 +250,8 @@ impl Tracker {
                     let since = b.binary(Binary::LShr, halved, last);
                     (base, counted) = (b.select(any, fresh, base), b.select(any, since, counted));
                 }
-                let (ones, scalar) = (b.count_ones(counted), b.scalar(base));
-                let (ones, step) =
-                    (b.cast(Cast::Trunc, ones, scalar), lanes.scalar(b, update.operand.expect("a sum has a step")));
-                let more = b.binary(Binary::Mul, ones, step);
-                let total = b.add(base, more);
+                let ones = b.count_ones(counted);
+                let total = after_steps(b, lanes, *update, base, ones);
                 b.set(count, total);
             }
             (Self::Reduction(partial), &Wanted::Reduction { op, operands }, _) => {

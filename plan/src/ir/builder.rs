@@ -202,6 +202,12 @@ impl Builder {
         self.push(Statement::Break(label));
     }
 
+    /// Whether anything written so far leaves this block.
+    pub fn is_left(&self, label: Label) -> bool {
+        let mut statements = self.drafts[label.0 as usize..].iter().flat_map(|draft| &draft.statements);
+        statements.any(|(_, statement)| matches!(*statement, Statement::Break(left) if left == label))
+    }
+
     pub fn leave_if(&mut self, condition: Value, label: Label) {
         self.when(condition, RARELY, |b| b.leave(label));
     }

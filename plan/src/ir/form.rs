@@ -26,6 +26,8 @@ pub struct Form {
     pub regroups: bool,
     /// The region is inside another loop, or a small part of a large function, and so more likely short.
     pub is_incidental: bool,
+    /// Some integer that it starts from is a field of a struct or a global, as the length of a small table is.
+    pub uses_field: bool,
 }
 
 #[derive(Clone, Debug)]

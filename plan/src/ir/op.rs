@@ -42,10 +42,14 @@ pub enum Op {
     Permute,
     /// `pshufb`: a permute of bytes within each 16, giving zero for a negative index.
     PermuteBytes,
+    /// `vpacksswb`: words saturated to bytes. Each 16 bytes come from the same 16 of both operands.
+    PackWords,
     /// The lanes that a mask selects, moved to the front; the others are unspecified.
     Compress,
     /// A mask as the low bits of an `I64`.
     ToBits,
+    /// `vpmovmskb`: the signs of 16 or 32 bytes of `I8`, `I32` or `I64` lanes, as the low bits of an `I64`.
+    SignBits,
     FromBits,
 }
 

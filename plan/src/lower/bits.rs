@@ -17,7 +17,11 @@ impl Builder {
     /// `if_clear` and `if_set` give each lane's new bit for either old one. `carry` is 0 or 1, coming and going.
     pub fn scan_bit(&mut self, [if_clear, if_set]: [Value; 2], moves: BitMoves, width: u32, carry: Value) -> Scanned {
         let all = low_bits(width) as i64;
-        let mut parity = if moves.toggles { self.and_not(if_clear, if_set) } else { self.int(0) };
+        let mut parity = match (moves.toggles, moves.overwrites) {
+            (true, true) => self.and_not(if_clear, if_set),
+            (true, false) => if_clear,
+            (false, _) => self.int(0),
+        };
         for round in 0..width.ilog2() {
             let earlier = self.with(Binary::Shl, parity, 1 << round);
             parity = self.xor(parity, earlier);

@@ -4,6 +4,7 @@ pub mod bits;
 pub mod clamp;
 pub mod held;
 pub mod loads;
+pub mod masks;
 pub mod pack;
 pub mod place;
 pub mod price;

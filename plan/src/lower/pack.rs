@@ -1,7 +1,7 @@
 //! Compress and expand: between the lanes of a mask and consecutive elements.
 
+use super::masks::Mask;
 use super::tables::Move;
-use super::vectors::Mask;
 use crate::ir::builder::Builder;
 use crate::ir::form::Origin;
 use crate::ir::graph::Value;

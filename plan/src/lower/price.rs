@@ -131,6 +131,15 @@ pub fn operation(graph: &Graph, target: Target, value: Value) -> (Work, f64) {
         {
             (simple, 0.1, 0.5)
         }
+        // A mask already is all ones or zero.
+        Op::Select
+            if is_vector
+                && !target.avx512
+                && graph.signed_of(node.args[1]) == Some(-1)
+                && graph.is_false(node.args[2]) =>
+        {
+            (simple, 0.0, 0.0)
+        }
         Op::Select => (simple, 1.3, 1.0),
         Op::Math(Math::LeadingZeros | Math::TrailingZeros | Math::CountOnes | Math::ReverseBits)
             if is_vector && !target.avx512 =>
@@ -158,9 +167,9 @@ pub fn operation(graph: &Graph, target: Target, value: Value) -> (Work, f64) {
             }
         }
         Op::Permute => (Port::Shuffle, 1.6, 5.0),
-        Op::PermuteBytes => (Port::Shuffle, 1.0, 2.0),
+        Op::PermuteBytes | Op::PackWords => (Port::Shuffle, 1.0, 2.0),
         Op::Compress => (Port::Shuffle, 3.0, 5.0),
-        Op::ToBits => (Port::Shuffle, 1.0, 4.0),
+        Op::ToBits | Op::SignBits => (Port::Shuffle, 1.0, 4.0),
         Op::FromBits => (Port::Vector, if target.avx512 { 1.0 } else { 4.0 }, 6.0),
     };
     let mut work = Work::default();

@@ -1,8 +1,8 @@
 //! Gives each lane without a definition the value of the nearest earlier lane that has one.
 
+use super::masks::Mask;
 use super::scan::Scanned;
 use super::tables::Move;
-use super::vectors::Mask;
 use crate::ir::builder::Builder;
 use crate::ir::graph::Value;
 use crate::ir::op::{Binary, Cast, Compare, Op};

@@ -1,7 +1,8 @@
 //! Running sums, extremes and bitwise combinations across lanes, with or without resets.
 
+use super::masks::Mask;
 use super::tables::Move;
-use super::vectors::{Mask, Span};
+use super::vectors::Span;
 use crate::ir::builder::Builder;
 use crate::ir::graph::{Graph, Value};
 use crate::ir::op::{Binary, Cast, Compare};

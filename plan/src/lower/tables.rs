@@ -81,9 +81,13 @@ impl Builder {
             let row = self.table_row(ty.lanes, bits, entry, |mask| (0..units).map(|at| index(mask, at)).collect());
             self.cast(Cast::SExt, row, unit)
         };
+        // LLVM loads 8 bytes into an integer register if they are frozen, so they are frozen once they have moved.
+        let freezes_late = self[values].op == Op::Freeze && ty.bytes() <= 8;
+        let values = if freezes_late { self[values].args[0] } else { values };
         let as_units = self.reinterpret(values, unit);
-        let operands = [as_units, indexes].map(|short| self.rearrange(short, (0..register).map(|at| at % units)));
+        let operands = [as_units, indexes].map(|short| self.padded(short, register * unit.bytes()));
         let moved = self.node(op, unit.lanes(register), &operands);
+        let moved = if freezes_late { self.freeze(moved) } else { moved };
         let mut moved = self.slice(moved, Span { first: 0, lanes: units });
         if let Some(otherwise) = otherwise {
             let (none, otherwise) = (self.less_than(indexes, 0), self.reinterpret(otherwise, unit));

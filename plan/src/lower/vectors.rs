@@ -1,11 +1,11 @@
-//! Making, cutting and joining vectors and masks.
+//! Making, cutting and joining vectors.
 
 use itertools::Itertools;
 
 use crate::ir::builder::Builder;
 use crate::ir::graph::Value;
-use crate::ir::op::{Binary, Cast, Compare, Math, Op};
-use crate::ir::types::{Scalar, low_bits};
+use crate::ir::op::Op;
+use crate::ir::types::Scalar;
 
 /// Consecutive lanes of a vector step.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -24,13 +24,6 @@ impl Span {
     pub fn range(self) -> std::ops::Range<u32> {
         self.first..self.first + self.lanes
     }
-}
-
-/// The same mask in both forms; only the one that is used gets computed.
-#[derive(Clone, Copy)]
-pub struct Mask {
-    pub vector: Value,
-    pub bits: Value,
 }
 
 impl Builder {
@@ -71,6 +64,14 @@ impl Builder {
 
     pub fn slice(&mut self, vector: Value, span: Span) -> Value {
         self.rearrange(vector, span.range())
+    }
+
+    /// With zeros added, if it has fewer bytes.
+    pub fn padded(&mut self, vector: Value, bytes: u32) -> Value {
+        let ty = self[vector].ty;
+
+        let zero = self.constant(ty, 0);
+        self.shuffle(vector, zero, (0..ty.lanes.max(bytes / ty.scalar.bytes())).map(|at| at.min(ty.lanes)))
     }
 
     pub fn reverse(&mut self, vector: Value) -> Value {
@@ -151,61 +152,6 @@ impl Builder {
             Some(source) if scalars.iter().zip(0..).all(is_in_place) => source,
             _ => self.node(Op::Build, ty, scalars),
         }
-    }
-
-    pub fn mask_bits(&mut self, mask: Value) -> Value {
-        let lanes = self.lanes_of(mask);
-        match self.as_not(mask) {
-            _ if lanes == 1 => self.cast(Cast::ZExt, mask, Scalar::I64),
-            Some(inverse) => {
-                let bits = self.mask_bits(inverse);
-                self.with(Binary::Xor, bits, low_bits(lanes) as i64)
-            }
-            None => self.node(Op::ToBits, Scalar::I64, &[mask]),
-        }
-    }
-
-    pub fn bits_mask(&mut self, bits: Value, span: Span) -> Value {
-        // Left to itself, LLVM often builds such a mask one lane at a time.
-        if let Some(scalar) =
-            Scalar::integer(256 / span.lanes).filter(|scalar| scalar.bits() >= span.lanes && !self.target.avx512)
-        {
-            let skipped = span.first / scalar.bits() * scalar.bits();
-            let shifted = self.with(Binary::LShr, bits, skipped);
-            let narrow = self.cast(Cast::Trunc, shifted, scalar);
-            let (everywhere, own) = (
-                self.splat(narrow, span.lanes),
-                self.lane_constants(scalar, span.range().map(|lane| 1 << (lane - skipped))),
-            );
-            let picked = self.and(everywhere, own);
-            return self.compare(Compare::Equal, picked, own);
-        }
-        let bits = self.with(Binary::LShr, bits, span.first);
-        if span.lanes == 1 {
-            return self.cast(Cast::Trunc, bits, Scalar::Bool);
-        }
-        self.node(Op::FromBits, Scalar::Bool.lanes(span.lanes), &[bits])
-    }
-
-    pub fn bits_in(&mut self, bits: Value, span: Span) -> Value {
-        let shifted = self.with(Binary::LShr, bits, span.first);
-        self.with(Binary::And, shifted, low_bits(span.lanes) as i64)
-    }
-
-    pub fn mask(&mut self, vector: Value) -> Mask {
-        Mask { vector, bits: self.mask_bits(vector) }
-    }
-
-    pub fn count_ones(&mut self, bits: Value) -> Value {
-        self.math(Math::CountOnes, &[bits])
-    }
-
-    /// The number of the highest set bit, or -1.
-    pub fn highest_bit(&mut self, bits: Value) -> Value {
-        let zeros = self.math(Math::LeadingZeros, &[bits]);
-        let highest = self.scalar(bits).bits() - 1;
-        let top = self.constant_like(bits, highest.into());
-        self.sub(top, zeros)
     }
 
     /// Combines all lanes of all pieces, in no particular order.

@@ -6,7 +6,8 @@
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::vectors::{Mask, Span};
+use super::masks::Mask;
+use super::vectors::Span;
 use crate::analysis::poly::Poly;
 use crate::ir::builder::Builder;
 use crate::ir::graph::{Graph, Value};
@@ -41,6 +42,8 @@ pub struct Lanes<'a> {
     counters: FxHashMap<Value, Poly>,
     /// The lane counter as a vector of each integer type, where the loop keeps one.
     pub ramps: FxHashMap<Scalar, Value>,
+    /// Masks will be wanted eight bits at a time, so they are not packed further.
+    pub moves_by_tables: bool,
     bound: FxHashMap<Value, Wide>,
     varying: FxHashMap<Value, bool>,
     scalars: FxHashMap<Value, Value>,
@@ -58,6 +61,7 @@ impl<'a> Lanes<'a> {
             lane_counter: None,
             counters: <_>::default(),
             ramps: <_>::default(),
+            moves_by_tables: false,
             bound: <_>::default(),
             varying: <_>::default(),
             scalars: <_>::default(),
@@ -74,6 +78,7 @@ impl<'a> Lanes<'a> {
             lane_counter: self.lane_counter,
             counters: self.counters.clone(),
             ramps: self.ramps.clone(),
+            moves_by_tables: self.moves_by_tables,
             bound: self.bound.clone(),
             ..Self::new(self.source, self.closed_forms)
         }
@@ -272,9 +277,14 @@ impl<'a> Lanes<'a> {
 
     /// How many lanes of a varying value one register holds; `None` for a mask that is best kept as bits.
     fn grain(&mut self, b: &Builder, value: Value) -> Option<u32> {
+        self.room(b, value).map(|lanes| lanes.min(self.width))
+    }
+
+    /// The grain in a step of any width.
+    fn room(&mut self, b: &Builder, value: Value) -> Option<u32> {
         let node = &self.source[value];
         if node.ty.scalar != Scalar::Bool {
-            return Some(b.target.lanes(node.ty.scalar).min(self.width));
+            return Some(b.target.lanes(node.ty.scalar));
         }
         if let Some(&known) = self.grains.get(&value) {
             return known;
@@ -284,7 +294,7 @@ impl<'a> Lanes<'a> {
             Some(_) => None,
             None => {
                 let varying = node.args.iter().copied().filter(|&arg| self.varies(arg)).collect_vec();
-                varying.into_iter().map(|arg| self.grain(b, arg)).min().flatten()
+                varying.into_iter().map(|arg| self.room(b, arg)).min().flatten()
             }
         };
         self.grains.insert(value, grain);
@@ -302,36 +312,58 @@ impl<'a> Lanes<'a> {
             b.select(holds, all, none)
         } else if let Some(&Wide::Bits(bits)) = self.bound.get(&value) {
             bits
-        } else if let (Op::Binary(op, _), false) = (&node.op, self.has_one_grain(b, value)) {
+        } else if let Op::Binary(op, _) = &node.op
+            && (!self.has_one_grain(b, value) || self.builds_on_bits(value))
+        {
             let (x, y) = (self.bits(b, node.args[0]), self.bits(b, node.args[1]));
             b.binary(*op, x, y)
         } else {
             let grain = self.grain(b, value).expect("a mask that is not bits has a grain");
-            let none = b.int(0);
-            // Mask registers join cheaply. The pieces are chained so that LLVM does not turn their joining into vector code.
-            Span::cut(self.width, grain.max(if b.target.avx512 { 32 } else { 8 })).rev().fold(none, |bits, span| {
-                let mask = self.vector(b, value, span);
-                let piece = b.mask_bits(mask);
-                let raised = b.with(Binary::Shl, bits, span.lanes % 64);
-                b.add(raised, piece)
-            })
+            self.span_bits(b, value, Span { first: 0, lanes: self.width }, grain)
         };
         self.bits.insert(value, bits);
         bits
     }
 
+    fn span_bits(&mut self, b: &mut Builder, mask: Value, span: Span, grain: u32) -> Value {
+        let parts = Span::cut(span.lanes, grain).map(|part| Span { first: span.first + part.first, ..part });
+        let masks = parts.map(|part| self.vector(b, mask, part)).collect_vec();
+        b.joined_bits(&masks, if self.moves_by_tables && !b.target.avx512 { 8 } else { 32 })
+    }
+
+    /// Whether a condition that a mask joins, up to three operations down, has been turned into bits already.
+    fn builds_on_bits(&self, mask: Value) -> bool {
+        let is_part = |part: &Value| self.bits.contains_key(part) && self.source.bits_of(*part).is_none();
+        let mut level = vec![mask];
+        (0..3).any(|_| {
+            level = level
+                .iter()
+                .filter(|&&part| {
+                    self.source.scalar(part) == Scalar::Bool && matches!(self.source[part].op, Op::Binary(..))
+                })
+                .flat_map(|&part| self.source[part].args.clone())
+                .collect();
+            level.iter().any(is_part)
+        })
+    }
+
     /// Whether a mask and its operands are vectors of one size, so that they combine before becoming bits.
     fn has_one_grain(&mut self, b: &Builder, mask: Value) -> bool {
-        let grain = self.grain(b, mask);
+        // Mask registers are all alike.
+        let size = if b.target.avx512 { Self::grain } else { Self::room };
+        let grain = size(self, b, mask);
         let is_logic = matches!(self.source[mask].op, Op::Binary(..)) && !self.bound.contains_key(&mask);
         let mut operands = self.source[mask].args.iter();
-        grain.is_some() && (!is_logic || operands.all(|&arg| !self.varies(arg) || self.grain(b, arg) == grain))
+        grain.is_some() && (!is_logic || operands.all(|&arg| !self.varies(arg) || size(self, b, arg) == grain))
     }
 
     pub fn mask(&mut self, b: &mut Builder, value: Value, span: Span) -> Mask {
         let vector = self.vector(b, value, span);
-        if self.varies(value) && self.has_one_grain(b, value) && self.grain(b, value) == Some(span.lanes) {
-            return b.mask(vector);
+        if self.varies(value)
+            && self.has_one_grain(b, value)
+            && let Some(grain) = self.grain(b, value).filter(|&grain| grain <= span.lanes)
+        {
+            return Mask { vector, bits: self.span_bits(b, value, span, grain) };
         }
         let bits = self.bits(b, value);
         Mask { vector, bits: b.bits_in(bits, span) }

@@ -43,21 +43,20 @@ impl Planner<'_> {
             deepest.iter().map(|(lp, _)| if is_fixed(&lp) { &lp.trips } else { &shape.root.trips }).collect_vec();
         facts.guards.assume_all(&facts.graph, shape.scratch.iter().map(|scratch| &scratch.room))?;
         let graph = &mut facts.graph;
-        let mut tests = Vec::new();
+        let mut too_short = Vec::new();
+        for (trips, least) in least_trips {
+            let trips = trips.materialize(graph);
+            too_short.push(graph.less_than(trips, least));
+        }
         if !self.options.force {
             let one = graph.int(1);
             let work = extents.iter().fold(one, |work, trips| {
                 let trips = trips.materialize(graph);
                 graph.binary(Binary::Mul, work, trips)
             });
-            tests.push(graph.less_than(work, LEAST_WORK));
+            too_short.push(graph.less_than(work, LEAST_WORK));
         }
-        for (trips, least) in least_trips {
-            let trips = trips.materialize(graph);
-            tests.push(graph.less_than(trips, least));
-        }
-        let is_short = graph.any(tests);
-        if graph.is_true(is_short) {
+        if too_short.iter().any(|&test| graph.is_true(test)) {
             return Err(Refusal::TooShort);
         }
         let (guarded, fresh) = (facts.guards.test(graph)?, graph.define(Scalar::Bool));
@@ -68,6 +67,6 @@ impl Planner<'_> {
         });
         let narrowed = predicates.map(|when| (when, graph.and(when, fresh))).collect();
         let is_safe = graph.all(facts.versioned.iter().copied().chain([guarded, shape.root.guard]));
-        Ok(Whole { is_short, is_safe, fresh, narrowed, sanitized: form.sanitized })
+        Ok(Whole { too_short, is_safe, fresh, narrowed, sanitized: form.sanitized })
     }
 }

@@ -33,8 +33,8 @@ pub struct Generator<'a> {
 }
 
 pub struct Whole {
-    /// A cheap test of the trip counts, and the guards.
-    pub is_short: Value,
+    /// Tests of the trip counts, the cheapest first; and the guards.
+    pub too_short: Vec<Value>,
     pub is_safe: Value,
     pub fresh: Value,
     pub narrowed: FxHashMap<Value, Value>,
@@ -90,8 +90,10 @@ impl<'a> Generator<'a> {
         let mut generator = Self { facts, shape, schedule, b, whole: Some(whole), fresh: None, around: vec![] };
 
         let mut top = generator.prelude();
-        let is_short = top.scalar(&mut generator.b, whole.is_short);
-        generator.b.decline_if(is_short);
+        for &test in &whole.too_short {
+            let is_short = top.scalar(&mut generator.b, test);
+            generator.b.decline_if(is_short);
+        }
         let is_safe = top.scalar(&mut generator.b, whole.is_safe);
         let is_unsafe = generator.b.not(is_safe);
         generator.b.decline_if(is_unsafe);

@@ -12,6 +12,7 @@ use lanejam_plan::ir::types::Scalar::{self, Bool, F32, F64, I8, I16, I32, I64};
 use lanejam_plan::ir::types::{Type, low_bits};
 use lanejam_plan::lower::bits::BitMoves;
 use lanejam_plan::lower::clamp::Clamped;
+use lanejam_plan::lower::masks::Mask;
 use lanejam_plan::lower::pack::Reading;
 use lanejam_plan::lower::place::Place;
 use lanejam_plan::lower::scan::{Combine, Order, Scanned};
@@ -117,11 +118,15 @@ fn check_scan(
     }
 }
 
+fn both_forms(b: &mut Builder, vector: Value) -> Mask {
+    Mask { vector, bits: b.mask_bits(vector) }
+}
+
 #[test]
 fn propagation_holds_the_latest_definition() {
     for (target, ty) in scan_shapes(&[I8, I16, I32, I64, F32, F64]) {
         let lower = |b: &mut Builder, [values, mask, carry]: [Value; 3]| {
-            let mask = b.mask(mask);
+            let mask = both_forms(b, mask);
             b.propagate(values, mask, carry)
         };
         let step = |held, value, is_defined| if is_defined { value } else { held };
@@ -198,7 +203,7 @@ fn scans_start_afresh_at_each_reset() {
         };
         for op in operations(ty.scalar).into_iter().take(ways) {
             let lower = |b: &mut Builder, [values, mask, carry]: [Value; 3]| {
-                let resets = b.mask(mask);
+                let resets = both_forms(b, mask);
                 b.scan(op, values, Some(resets), carry)
             };
             let step = |state, value, resets| if resets { value } else { combine(op, ty.scalar, state, value) };
@@ -211,7 +216,7 @@ fn scans_start_afresh_at_each_reset() {
 fn counts_add_a_step_in_the_lanes_of_the_mask() {
     for (target, ty) in scan_shapes(&INTEGERS) {
         let lower = |b: &mut Builder, [_, mask, carry]: [Value; 3]| {
-            let (step, counted) = (b.constant(ty.scalar, 3), b.mask(mask));
+            let (step, counted) = (b.constant(ty.scalar, 3), both_forms(b, mask));
             b.count(step, counted, None, carry)
         };
         check_scan((target, ty), |_| 0, lower, |count, _, is_counted| count.wrapping_add(3 * u64::from(is_counted)));
@@ -225,7 +230,7 @@ fn counts_restart_at_each_reset() {
         let lower = |b: &mut Builder, [restarts, mask, carry]: [Value; 3]| {
             let (step, odd) = (b.constant(ty.scalar, 3), b.with(Binary::And, restarts, 1));
             let odd = b.nonzero(odd);
-            let (counted, resets) = (b.mask(odd), b.mask(mask));
+            let (counted, resets) = (b.mask(odd), both_forms(b, mask));
             b.count(step, counted, Some((resets, restarts)), carry)
         };
         let step = |count: u64, restart, resets| if resets { restart } else { count.wrapping_add(3 * (restart & 1)) };
@@ -292,7 +297,7 @@ fn packing_moves_the_kept_lanes_to_the_front() {
     let shapes = shapes(&[I8, I16, I32, I64, F64], Builder::pack_lanes);
     for (target, ty) in shapes.into_iter().unique_by(|&(target, ty)| (target.has_compress(ty.scalar), ty)) {
         let function = Function::new(target, [ty, Bool.lanes(ty.lanes)], |b, [values, mask]| {
-            let kept = b.mask(mask);
+            let kept = both_forms(b, mask);
             vec![b.pack(values, kept)]
         });
         let (mut machine, mut dice) = (Machine::default(), Dice(0));
@@ -311,7 +316,7 @@ fn unpacking_reads_no_further_than_the_last_element_used() {
         let shapes = shapes(&INTEGERS, |b, scalar| b.unpack_lanes(scalar, reading)).into_iter();
         for (target, ty) in shapes.unique_by(|&(target, ty)| (target.avx512, target.has_compress(ty.scalar), ty)) {
             let function = Function::new(target, [I64.into(), Bool.lanes(ty.lanes)], |b, [cursor, mask]| {
-                let advances = b.mask(mask);
+                let advances = both_forms(b, mask);
                 vec![b.unpack(ty.scalar, cursor, advances, reading, Origin(0))]
             });
             let (mut machine, size, count) =

@@ -195,6 +195,7 @@ impl Sketch {
             sanitized: false,
             regroups: false,
             is_incidental: false,
+            uses_field: false,
         };
         Case { form, machine: self.machine }
     }

@@ -38,7 +38,10 @@ impl Machine {
                 Op::Permute => args[0][arg(1)? as usize % lanes]?,
                 Op::PermuteBytes if arg(1)? >= 128 => 0,
                 Op::PermuteBytes => args[0][at / 16 * 16 + arg(1)? as usize % 16]?,
-                Op::ToBits => args[0].iter().rev().try_fold(0, |bits, &lane| Some(bits << 1 | lane?))?,
+                Op::PackWords => from.signed(args[at / 8 % 2][at / 16 * 8 + at % 8]?).clamp(-128, 127) as u64,
+                Op::ToBits | Op::SignBits => {
+                    args[0].iter().rev().try_fold(0, |bits, &lane| Some(bits << 1 | lane? >> (from.bits() - 1)))?
+                }
                 Op::FromBits => args[0][0]? >> at,
                 _ => unreachable!("{:?} needs a statement or memory", node.op),
             };
