@@ -1,5 +1,6 @@
 //! Vectorizes a single loop that carries values from one iteration to the next.
 
+mod ahead;
 mod baseline;
 mod bitmap;
 mod body;

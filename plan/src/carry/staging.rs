@@ -94,10 +94,7 @@ impl<'a> Staged<'a> {
         let (mut here, site) = (lanes.fork(), &self.stream.site);
         here.set_counter(self.counter, count.into());
         let address = here.place(b, &self.stream.bounded, site.scalar).lane(b, 0);
-        for line in (0..lanes.width * site.scalar.bytes()).step_by(64) {
-            let line = b.offset_by(address, line);
-            b.push(Statement::Prefetch(line));
-        }
+        b.prefetch(address, lanes.width * site.scalar.bytes());
     }
 
     fn stage_packed(&self, b: &mut Builder, lanes: &mut Lanes, mut count: Value) -> Value {
@@ -165,12 +162,12 @@ impl<'a> Staged<'a> {
             let mut more = b.count_ones(bits);
             if place.direction().is_some() {
                 // A full group is stored at once; any other goes to the dump.
-                let (is_full, none) = (b.equals(bits, low_bits(group.lanes) as i64), b.int(0));
+                let is_full = b.equals(bits, low_bits(group.lanes) as i64);
                 let lowest = place.lowest(b, group);
                 let (address, whole) = (b.address_if(is_full, lowest), lanes.vector(b, value, group));
                 let whole = place.oriented(b, whole);
                 b.store(address, whole, None);
-                more = b.select(is_full, none, more);
+                more = b.with(Binary::And, more, group.lanes - 1);
             }
             let (set, first) =
                 (b.lane_sources(Move::Packed, group.lanes, bits, Scalar::I16), b.splat(position, group.lanes));

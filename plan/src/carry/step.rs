@@ -102,6 +102,9 @@ impl Step<'_, '_> {
             let count = b.count_ones(changes);
             b.increase(flips, count);
         }
+        if !is_trial {
+            solved.fetch_ahead(b, lanes, self.advanced);
+        }
         for store in direct {
             let pieces = lanes.pieces(b, store.access.value);
             lanes.store(b, &store.site, &pieces);

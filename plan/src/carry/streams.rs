@@ -48,9 +48,13 @@ pub struct Stream {
 }
 
 impl Stream {
+    pub fn cursor(&self) -> Option<usize> {
+        if let Motion::AtCursor { cursor, .. } = self.motion { Some(cursor) } else { None }
+    }
+
     /// The cursor that a load reads at.
     pub fn expands(&self) -> Option<usize> {
-        if let Motion::AtCursor { cursor, .. } = self.motion { (!self.access.is_store).then_some(cursor) } else { None }
+        self.cursor().filter(|_| !self.access.is_store)
     }
 
     pub fn is_delayed(&self) -> bool {

@@ -134,6 +134,13 @@ impl Builder {
         self.push(Statement::Store { address, value, mask: None, origin });
     }
 
+    pub fn prefetch(&mut self, address: Value, bytes: u32) {
+        for line in (0..bytes).step_by(64) {
+            let line = self.offset_by(address, line);
+            self.push(Statement::Prefetch(line));
+        }
+    }
+
     pub fn freeze(&mut self, value: Value) -> Value {
         self.graph.node(Op::Freeze, self.graph[value].ty, &[value])
     }

@@ -68,18 +68,7 @@ impl Builder {
             self.with(Binary::Add, advanced, 1)
         };
         let elements = if self.target.has_masked_access(scalar.lanes(lanes)) {
-            let integer = scalar.as_integer();
-            // A window that slides over ones and then zeros is the mask of the first `count` lanes.
-            let size = integer.lanes(lanes).bytes();
-            let ramp = self.node(
-                Op::Table((0..2 * size).map(|at| if at < size { 0xff } else { 0 }).collect()),
-                Scalar::I64,
-                &[],
-            );
-            let middle = self.offset_by(ramp, size);
-            let window = self.element(middle, count, -i64::from(integer.bytes()));
-            let signs = self.load(integer.lanes(lanes), window, LoadKind::Plain, None);
-            let used = self.less_than(signs, 0);
+            let used = self.first_lanes(lanes, bits, (reading != Reading::Advancing).into(), scalar.as_integer());
             self.read(scalar, lanes, address, LoadKind::Masked(used), Some(origin))
         } else {
             let one = self.int(1);

@@ -54,6 +54,18 @@ impl Builder {
         self.load(ty, address, LoadKind::Plain, None)
     }
 
+    /// A mask of as many first lanes as `bits` has set, with its last `more` bits taken as set.
+    pub fn first_lanes(&mut self, lanes: u32, bits: Value, more: u32, scalar: Scalar) -> Value {
+        // Where there are few rows, they are as long as those of the permutation, so that one offset finds both.
+        let entry = if lanes == 8 { Scalar::I8 } else { scalar };
+        let row = |mask: u32| {
+            (0..lanes).map(|lane| -i64::from(lane < (mask & ((1 << (lanes - more)) - 1)).count_ones() + more)).collect()
+        };
+        let signs = self.table_row(lanes, bits, entry, row);
+        let signs = self.cast(Cast::SExt, signs, scalar);
+        self.less_than(signs, 0)
+    }
+
     /// The lane numbers themselves, as integers of this type.
     pub fn lane_sources(&mut self, how: Move, lanes: u32, bits: Value, scalar: Scalar) -> Value {
         let row = |mask| (0..lanes).map(|lane| how.source(mask, lane).map_or(-1, i64::from)).collect();

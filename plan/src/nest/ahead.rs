@@ -6,11 +6,10 @@ use super::schedule::{Mode, Schedule};
 use super::tree::{Counted, Facts};
 use crate::ir::builder::Builder;
 use crate::ir::graph::Value;
-use crate::ir::program::Statement;
+
 use crate::lower::loads::Site;
 use crate::lower::widen::Lanes;
 
-const LINE: usize = 64;
 /// Rows closer than this, or fewer, are streams that the CPU follows.
 const LEAST_ROW_BYTES: i128 = 512;
 const LEAST_ROWS: u32 = 17;
@@ -40,11 +39,14 @@ pub fn fetch_next_columns(
     };
     let sites = lp.touches().map(|touch| &touch.site).filter(walks_down);
     for place in sites.cartesian_product(copies).filter_map(place).unique().collect_vec() {
-        if place.direction().is_some() {
-            for lane in (width..2 * width).rev().step_by(LINE / place.scalar.bytes() as usize) {
-                let address = place.lane(b, lane);
-                b.push(Statement::Prefetch(address));
-            }
-        }
+        // A line that the next columns share with these has been fetched already.
+        let (bytes, lines) = (width * place.scalar.bytes(), (width * place.scalar.bytes()).div_ceil(64));
+        let first = match place.direction() {
+            Some(1) => i64::from(2 * bytes - 1 - 64 * (lines - 1)),
+            Some(_) => -i64::from(2 * bytes),
+            None => continue,
+        };
+        let address = place.moved(&i128::from(first).into()).lane(b, 0);
+        b.prefetch(address, bytes);
     }
 }
