@@ -25,32 +25,34 @@ impl Lifter<'_> {
                 return self.unsupported("a volatile or atomic access", instruction);
             }
             match &*opcode {
-                "load" | "store" => {
-                    let (operands, is_store) = (instruction.operands(), opcode == "store");
-                    if self.access_local(instruction, operands[usize::from(is_store)], when)? {
-                        continue;
-                    }
-                    let address = self.value(operands[usize::from(is_store)])?;
-                    let value = if is_store { self.value(operands[0])? } else { self.define(instruction)? };
-                    if self.graph.scalar(value) == Scalar::Bool {
-                        return self.unsupported("a one-bit access", instruction);
-                    }
-                    let lp = self.host.loop_of(block).filter(|lp| self.region.loops == [*lp]);
-                    let readable = lp.is_some_and(|lp| self.host.always_readable(instruction, lp));
-                    body.push(Item::Access(Access {
-                        is_store,
-                        address,
-                        value,
-                        when,
-                        readable,
-                        origin: self.origin(instruction),
-                    }));
-                }
+                "load" | "store" => self.lift_access(instruction, when, body)?,
                 "call" => self.lift_call(instruction, when, body)?,
                 "alloca" | "va_arg" | "landingpad" => return self.unsupported("a stack operation", instruction),
                 _ => {}
             }
         }
+        Ok(())
+    }
+
+    fn lift_access(&mut self, access: Value, when: graph::Value, body: &mut Vec<Item>) -> Result<(), Refusal> {
+        let (operands, is_store) = (access.operands(), access.opcode() == "store");
+        if self.access_local(access, operands[usize::from(is_store)], when)? {
+            return Ok(());
+        }
+        let lp = access.block().and_then(|block| self.host.loop_of(block)).filter(|lp| self.region.loops == [*lp]);
+        let readable = lp.is_some_and(|lp| self.host.always_readable(access, lp));
+        let (address, mut loaded) = (self.value(operands[usize::from(is_store)])?, None);
+        let forks = self.forks(address, when);
+        for &(address, when) in &forks {
+            let value = if is_store { self.value(operands[0])? } else { self.define(access)? };
+            if self.graph.scalar(value) == Scalar::Bool {
+                return self.unsupported("a one-bit access", access);
+            }
+            let (readable, origin) = (readable && forks.len() == 1, self.origin(access));
+            body.push(Item::Access(Access { is_store, address, value, when, readable, origin }));
+            loaded = (!is_store).then(|| loaded.map_or(value, |other| self.graph.select(when, value, other)));
+        }
+        self.values.extend(loaded.map(|loaded| (access, loaded)));
         Ok(())
     }
 

@@ -3,6 +3,7 @@
 mod arithmetic;
 mod control;
 mod effects;
+mod forks;
 mod intrinsics;
 mod locals;
 

@@ -303,7 +303,7 @@ impl Affine {
         Some(kept)
     }
 
-    /// A value that an induction hands on, such as a 64-bit copy of an `unsigned` counter.
+    /// A value that an induction hands on, such as a 64-bit copy of an `unsigned` counter, or `i` where `i + 1` is tested.
     fn lagging(
         &mut self,
         graph: &mut Graph,
@@ -311,8 +311,8 @@ impl Affine {
         counter: Value,
     ) -> Option<Linear> {
         let (start, mark) = (self.of(graph, init), self.log.len());
-        let is_copy =
-            matches!(graph[next].op, Op::Cast(Cast::SExt | Cast::ZExt, _)) && !graph.leaves([next]).contains(&phi);
+        let is_copy = matches!(graph[next].op, Op::Cast(Cast::SExt | Cast::ZExt | Cast::Trunc, _) | Op::Defined(_))
+            && !graph.leaves([next]).contains(&phi);
         is_copy.then(|| self.remember(phi, Linear::congruent(phi.into(), vec![])))?;
         let after = self.of(graph, next);
         self.forget_since(mark);

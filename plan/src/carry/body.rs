@@ -84,6 +84,7 @@ fn assume_exits_passed(graph: &mut Graph, logic: &mut Logic, lp: &mut Loop) {
             _ => {}
         }
     }
+    lp.body.retain(|item| !matches!(item, Item::Access(access) if access.is_store && graph.is_false(access.when)));
     lp.carried.iter_mut().for_each(|carried| carried.next = logic.assuming(graph, carried.next, passed));
 }
 

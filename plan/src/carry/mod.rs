@@ -111,7 +111,7 @@ impl Planner<'_> {
             }
         }
         let (plan, width) = best?;
-        let branch = solved.branch().filter(|_| {
+        let branch = solved.branch(form).filter(|_| {
             (LEAST_WAGER..LEAST_GAIN).contains(&plan.gain)
                 && trips >= LEAST_WAGER_TRIPS
                 && !solved.may_stop_early()
@@ -245,7 +245,7 @@ impl Solved {
     }
 
     /// A condition on the data that the original loop has to branch on.
-    fn branch(&self) -> Option<Value> {
+    fn branch(&self, form: &Form) -> Option<Value> {
         let mut varying = Reach::from(self.body.lp.definitions());
         // Gathers make even the trial too dear.
         let is_gathered = |stream: &Stream| stream.motion == Motion::Direct && stream.bounded != stream.site.address;
@@ -256,11 +256,8 @@ impl Solved {
             .filter(|stream| stream.role == Role::Live && varying.includes(&self.body.graph, stream.access.when));
         let guarded = conditional.max_by_key(|stream| stream.access.is_store).map(|stream| stream.access.when);
         let (graph, nexts) = (&self.body.graph, self.body.lp.carried.iter().map(|carried| carried.next));
-        let choices = graph
-            .cone(nexts)
-            .into_iter()
-            .filter_map(|value| graph.as_select(value))
-            .filter(|_| self.body.lp.hints.branches);
+        let nodes = if baseline::has_branches(form) { graph.cone(nexts) } else { vec![] };
+        let choices = nodes.into_iter().filter_map(|value| graph.as_select(value));
         guarded.or(choices.map(|choice| choice.0).find(|&condition| varying.includes(graph, condition)))
     }
 

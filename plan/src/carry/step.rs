@@ -237,6 +237,7 @@ impl Step<'_, '_> {
         self.know([cursor.advances])?;
         let (b, lanes) = (&mut *self.b, &mut self.lanes);
         let mut advanced = b.get(self.advanced[at]);
+
         let pieces = Span::cut(lanes.width, b.unpack_lanes(site.scalar, reading)).map(|span| {
             let mut here = lanes.fork();
             [cursor.before, cursor.after].into_iter().for_each(|counter| here.set_counter(counter, advanced.into()));

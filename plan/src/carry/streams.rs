@@ -142,7 +142,9 @@ impl Body {
                 };
                 let (stride, start) =
                     (bounded.poly.coefficient(counter), bounded.poly.substitute(counter, &Poly::default()));
-                let is_usable = if access.is_store { reading != Reading::After } else { stride == size };
+                let retreats = !access.is_store && reading == Reading::Advancing && stride == -&size;
+                let is_usable = if access.is_store { reading != Reading::After } else { stride == size || retreats };
+                let reading = if retreats { Reading::Retreating } else { reading };
                 (is_usable && counted.is_invariant(graph, &start)).then_some(Motion::AtCursor { cursor: at, reading })
             });
             let motion = match at_cursor {

@@ -14,10 +14,18 @@ use crate::ir::types::{Scalar, low_bits};
 pub enum Reading {
     /// Only the lanes that advance the cursor read, before they advance it.
     Advancing,
+    /// Likewise, from a cursor that moves towards lower addresses.
+    Retreating,
     /// Every lane reads, before it may advance the cursor.
     Before,
     /// Every lane reads, after it may have advanced the cursor.
     After,
+}
+
+impl Reading {
+    pub fn is_by_every_lane(self) -> bool {
+        matches!(self, Self::Before | Self::After)
+    }
 }
 
 impl Builder {
@@ -26,7 +34,7 @@ impl Builder {
     }
 
     pub fn unpack_lanes(&self, scalar: Scalar, reading: Reading) -> u32 {
-        if reading == Reading::Advancing { self.pack_lanes(scalar) } else { Self::table_lanes(scalar) }
+        if reading.is_by_every_lane() { Self::table_lanes(scalar) } else { self.pack_lanes(scalar) }
     }
 
     /// The lanes of the mask first; the others are unspecified.
@@ -47,28 +55,33 @@ impl Builder {
         reading: Reading,
         origin: Origin,
     ) -> Value {
-        let lanes = self.lanes_of(advances.vector);
-        if reading == Reading::Advancing
-            && self.target.has_compress(scalar)
-            && self.target.has_masked_access(scalar.lanes(lanes))
-        {
-            return self.read(scalar, lanes, address, LoadKind::Expanding(advances.vector), Some(origin));
-        }
-        let (mut address, mut bits) = (address, advances.bits);
+        let (lanes, mut address, mut bits) = (self.lanes_of(advances.vector), address, advances.bits);
         if reading == Reading::After {
             // The same as reading before, from where the first lane reads, with each advance one lane sooner.
             let first = self.with(Binary::And, bits, 1);
             (address, bits) = (self.element(address, first, scalar.bytes()), self.with(Binary::LShr, bits, 1));
         }
-        let count = if reading == Reading::Advancing {
-            self.count_ones(bits)
-        } else {
+        let count = if reading.is_by_every_lane() {
             let before_last = self.with(Binary::And, bits, low_bits(lanes - 1) as i64);
             let advanced = self.count_ones(before_last);
             self.with(Binary::Add, advanced, 1)
+        } else {
+            self.count_ones(bits)
         };
+        let is_backward = reading == Reading::Retreating;
+        if is_backward {
+            let beyond = self.offset_by(address, scalar.bytes());
+            address = self.element(beyond, count, -i64::from(scalar.bytes()));
+        }
+        let is_native = self.target.has_compress(scalar) && self.target.has_masked_access(scalar.lanes(lanes));
+        if is_native && !reading.is_by_every_lane() {
+            let oriented = |b: &mut Self, vector| if is_backward { b.reverse(vector) } else { vector };
+            let mask = oriented(self, advances.vector);
+            let spread = self.read(scalar, lanes, address, LoadKind::Expanding(mask), Some(origin));
+            return oriented(self, spread);
+        }
         let elements = if self.target.has_masked_access(scalar.lanes(lanes)) {
-            let used = self.first_lanes(lanes, bits, (reading != Reading::Advancing).into(), scalar.as_integer());
+            let used = self.first_lanes(lanes, bits, reading.is_by_every_lane().into(), scalar.as_integer());
             self.read(scalar, lanes, address, LoadKind::Masked(used), Some(origin))
         } else {
             let one = self.int(1);
@@ -77,6 +90,6 @@ impl Builder {
             let from = self.readable_copy(address, scalar, lanes, used);
             self.read(scalar, lanes, from, LoadKind::WithinPage, None)
         };
-        self.move_lanes(Move::RankBefore, elements, bits, None)
+        self.move_lanes(if is_backward { Move::RankFromEnd } else { Move::RankBefore }, elements, bits, None)
     }
 }

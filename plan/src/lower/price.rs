@@ -317,7 +317,7 @@ impl Pricer<'_> {
         // LLVM's allocator may evict a carried value for an invariant, and then shuffles all the others along.
         let is_tight = vectors > free && free < 2.0;
         (
-            (-free).max(0.0) + f64::from(u8::from(is_tight)),
+            (-free).max(0.0) + if is_tight { (0.5 * (vectors - free.max(0.0))).max(1.0) } else { 0.0 },
             (vectors - free.max(0.0)).max(0.0) + 0.7 * (scalars - SCALAR_REGISTERS).max(0.0),
         )
     }

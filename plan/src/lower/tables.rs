@@ -22,6 +22,8 @@ pub enum Move {
     RankBefore,
     /// Likewise, counting the lane itself.
     RankAfter,
+    /// The lane whose number is the count of set lanes after it.
+    RankFromEnd,
 }
 
 impl Move {
@@ -34,6 +36,7 @@ impl Move {
             Self::Packed => Some((0..8).filter(|at| mask >> at & 1 == 1).nth(lane as usize).unwrap_or(0)),
             Self::RankBefore => Some(before.count_ones()),
             Self::RankAfter => Some(up_to.count_ones()),
+            Self::RankFromEnd => Some((mask ^ up_to).count_ones()),
         }
     }
 }

@@ -3,6 +3,7 @@
 use super::generate::Whole;
 use super::schedule::{Mode, Schedule, Shape};
 use super::search::vector_lanes;
+use super::stretch::USUAL_TRIPS;
 use super::tree::{Counted, Facts, Step};
 use crate::Planner;
 use crate::ir::form::Form;
@@ -13,6 +14,9 @@ use itertools::Itertools;
 
 /// With fewer iterations in all, the guards cost more than the schedule saves.
 const LEAST_WORK: i64 = 128;
+/// Iterations of this many cycles are worth it sooner, and even in half a vector.
+const HEAVY_ITERATION: f64 = 8.0;
+const LEAST_HEAVY_WORK: i64 = 32;
 
 impl Planner<'_> {
     pub(super) fn whole(
@@ -21,24 +25,33 @@ impl Planner<'_> {
         form: &Form,
         shape: &Shape,
         schedule: &Schedule,
+        stock_cycles: f64,
     ) -> Result<Whole, Refusal> {
-        let (loops, mut least_trips) = (shape.root.loops(), Vec::new());
-        let is_fixed = |lp: &&&Counted| !lp.trips.atoms().any(|atom| facts.twins.contains_key(&atom));
-        for lp in loops.iter().filter(is_fixed) {
-            let held_back = u32::from(lp.counter == shape.root.counter && shape.holds_back);
-            let least = match schedule.get(&lp.counter) {
-                Some(&Mode::Lanes(width)) => vector_lanes(facts, lp, self.target).min(width),
-                Some(Mode::Copies(_)) => 2,
-                _ => continue,
-            };
-            least_trips.push((&lp.trips, i64::from(least + held_back)));
-        }
+        let (loops, mut least_trips, mut halved) = (shape.root.loops(), Vec::new(), Vec::new());
         let deepest = shape
             .root
             .located()
             .into_iter()
             .max_by_key(|located| located.path.len())
             .map_or(vec![], |located| located.path);
+        let is_heavy = stock_cycles >= HEAVY_ITERATION * f64::from(USUAL_TRIPS).powi(deepest.len() as i32);
+        let is_fixed = |lp: &&&Counted| !lp.trips.atoms().any(|atom| facts.twins.contains_key(&atom));
+        for lp in loops.iter().filter(is_fixed) {
+            let held_back = u32::from(lp.counter == shape.root.counter && shape.holds_back);
+            let least = match schedule.get(&lp.counter) {
+                Some(&Mode::Lanes(width)) => match vector_lanes(facts, lp, self.target).min(width) {
+                    lanes @ 8.. if is_heavy && !lp.is_innermost() && lp.trips.as_constant().is_none() => {
+                        halved.push(lp.counter);
+                        lanes / 2
+                    }
+                    lanes => lanes,
+                },
+                Some(Mode::Copies(_)) => 2,
+                _ => continue,
+            };
+            least_trips.push((&lp.trips, i64::from(least + held_back)));
+        }
+
         let extents =
             deepest.iter().map(|(lp, _)| if is_fixed(&lp) { &lp.trips } else { &shape.root.trips }).collect_vec();
         facts.guards.assume_all(&facts.graph, shape.scratch.iter().map(|scratch| &scratch.room))?;
@@ -54,7 +67,7 @@ impl Planner<'_> {
                 let trips = trips.materialize(graph);
                 graph.binary(Binary::Mul, work, trips)
             });
-            too_short.push(graph.less_than(work, LEAST_WORK));
+            too_short.push(graph.less_than(work, if is_heavy { LEAST_HEAVY_WORK } else { LEAST_WORK }));
         }
         if too_short.iter().any(|&test| graph.is_true(test)) {
             return Err(Refusal::TooShort);
@@ -67,6 +80,6 @@ impl Planner<'_> {
         });
         let narrowed = predicates.map(|when| (when, graph.and(when, fresh))).collect();
         let is_safe = graph.all(facts.versioned.iter().copied().chain([guarded, shape.root.guard]));
-        Ok(Whole { too_short, is_safe, fresh, narrowed, sanitized: form.sanitized })
+        Ok(Whole { too_short, is_safe, halved, fresh, narrowed, sanitized: form.sanitized })
     }
 }

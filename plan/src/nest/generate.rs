@@ -36,6 +36,8 @@ pub struct Whole {
     /// Tests of the trip counts, the cheapest first; and the guards.
     pub too_short: Vec<Value>,
     pub is_safe: Value,
+    /// The lane loops that run in half a vector if they have too few iterations for a whole one.
+    pub halved: Vec<Value>,
     pub fresh: Value,
     pub narrowed: FxHashMap<Value, Value>,
     pub sanitized: bool,

@@ -32,6 +32,8 @@ use crate::refusal::Refusal;
 use crate::{Note, Plan, Planner};
 
 const LEAST_GAIN: f64 = 1.08;
+/// Where LLVM vectorizes the inner loop, it catches up as that gets longer.
+const LEAST_GAIN_OF_OUTER_LANES: f64 = 1.4;
 /// Copies without lanes only hide latency, some of which the CPU hides by itself. And copies two loops
 /// above the lanes may do worse than copies of the loop in between, which is tried next.
 const LEAST_DOUBTFUL_GAIN: f64 = 1.7;
@@ -69,13 +71,15 @@ impl Planner<'_> {
         let has_lanes = best.schedule.values().any(|mode| !matches!(mode, Mode::Copies(_)));
         let is_in_lanes = |lp: &Counted| best.schedule.contains_key(&lp.counter);
         let is_distant = !is_run && shape.root.children().all(|child| !is_in_lanes(child));
-        if gain < if has_lanes && !is_distant { LEAST_GAIN } else { LEAST_DOUBTFUL_GAIN }
-            && !self.options.force
-            && jam == JamHint::Free
-        {
+        let least = match best.schedule.get(&shape.root.counter) {
+            Some(Mode::Lanes(_)) => LEAST_GAIN_OF_OUTER_LANES,
+            _ if has_lanes && !is_distant => LEAST_GAIN,
+            _ => LEAST_DOUBTFUL_GAIN,
+        };
+        if gain < least && !self.options.force && jam == JamHint::Free {
             return Err(Refusal::NoGain(gain));
         }
-        let whole = self.whole(&mut facts, form, &shape, &best.schedule)?;
+        let whole = self.whole(&mut facts, form, &shape, &best.schedule, stock)?;
         let program = Generator::program(&facts, form, &shape, &best.schedule, self.target, &whole);
         let (headline, mut notes) = describe(form, &shape, &best.schedule, is_run);
         notes.extend(facts.versioned.first().map(|_| Note::plain("unit stride assumed")));

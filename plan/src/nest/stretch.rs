@@ -19,7 +19,7 @@ use crate::lower::widen::{Lanes, Wide};
 use itertools::Itertools;
 
 /// The trip count for which a loop is priced, if nothing better is known.
-const USUAL_TRIPS: u32 = 120;
+pub const USUAL_TRIPS: u32 = 120;
 /// LLVM's reductions lose this much to their horizontal sums and remainders.
 const STOCK_EFFICIENCY: f64 = 0.55;
 
@@ -50,6 +50,8 @@ impl<'a> Generator<'a> {
                     known.filter(|_| !is_tail),
                     is_cheap,
                 );
+                let takes_few = self.whole.is_some_and(|whole| whole.halved.contains(&lp.counter));
+                levels.extend(takes_few.then_some(Level { factor: narrowest / 2, least: 1 }));
                 // A guard vouches for a fixed count; one that changes may be less than a vector.
                 levels.extend(
                     lp.trips.atoms().any(|atom| self.facts.twins.contains_key(&atom)).then_some(Level::whole(1)),

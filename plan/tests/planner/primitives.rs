@@ -312,7 +312,7 @@ fn packing_moves_the_kept_lanes_to_the_front() {
 
 #[test]
 fn unpacking_reads_no_further_than_the_last_element_used() {
-    for reading in [Reading::Advancing, Reading::Before, Reading::After] {
+    for reading in [Reading::Advancing, Reading::Retreating, Reading::Before, Reading::After] {
         let shapes = shapes(&INTEGERS, |b, scalar| b.unpack_lanes(scalar, reading)).into_iter();
         for (target, ty) in shapes.unique_by(|&(target, ty)| (target.avx512, target.has_compress(ty.scalar), ty)) {
             let function = Function::new(target, [I64.into(), Bool.lanes(ty.lanes)], |b, [cursor, mask]| {
@@ -326,13 +326,18 @@ fn unpacking_reads_no_further_than_the_last_element_used() {
             let arrays = [PAGE - count * size, 64].map(|into_page| machine.memory.place(ty.scalar, &dense, into_page));
             let mut run = function.start(&mut machine);
             for (mask, array) in iproduct!(masks(ty.lanes), arrays) {
-                let reads = (0..ty.lanes).filter(|lane| reading != Reading::Advancing || mask >> lane & 1 == 1);
+                let reads = (0..ty.lanes).filter(|lane| reading.is_by_every_lane() || mask >> lane & 1 == 1);
                 let passed = |lane| (mask & low_bits(lane + u32::from(reading == Reading::After))).count_ones();
                 let reads = reads.map(|lane| (lane as usize, u64::from(passed(lane)))).collect_vec();
-                let first = count - reads.last().map_or(0, |read| read.1 + 1);
+                let used = reads.last().map_or(0, |read| read.1 + 1);
+                let (first, step) = if reading == Reading::Retreating { (count - 1, -1) } else { (count - used, 1) };
                 let found = function.call(&mut run, &[&[array + first * size], &lanes_of(mask, ty.lanes)]);
                 for (lane, offset) in reads {
-                    assert_eq!(found[0][lane], first + offset + 1, "lane {lane} of {ty}, {reading:?} under {mask:b}");
+                    assert_eq!(
+                        found[0][lane],
+                        first.wrapping_add_signed(step * offset as i64) + 1,
+                        "lane {lane} of {ty}, {reading:?} under {mask:b}"
+                    );
                 }
             }
         }
