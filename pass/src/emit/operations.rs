@@ -191,6 +191,16 @@ impl<'a> Emitter<'a, '_> {
                 let bits = builder.build_bit_cast(numbers[0], self.integer(self.graph[args[0]].ty.lanes), "")?;
                 builder.build_int_z_extend_or_bit_cast(bits.into_int_value(), self.integer(64), "")?.into()
             }
+            Op::Blend => {
+                let floats = self.ty(Scalar::F32.lanes(ty.lanes));
+                let args: Vec<_> =
+                    numbers.iter().rev().map(|&arg| builder.build_bit_cast(arg, floats, "")).try_collect()?;
+                builder.build_bit_cast(
+                    self.intrinsic("llvm.x86.avx.blendv.ps.256", Some(floats), &args)?.basic(),
+                    result,
+                    "",
+                )?
+            }
             Op::PackWords => self.intrinsic("llvm.x86.avx2.packsswb", Some(result), &numbers)?.basic(),
             Op::SignBits => self.sign_bits(self.graph.scalar(args[0]), numbers[0])?,
             Op::FromBits => {

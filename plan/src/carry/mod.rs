@@ -40,7 +40,7 @@ use crate::ir::graph::{Reach, Value};
 use crate::ir::types::Scalar;
 use crate::lower::price::price;
 use crate::refusal::Refusal;
-use crate::{Note, Plan, Planner};
+use crate::{Note, Plan, Planner, Target};
 
 const LEAST_GAIN: f64 = 1.25;
 /// A loop that may stop at any time is often short, and then only grows.
@@ -73,6 +73,10 @@ struct Solved {
     explanation: crate::Explanation,
 }
 
+fn usual_trips(form: &Form) -> u32 {
+    form.root.hints.trips.unwrap_or(USUAL_TRIPS).min(USUAL_TRIPS)
+}
+
 impl Planner<'_> {
     pub(crate) fn plan_single(&mut self, form: &Form) -> Result<Plan, Refusal> {
         let (options, hints) = (self.options, form.root.hints);
@@ -91,29 +95,22 @@ impl Planner<'_> {
                 "a pragma forbids vectors"
             }));
         }
-        let trips = hints.trips.unwrap_or(USUAL_TRIPS).min(USUAL_TRIPS);
+
         let scalar = baseline::scalar_cycles(form, self.target);
-        let mut best: Result<(Plan, u32), Refusal> = Err(Refusal::TooShort);
-        for width in options.width.or(hints.width).map_or(vec![4, 8, 16, 32, 64], |width| vec![width]) {
-            if trips < solved.least_trips(width) && !(options.force && trips >= width) {
-                break;
-            }
-            let attempt = solved.at_width(form, self, width);
-            let Ok(mut plan) = attempt else {
-                best = best.or(attempt.map(|plan| (plan, width)));
-                break;
-            };
-            let remainder = scalar * f64::from(width) / 4.0;
-            plan.gain = scalar * f64::from(trips) / (price(&plan.program, self.target) + remainder);
-            self.log(|| format!("width {width}: an estimated {:.2}x of {scalar:.2} cycles", plan.gain));
-            if !best.as_ref().is_ok_and(|best| plan.gain < best.0.gain * WIDER_MUST_GAIN) {
-                best = Ok((plan, width));
+        let mut best = self.best_width(form, &mut solved, self.target, scalar);
+        // Tables move eight lanes for less than half of what it takes to move sixteen without them.
+        if self.target.vector_bytes > 32 && solved.moves_by_tables() && options.width.or(hints.width).is_none() {
+            let narrow = self.best_width(form, &mut solved, Target { vector_bytes: 32, ..self.target }, scalar);
+            if let (Ok(wide), Ok(narrow)) = (&mut best, narrow)
+                && narrow.0.gain * WIDER_MUST_GAIN > wide.0.gain
+            {
+                *wide = narrow;
             }
         }
-        let (plan, width) = best?;
+        let (plan, target, width) = best?;
         let branch = solved.branch(form).filter(|_| {
             (LEAST_WAGER..LEAST_GAIN).contains(&plan.gain)
-                && trips >= LEAST_WAGER_TRIPS
+                && usual_trips(form) >= LEAST_WAGER_TRIPS
                 && !solved.may_stop_early()
                 && !options.force
         });
@@ -125,7 +122,7 @@ impl Planner<'_> {
             });
             return Ok(Plan {
                 gain: plan.gain + 0.5 * CYCLES_PER_FLIP * plan.gain / scalar,
-                ..solved.at_width(form, self, width)?
+                ..solved.at_width(form, target, width)?
             });
         }
         let serial = solved.cycles.iter().find(|cycle| matches!(cycle.solution, Solution::Serial));
@@ -138,6 +135,34 @@ impl Planner<'_> {
             Some(cycle) => Err(Refusal::Serial(cycle.members[0].origin)),
             None => Err(Refusal::NoGain(plan.gain)),
         }
+    }
+
+    /// `scalar` is the cycles of one original iteration.
+    fn best_width(
+        &mut self,
+        form: &Form,
+        solved: &mut Solved,
+        target: Target,
+        scalar: f64,
+    ) -> Result<(Plan, Target, u32), Refusal> {
+        let (options, trips) = (self.options, usual_trips(form));
+        let mut best: Result<(Plan, Target, u32), Refusal> = Err(Refusal::TooShort);
+        for width in options.width.or(form.root.hints.width).map_or(vec![4, 8, 16, 32, 64], |width| vec![width]) {
+            if trips < solved.least_trips(width) && !(options.force && trips >= width) {
+                break;
+            }
+            let mut plan = match solved.at_width(form, target, width) {
+                Ok(plan) => plan,
+                Err(refusal) => return best.or(Err(refusal)),
+            };
+            let remainder = scalar * f64::from(width) / 4.0;
+            plan.gain = scalar * f64::from(trips) / (price(&plan.program, target) + remainder);
+            self.log(|| format!("width {width}: an estimated {:.2}x of {scalar:.2} cycles", plan.gain));
+            if !best.as_ref().is_ok_and(|best| plan.gain < best.0.gain * WIDER_MUST_GAIN) {
+                best = Ok((plan, target, width));
+            }
+        }
+        best
     }
 
     fn analyse(&mut self, form: &Form) -> Result<Solved, Refusal> {
@@ -261,10 +286,10 @@ impl Solved {
         guarded.or(choices.map(|choice| choice.0).find(|&condition| varying.includes(graph, condition)))
     }
 
-    fn at_width(&mut self, form: &Form, planner: &Planner, width: u32) -> Result<Plan, Refusal> {
+    fn at_width(&mut self, form: &Form, target: Target, width: u32) -> Result<Plan, Refusal> {
         let guards = self.guards(form, width)?;
         let test = guards.test(&mut self.body.graph)?;
-        let program = Skeleton::emit(self, planner.target, width, test, form.sanitized)?;
+        let program = Skeleton::emit(self, target, width, test, form.sanitized)?;
         let mut notes = self.notes.clone();
         for stream in self.streams.iter().filter(|stream| stream.role == Role::Live) {
             if let Motion::AtCursor { .. } = stream.motion {

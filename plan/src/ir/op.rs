@@ -44,6 +44,8 @@ pub enum Op {
     PermuteBytes,
     /// `vpacksswb`: words saturated to bytes. Each 16 bytes come from the same 16 of both operands.
     PackWords,
+    /// `vblendvps`: of eight `I32` lanes, the second operand's where the first is negative, and elsewhere the third's.
+    Blend,
     /// The lanes that a mask selects, moved to the front; the others are unspecified.
     Compress,
     /// A mask as the low bits of an `I64`.

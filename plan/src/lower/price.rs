@@ -166,6 +166,7 @@ pub fn operation(graph: &Graph, target: Target, value: Value) -> (Work, f64) {
                 _ => (Port::Shuffle, 1.6, 4.0),
             }
         }
+        Op::Blend => (simple, 1.3, 1.0),
         Op::Permute => (Port::Shuffle, 1.6, 5.0),
         Op::PermuteBytes | Op::PackWords => (Port::Shuffle, 1.0, 2.0),
         Op::Compress => (Port::Shuffle, 3.0, 5.0),

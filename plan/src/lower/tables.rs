@@ -106,7 +106,12 @@ impl Builder {
         let mut moved = self.slice(moved, Span { first: 0, lanes: units });
         if let Some(otherwise) = otherwise {
             let (none, otherwise) = (self.less_than(indexes, 0), self.reinterpret(otherwise, unit));
-            moved = self.select(none, otherwise, moved);
+            // With AVX-512, a select would first copy the signs into a mask register.
+            moved = if self.target.avx512 && unit == Scalar::I32 && units == 8 {
+                self.node(Op::Blend, unit.lanes(units), &[indexes, otherwise, moved])
+            } else {
+                self.select(none, otherwise, moved)
+            };
         }
         self.reinterpret(moved, ty.scalar)
     }

@@ -36,6 +36,7 @@ impl Machine {
                 Op::Extract(lane) => args[0][lane as usize]?,
                 Op::Shuffle(ref picks) => args[picks[at] as usize / args[0].len()][picks[at] as usize % args[0].len()]?,
                 Op::Permute => args[0][arg(1)? as usize % lanes]?,
+                Op::Blend => arg(if to.signed(arg(0)?) < 0 { 1 } else { 2 })?,
                 Op::PermuteBytes if arg(1)? >= 128 => 0,
                 Op::PermuteBytes => args[0][at / 16 * 16 + arg(1)? as usize % 16]?,
                 Op::PackWords => from.signed(args[at / 8 % 2][at / 16 * 8 + at % 8]?).clamp(-128, 127) as u64,
