@@ -3,7 +3,8 @@
 use std::cell::Cell;
 
 use itertools::iproduct;
-use lanejam_plan::analysis::guards::Guards;
+use lanejam_plan::Refusal;
+use lanejam_plan::analysis::guards::{Extent, Guards};
 use lanejam_plan::analysis::poly::Poly;
 use lanejam_plan::ir::graph::{Graph, Value};
 use lanejam_plan::ir::op::Op;
@@ -131,5 +132,100 @@ fn an_extent_so_long_that_it_wraps_does_not_pass() {
     assert!(passes(&graph, test, [4096, 8192, 4, 100]));
     for (stride_bits, last_bits) in iproduct!(0..63, 0..63).filter(|(stride, last)| stride + last >= 12) {
         assert!(!passes(&graph, test, [4096, 8192, 1 << stride_bits, 1 << last_bits]), "{stride_bits}, {last_bits}");
+    }
+}
+
+#[test]
+fn a_union_holds_both_extents_and_exists_when_their_order_is_known() {
+    let (mut graph, guards) = loop_with_symbols();
+    graph.pointers.extend([Value(0), Value(1)]);
+    let extent = |base: Poly, (start, end): (i128, i128)| Extent { start: &base + start, end: &base + end };
+    let (array, spans) = (Poly::from(Value(0)), iproduct!(-2..=2, 3..=6));
+    for (a, b) in iproduct!(spans.clone(), spans) {
+        let union = guards.union(&graph, &extent(array.clone(), a), &extent(array.clone(), b));
+        assert_eq!(union, Some(extent(array.clone(), (a.0.min(b.0), a.1.max(b.1)))));
+    }
+    let first = extent(array.clone(), (0, 4));
+    assert_eq!(guards.union(&graph, &first, &extent(&array + &Value(2).into(), (0, 4))), None);
+    // Whatever is known of the addresses, two arrays have no order.
+    graph.ranges.extend([(Value(0), (0, 100)), (Value(1), (200, 300))]);
+    assert_eq!(guards.union(&graph, &first, &extent(Value(1).into(), (0, 4))), None);
+}
+
+#[test]
+fn an_index_from_the_data_is_bounded_only_within_a_table() {
+    for (low, high) in [(0, 255), (-100, 65_435), (-100, 65_436), (70_000, 70_001), (0, 1 << 20)] {
+        let mut graph = Graph::default();
+        let index = graph.define(I64);
+        graph.ranges.insert(index, (low, high));
+        let mut guards = Guards::new([index]);
+        assert!(guards.varies(&graph, &index.into()));
+        let expected = (high - low < 65_536).then(|| Extent { start: (4 * low).into(), end: (4 * high + 4).into() });
+        assert_eq!(guards.extent(&graph, &(&Poly::from(index) * 4), 4), expected);
+    }
+}
+
+#[test]
+fn what_is_assumed_is_known_and_its_opposite_is_refused() {
+    for (sign, bound) in iproduct!([1, -1], -3..=3) {
+        let (graph, mut guards) = loop_with_symbols();
+        let fact = &(&Poly::from(Value(0)) * sign) + bound;
+        guards.assume(&graph, &fact).unwrap();
+        assert_eq!(guards.assumptions(), std::slice::from_ref(&fact));
+        assert!(guards.proves(&graph, &(&fact * 5)) && !guards.proves(&graph, &(&fact - 1)));
+        assert_eq!(guards.clone().assume(&graph, &(&-&fact - 1)), Err(Refusal::GuardsFail));
+        assert_eq!(guards.assume(&graph, &-&fact), Ok(()));
+    }
+}
+
+#[test]
+fn a_stride_goes_the_way_it_is_known_to_or_else_the_way_it_is_written() {
+    let stride = Poly::from(Value(0));
+    for (written, known) in iproduct!([1, -1], [0, 1, -1]) {
+        let (graph, mut guards) = loop_with_symbols();
+        guards.assume(&graph, &(&(&stride * known) - known.abs())).unwrap();
+        let rises = written * if known == 0 { 1 } else { known } > 0;
+        let least = if rises { Poly::default() } else { &(&stride * written) * &LAST.into() };
+        assert_eq!(guards.least(&graph, &line(&Poly::default(), &(&stride * written))), Some(least));
+    }
+}
+
+#[test]
+fn a_constant_gap_needs_no_check() {
+    for gap in -6..=9 {
+        let (graph, mut guards) = loop_with_symbols();
+        let outcome = guards.forbid(&graph, &gap.into(), &(-3).into(), &5.into());
+        assert_eq!((outcome.is_err(), guards.overlap_checks()), ((-3..=5).contains(&gap), 0), "{gap}");
+    }
+}
+
+#[test]
+fn there_is_a_limit_to_the_checks() {
+    let (mut graph, mut guards) = (Graph::default(), Guards::default());
+    let mut add = |at: u32| {
+        let symbol = Poly::from(graph.node(Op::Input(at), I64, &[]));
+        if at % 2 == 0 { guards.assume(&graph, &symbol) } else { guards.forbid(&graph, &symbol, &0.into(), &3.into()) }
+    };
+    assert_eq!((0..200).find(|&at| add(at).is_err()), Some(96));
+}
+
+#[test]
+fn a_test_is_right_at_the_ends_of_each_range_and_passes_for_ordinary_sizes() {
+    let (x, y) = (Poly::from(Value(0)), Poly::from(Value(1)));
+    let polys = [x.clone(), -&x, &x * 3, &x * -(1 << 20), &x * &y, &x + &y, &x - &y];
+    let (least, most) = (i128::from(i64::MIN), i128::from(i64::MAX));
+    let ranges = [(least, most), (0, most), (least, 9), (-(1 << 40), 1 << 40), (-9, 1 << 62), (-(1 << 62), 9)];
+    for (poly, (low, high)) in iproduct!(polys, ranges) {
+        let (mut graph, mut guards) = loop_with_symbols();
+        graph.ranges.extend([(Value(0), (low, high)), (Value(1), (low, high))]);
+        let need = &poly - 2;
+        let Ok(test) = guards.assume(&graph, &need).and_then(|()| guards.test(&mut graph)) else { continue };
+        let powers = (0..64).flat_map(|bits| [1 << bits, (1 << bits) - 1, -(1 << bits)]);
+        let values = powers.filter(|value| (low..=high).contains(value)).collect::<Vec<i128>>();
+        for (&a, &b) in iproduct!(&values, values.iter().step_by(5)) {
+            let (holds, passed) = (at(&need, &[a, b]) >= 0, passes(&graph, test, [a, b, 0, 0]));
+            let is_ordinary = a.abs().max(b.abs()) < 1 << 29 || poly == x;
+            assert!(passed == holds || holds && !is_ordinary, "{need} at {a}, {b} within {low}..={high}");
+        }
     }
 }

@@ -1,10 +1,12 @@
 //! Tests of the planner without LLVM: plans run in an interpreter, and analyses are checked by brute force.
 
 mod comparison;
+mod cycles;
 mod dependences;
 mod dice;
 mod guards;
 mod hazards;
+mod imperfect;
 mod inequalities;
 mod interpreter;
 mod logic;

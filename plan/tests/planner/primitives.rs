@@ -230,7 +230,7 @@ fn counts_restart_at_each_reset() {
         let lower = |b: &mut Builder, [restarts, mask, carry]: [Value; 3]| {
             let (step, odd) = (b.constant(ty.scalar, 3), b.with(Binary::And, restarts, 1));
             let odd = b.nonzero(odd);
-            let (counted, resets) = (b.mask(odd), both_forms(b, mask));
+            let (counted, resets) = (both_forms(b, odd), both_forms(b, mask));
             b.count(step, counted, Some((resets, restarts)), carry)
         };
         let step = |count: u64, restart, resets| if resets { restart } else { count.wrapping_add(3 * (restart & 1)) };
