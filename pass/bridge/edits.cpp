@@ -60,10 +60,10 @@ void bridge_exit_on_equality(Host *host, Loop *loop) {
 }
 
 // Adds an option to the loop that `branch` closes, after dropping those whose names start with `dropped`.
-void bridge_set_loop_option(Instruction *branch, Text name, Text dropped) {
+void bridge_set_loop_option(Instruction *branch, Text name, unsigned value, Text dropped) {
   LLVMContext &context = branch->getContext();
   SmallVector<Metadata *> option{MDString::get(context, name.ref())};
-  if (!name.ref().ends_with(".disable")) option.push_back(ConstantAsMetadata::get(ConstantInt::get(Type::getInt32Ty(context), 1)));
+  if (!name.ref().ends_with(".disable")) option.push_back(ConstantAsMetadata::get(ConstantInt::get(Type::getInt32Ty(context), value)));
   MDNode *old = branch->getMetadata(LLVMContext::MD_loop);
   branch->setMetadata(LLVMContext::MD_loop, makePostTransformationMetadata(context, old, {dropped.ref()}, {MDNode::get(context, option)}));
 }

@@ -60,6 +60,32 @@ void expand(int n, const float *x, const int *dense, int *y) {
   for (int i = 0, next = 0; i < n; i++) y[i] = x[i] > 0 ? dense[next++] : -1;
 }
 
+void expand_backwards(int n, const float *x, const int16_t *dense_end, const int *more_end, int *y) {
+  // CHECK: :[[@LINE+1]]:{{.*}} expand {{.*}} expand
+  for (int i = n - 1; i >= 0; i--) y[i] = x[i] > 0 ? *--dense_end + *--more_end : -1;
+}
+
+void merge(int n, const float *x, const int *first, const int *second, int *y) {
+  // CHECK: :[[@LINE+1]]:{{.*}} cursor `first`; cursor `second`; expand
+  for (int i = 0; i < n; i++) y[i] = x[i] > 0 ? *first++ : *second++;
+}
+
+void partition_to_both_ends(long n, const float *x, float *out) {
+  // CHECK: :[[@LINE+1]]:{{.*}} compress `out`
+  for (long i = 0, low = 0, high = n; i < n; i++)
+    if (x[i] > 0) out[low++] = x[i];
+    else out[--high] = x[i];
+}
+
+size_t peaks(size_t n, const float *x, int *out) {
+  size_t found = 0;
+  // `i` trails the counter that is tested, and is no carried value.
+  // CHECK: :[[@LINE+1]]:{{.*}} width {{[0-9]+}}: cursor `found`; compress `out`
+  for (size_t i = 1; i + 1 < n; i++)
+    if (x[i] > 1 && x[i] > x[i - 1] && x[i] >= x[i + 1]) out[found++] = i;
+  return found;
+}
+
 TRIAL {
   float *x = ARRAY(float, n);
   int kept = 0;
@@ -72,4 +98,8 @@ TRIAL {
   small_structs(n, x, (struct Pair *)ARRAY(int, 2 * n), (struct Pair *)ARRAY(int, 2 * kept));
   OBSERVE(escapes(n, x, ARRAY(int8_t, n), ARRAY(int8_t, n + kept)));
   expand(n, x, ARRAY(int, kept), ARRAY(int, n));
+  expand_backwards(n, x, ARRAY(int16_t, kept) + kept, ARRAY(int, kept) + kept, ARRAY(int, n));
+  merge(n, x, ARRAY(int, kept), ARRAY(int, n - kept), ARRAY(int, n));
+  partition_to_both_ends(n, x, ARRAY(float, n));
+  OBSERVE(peaks(n, x, ARRAY(int, n)));
 }

@@ -92,6 +92,13 @@ impl Builder {
                 keep = element.clone().binary(Binary::Ne, cursor.element(target).get());
                 vec![Stmt::when(keep, vec![cursor.advance(1), cursor.element(target).set(element)])]
             }
+            9 => {
+                let (rejects, element) = (self.array(ty, Content::Values), Place::Element(source).get());
+                let second = self.cursor(rejects);
+                let [kept, rejected] = [(&cursor, target), (&second, rejects)]
+                    .map(|(cursor, array)| vec![cursor.element(array).set(element.clone()), cursor.advance(1)]);
+                vec![Stmt::If(keep, kept, rejected)]
+            }
             5 | 6 => vec![Stmt::when(keep, [vec![cursor.advance(1)], stores].concat())],
             7 => {
                 let always = vec![cursor.element(target).set(self.value(ty)), cursor.advance(1)];
@@ -126,7 +133,18 @@ impl Builder {
                 next + cursor.element(self.array(ty, Content::Values)).get()
             };
         }
-        match self.rng.u32(..6) {
+        let can_retreat = !self.program.type_of(&cursor.position()).is_unsigned();
+        match self.rng.u32(..9) {
+            6 if can_retreat => {
+                vec![Stmt::If(present, vec![cursor.advance(-1), output.set(next)], vec![output.set(0)])]
+            }
+            7 => {
+                // LLVM makes one load of the two, at a choice of addresses.
+                let other = self.array(ty, Content::Values);
+                let second = self.cursor(other);
+                let otherwise = vec![output.set(second.element(other).get()), second.advance(1)];
+                vec![Stmt::If(present, vec![output.set(next), cursor.advance(1)], otherwise)]
+            }
             0 => vec![output.set(next), cursor.advance(present)],
             1 => {
                 let held = self.fresh_state(ty);

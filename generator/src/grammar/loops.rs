@@ -62,6 +62,7 @@ impl Builder {
             let condition = match self.rng.u32(..10) {
                 0 if first == Expr::Int(0) && stride == 1 => counter.get().binary(Binary::Ne, end),
                 1 if !self.index_type.is_unsigned() => counter.get().binary(Binary::Le, end - 1),
+                2 => (counter.get() + 1).binary(Binary::Lt, end),
                 _ => counter.get().binary(Binary::Lt, end),
             };
             (counter.set(first), condition, vec![counter.increase(stride)])

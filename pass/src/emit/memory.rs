@@ -20,6 +20,9 @@ use crate::llvm::value::Value;
 pub const TOUCHES_NOTHING: u64 = 0;
 const READS_ARGUMENTS: u64 = 1;
 
+/// A store across two pages is very slow, and a sparse compaction stays near the start of its buffer.
+const BUFFER_ALIGNMENT: u32 = 1024;
+
 pub fn builder_at_start<'a>(ir: &Editor<'a>, block: BasicBlock<'a>) -> Builder<'a> {
     let builder = ir.context.create_builder();
     match block.get_first_instruction() {
@@ -181,7 +184,8 @@ impl<'a> Emitter<'a, '_> {
         }
         let buffer = builder_at_start(self.ir, home)
             .build_alloca(self.ir.context.i8_type().array_type(bytes), "lanejam.buffer")?;
-        Value::of(buffer).instruction().set_alignment(16).expect("16 is a power of two");
+        let alignment = bytes.next_power_of_two().min(BUFFER_ALIGNMENT);
+        Value::of(buffer).instruction().set_alignment(alignment).expect("it is a power of two");
         self.buffers.insert(number, buffer);
         Ok(buffer)
     }

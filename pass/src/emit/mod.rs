@@ -23,6 +23,8 @@ use crate::machine::Level;
 /// Loop metadata that keeps the pass from taking a loop twice, and LLVM's own passes free to.
 pub const DONE: &str = "lanejam.done";
 
+const ALIGNMENT: &str = "llvm.loop.align";
+
 type Emitted<T = ()> = Result<T, BuilderError>;
 
 pub struct Version {
@@ -79,9 +81,15 @@ pub fn emit(host: Host, jobs: &[Job]) -> Emitted<bool> {
         host.exit_on_equality(lp);
         // The requests have been met, so LLVM must not warn that they were not.
         if lp.option("llvm.loop.vectorize.enable") == Some(1) {
-            latch.set_loop_option("llvm.loop.isvectorized", "llvm.loop.vectorize.");
+            latch.set_loop_option("llvm.loop.isvectorized", 1, "llvm.loop.vectorize.");
         }
-        latch.set_loop_option(DONE, "llvm.loop.unroll_and_jam.");
+        latch.set_loop_option(DONE, 1, "llvm.loop.unroll_and_jam.");
+    }
+    // Where a loop of many branches lies within the cache lines changes its speed by a quarter.
+    for job in jobs.iter().filter(|job| job.versions.iter().any(|version| version.plan.is_wager)) {
+        if job.region.loops[0].option(ALIGNMENT).is_none() {
+            job.region.latch.set_loop_option(ALIGNMENT, 64, ALIGNMENT);
+        }
     }
     jobs.iter().try_for_each(|job| emit_job(&ir, &mut shared, job))?;
     ir.promote(shared.variables);
@@ -156,7 +164,7 @@ fn emit_job<'a>(ir: &Editor<'a>, shared: &mut Shared, job: &Job) -> Emitted {
         let latch = copies[state.len()].block().expect("a terminator is in a block");
         ["llvm.loop.unroll.disable", "llvm.loop.isvectorized"]
             .iter()
-            .for_each(|option| latch.set_loop_option(option, option));
+            .for_each(|option| latch.set_loop_option(option, 1, option));
     }
     ir.builder.build_unconditional_branch(blocks[0].basic()).map(drop)
 }

@@ -14,7 +14,7 @@ use crate::llvm::value::{Block, Value};
 /// Keeps this pass, the vectorizer and the unroller off the loop that has this latch.
 fn seal(latch: Block) {
     for option in [DONE, "llvm.loop.isvectorized", "llvm.loop.unroll.disable"] {
-        latch.set_loop_option(option, option);
+        latch.set_loop_option(option, 1, option);
     }
 }
 

@@ -91,9 +91,9 @@ impl Block {
     }
 
     /// Adds an option to the loop of which this is the latch, and drops those that start with `dropped`.
-    pub fn set_loop_option(self, name: &str, dropped: &str) {
+    pub fn set_loop_option(self, name: &str, value: u32, dropped: &str) {
         // SAFETY: the texts outlive the call.
-        unsafe { ffi::bridge_set_loop_option(self.terminator().0, name.into(), dropped.into()) }
+        unsafe { ffi::bridge_set_loop_option(self.terminator().0, name.into(), value, dropped.into()) }
     }
 }
 

@@ -108,7 +108,7 @@ unsafe extern "C" {
         list: List,
     );
     pub fn bridge_exit_on_equality(host: Host, lp: Loop);
-    pub fn bridge_set_loop_option(branch: Value, name: Text, dropped: Text);
+    pub fn bridge_set_loop_option(branch: Value, name: Text, value: u32, dropped: Text);
     pub fn bridge_copy_access_metadata(from: Value, to: Value, trust_scopes: bool);
     pub fn bridge_intrinsic_for(module: LLVMModuleRef, name: Text, signature: LLVMTypeRef) -> Value;
     pub fn bridge_promote(function: Value, variables: *const Value, count: usize);

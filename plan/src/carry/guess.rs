@@ -24,6 +24,8 @@ pub struct Guess<'a> {
     pub members: &'a [Carried],
     pub methods: &'a [Method],
     pub carries: &'a [Value],
+    /// In steps.
+    pub retry_cost: f64,
 }
 
 /// The value that a member takes when it changes, if that is known without the cycle.
@@ -79,7 +81,7 @@ impl Guess<'_> {
         b.when(is_wrong, RETRY_FREQUENCY, |b| {
             let retries = b.zeroed(Scalar::I64);
             let rounds = b.open(true);
-            let (made, cost) = (b.get(retries), b.int(-i64::from(width)));
+            let (made, cost) = (b.get(retries), b.int(-(f64::from(width) * self.retry_cost) as i64));
             let (is_hopeless, one) = (b.equals(made, MOST_RETRIES.into()), b.int(1));
             let left = b.get(credit);
             let is_spent = b.less_than(left, 0);

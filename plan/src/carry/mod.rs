@@ -24,6 +24,8 @@ mod streams;
 mod trackers;
 mod update;
 
+use std::ops::Range;
+
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
@@ -32,7 +34,7 @@ use self::body::{Body, MOST_ITERATIONS, Role};
 use self::cycles::{Cycle, Method, Solution};
 use self::exits::Exits;
 use self::finals::Wanted;
-use self::skeleton::{LEAST_WAGER_TRIPS, Skeleton, USUAL_TRIPS, Wager};
+use self::skeleton::{LEAST_WAGER_TRIPS, MISS_COST, Skeleton, USUAL_TRIPS, Wager};
 use self::streams::{Cursor, Motion, Stream};
 use crate::analysis::poly::Poly;
 use crate::ir::form::Form;
@@ -45,12 +47,14 @@ use crate::{Note, Plan, Planner, Target};
 const LEAST_GAIN: f64 = 1.25;
 /// A loop that may stop at any time is often short, and then only grows.
 const LEAST_GAIN_WITH_EXIT: f64 = 2.0;
-/// From this estimate up to the least gain, a loop with a branch is vectorized only while the data make that branch hard to predict.
-const LEAST_WAGER: f64 = 0.45;
+/// Between these estimates, a loop with a branch is vectorized only while the data make that branch hard to predict.
+const WAGERS: Range<f64> = 0.45..1.4;
 
 /// What a change of a branch's direction costs on average, and the fewest in 256 iterations that count as hard.
 const CYCLES_PER_FLIP: f64 = 12.0;
 const LEAST_FLIPS: u32 = 24;
+/// Improving a wrong guess takes as long as this many steps, with the branch that it mispredicts.
+const RETRY_IN_STEPS: f64 = 5.0;
 /// A wider step leaves a longer remainder and makes more code, so it has to be this much faster.
 const WIDER_MUST_GAIN: f64 = 1.04;
 
@@ -69,6 +73,8 @@ struct Solved {
     length: Value,
     needs: Vec<Poly>,
     wager: Option<Wager>,
+    /// What improving a wrong guess costs, in steps whose gain it takes.
+    retry_cost: f64,
     notes: Vec<Note>,
     explanation: crate::Explanation,
 }
@@ -107,15 +113,20 @@ impl Planner<'_> {
                 *wide = narrow;
             }
         }
-        let (plan, target, width) = best?;
+        let (mut plan, target, width) = best?;
+        let retry_cost = (RETRY_IN_STEPS / (plan.gain - 1.0).max(0.0)).clamp(1.0, MISS_COST.into());
+        if retry_cost > 1.0 && solved.cycles.iter().any(|cycle| matches!(cycle.solution, Solution::Guess(_))) {
+            solved.retry_cost = retry_cost;
+            plan = Plan { gain: plan.gain, ..solved.at_width(form, target, width)? };
+        }
         let branch = solved.branch(form).filter(|_| {
-            (LEAST_WAGER..LEAST_GAIN).contains(&plan.gain)
+            WAGERS.contains(&plan.gain)
                 && usual_trips(form) >= LEAST_WAGER_TRIPS
                 && !solved.may_stop_early()
                 && !options.force
         });
         if let Some(condition) = branch {
-            let deficit = scalar * (LEAST_GAIN / plan.gain - 1.0);
+            let deficit = scalar * (WAGERS.end / plan.gain - 1.0);
             solved.wager = Some(Wager {
                 condition,
                 least_flips: ((256.0 * deficit / CYCLES_PER_FLIP).ceil() as u32).max(LEAST_FLIPS),
@@ -211,6 +222,7 @@ impl Planner<'_> {
             length,
             needs,
             wager: None,
+            retry_cost: 1.0,
             notes,
             explanation,
         };
@@ -271,7 +283,8 @@ impl Solved {
 
     /// A condition on the data that the original loop has to branch on.
     fn branch(&self, form: &Form) -> Option<Value> {
-        let mut varying = Reach::from(self.body.lp.definitions());
+        let data = self.body.lp.definitions().into_iter().filter(|leaf| !self.closed_forms.contains_key(leaf));
+        let mut varying = Reach::from(data.filter(|&leaf| leaf != self.body.lp.counter));
         // Gathers make even the trial too dear.
         let is_gathered = |stream: &Stream| stream.motion == Motion::Direct && stream.bounded != stream.site.address;
         (!self.streams.iter().any(is_gathered)).then_some(())?;
@@ -302,6 +315,13 @@ impl Solved {
         notes.extend(self.wager.map(|_| Note::plain("used while its branch is hard to predict")));
         notes.extend(self.body.versioned.first().map(|_| Note::plain("unit stride assumed")));
         let headline = format!("vectorized with width {width}");
-        Ok(Plan { program, headline, notes, overlap_checks: guards.overlap_checks(), gain: 0.0 })
+        Ok(Plan {
+            program,
+            headline,
+            notes,
+            overlap_checks: guards.overlap_checks(),
+            gain: 0.0,
+            is_wager: self.wager.is_some(),
+        })
     }
 }

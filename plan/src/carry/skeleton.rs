@@ -28,7 +28,7 @@ const STAGING_BYTES: u32 = 8192;
 /// Many searches end at once, and should not pay for any set-up.
 const ITERATIONS_BEFORE_SEARCH: u32 = 12;
 /// Each step earns its iterations as credit; a step handed to scalar code costs this many steps' worth.
-const MISS_COST: u32 = 5;
+pub const MISS_COST: u32 = 5;
 const MISSES_FORGIVEN: u32 = 3;
 const LEAST_PAUSE: u32 = 8192;
 
@@ -275,8 +275,9 @@ impl<'a> Skeleton<'a> {
         let most = b.int(TRIAL);
         let length = b.min(length, most);
         let run = self.episode(start, length, f64::from(TRIAL / 2), Some((wager.condition, flips)), true)?;
-        let is_lost = wager.is_lost(&mut self.b, flips, run, 0);
-        self.b.decline_if(is_lost);
+        let (is_lost, is_cut_short) = (wager.is_lost(&mut self.b, flips, run, 0), self.b.less(run, length));
+        let fails = self.b.or(is_lost, is_cut_short);
+        self.b.decline_if(fails);
         self.b.close_if(label, is_first, 1.0);
         Ok(())
     }

@@ -168,13 +168,13 @@ impl Step<'_, '_> {
         }
         let (b, lanes, members) = (&mut *self.b, &mut self.lanes, &cycle.members[..]);
         let carries = &variables.iter().map(|&variable| b.get(variable)).collect_vec();
-        let found = match &cycle.solution {
-            Solution::Exact(method) => vec![method.find(b, lanes, graph.scalar(members[0].phi), carries[0])],
-            Solution::Guess(methods) => {
-                Guess { members, methods, carries }.solve(b, lanes, spares, self.steps, self.credit)
-            }
-            Solution::Serial => solve::in_turn(b, lanes, members, carries),
-        };
+        let found =
+            match &cycle.solution {
+                Solution::Exact(method) => vec![method.find(b, lanes, graph.scalar(members[0].phi), carries[0])],
+                Solution::Guess(methods) => Guess { members, methods, carries, retry_cost: self.solved.retry_cost }
+                    .solve(b, lanes, spares, self.steps, self.credit),
+                Solution::Serial => solve::in_turn(b, lanes, members, carries),
+            };
         for ((member, found), &variable) in members.iter().zip(found).zip(variables) {
             self.updates.push((variable, found.carry));
             if matches!(self.solved.wanted[at], Wanted::EveryLane) {

@@ -83,7 +83,7 @@ impl Planner<'_> {
         let program = Generator::program(&facts, form, &shape, &best.schedule, self.target, &whole);
         let (headline, mut notes) = describe(form, &shape, &best.schedule, is_run);
         notes.extend(facts.versioned.first().map(|_| Note::plain("unit stride assumed")));
-        Ok(Plan { program, headline, notes, overlap_checks: facts.guards.overlap_checks(), gain })
+        Ok(Plan { program, headline, notes, overlap_checks: facts.guards.overlap_checks(), gain, is_wager: false })
     }
 
     fn search<T>(
