@@ -3,7 +3,6 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 
 #define COUNT(items) (sizeof(items) / sizeof *(items))
@@ -50,7 +49,8 @@ void *array(size_t count, size_t size, int is_float) {
     // Sevenths are inexact, so a sum that is regrouped or fused comes out differently.
     if (is_float && size == sizeof(float)) ((float *)start)[at] = number / 7.0f;
     else if (is_float) ((double *)start)[at] = number / 7.0;
-    else memcpy(start + at * size, &number, size);
+    // Not memcpy, through which MemorySanitizer would pass on what it last knew of this uninstrumented stack.
+    else for (size_t byte = 0; byte < size; byte++) start[at * size + byte] = number >> 8 * (byte % 8);
   }
   return start;
 }

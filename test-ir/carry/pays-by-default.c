@@ -13,3 +13,14 @@ void filter(int n, const int *x, int *y) {
   for (int i = 0; i < n; i++)
     if (x[i] > 0) *y++ = x[i];
 }
+
+// Only the scalar code's mispredictions can be saved, so the data decide at run time.
+double sum_present(int n, const double *x, long *count) {
+  double sum = 0;
+  long present = 0;
+  // CHECK: :[[@LINE+1]]:3: remark: vectorized {{.*}} used while its branch is hard to predict
+  for (int i = 0; i < n; i++)
+    if (x[i] == x[i]) sum += x[i], present++;
+  *count = present;
+  return sum;
+}

@@ -48,3 +48,14 @@ int ordinary(int n, const int *x, int *y) {
   for (int i = 0; i < n; i++) sum += y[i] = x[i] * 3;
   return sum;
 }
+
+struct Table {
+  int *keys, count;
+};
+
+int looks_up(const struct Table *table, int key) {
+  // CHECK: :[[@LINE+1]]:3: remark: left as it is: it is a search that probably ends within a few iterations
+  for (int i = 0; i < table->count; i++)
+    if (table->keys[i] == key) return i;
+  return -1;
+}

@@ -37,9 +37,19 @@ void nearest(int n, int m, const float *points, const float *centres, int *choic
   }
 }
 
+void iterate(int n, int m, const float *x, float *y) {
+  // So heavy that four to seven outer iterations run in half a vector.
+  // CHECK: :[[@LINE+1]]:{{.*}} outer loop vectorized
+  for (int i = 0; i < n; i++) {
+    float root = 1;
+    for (int j = 0; j < m; j++) y[j * n + i] = root = 0.5f * (root + (1 + x[i] * x[i]) / root);
+  }
+}
+
 TRIAL {
   int m = between(0, 12);
   convolve(n, m, ARRAY(float, n + m), ARRAY(float, m), ARRAY(float, n));
   fill_down(m, n, ARRAY(float, m * n));
+  for (int few = n % 5; few < 18; few += 5) iterate(few, m, ARRAY(float, few), ARRAY(float, few * m));
   nearest(n, m, ARRAY(float, n), ARRAY(float, m), ARRAY(int, n));
 }

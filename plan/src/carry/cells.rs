@@ -78,16 +78,8 @@ impl Body {
         let mut contents = self.graph.constant(self.graph[first.value].ty, 0);
         if let Some(load) = class.first(false) {
             let certain = self.is_certain(class, 0);
-            // A store above might replace the pointer that this address comes from before the source follows it.
-            let above = self
-                .lp
-                .accesses()
-                .take_while(|access| access.origin != load.origin)
-                .filter(|a| a.is_store)
-                .collect_vec();
-            let stale =
-                above.into_iter().cartesian_product(&self.prelude).any(|(a, b)| form.may_alias(a.origin, b.origin))
-                    && is_indirect;
+            let above = self.lp.accesses().take_while(|access| access.origin != load.origin);
+            let stale = form.may_replace(above, &self.prelude) && is_indirect;
             let steered = self.graph.leaves([load.when]).iter().any(|leaf| states.contains(leaf));
             let worth_waiting = store.is_some() || steered || self.graph.pointers.contains(&load.value);
             if stale || !certain && (is_indirect || !worth_waiting) {

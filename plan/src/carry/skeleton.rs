@@ -117,17 +117,19 @@ impl Solved {
             || self.streams.iter().any(|stream| matches!(stream.motion, Motion::AtCursor { .. }))
     }
 
+    pub fn is_costly_to_end(&self) -> bool {
+        self.wanted.iter().any(|wanted| matches!(wanted, Wanted::Best(_)))
+            || self.streams.iter().any(|s| s.is_delayed())
+    }
+
     /// The fewest iterations that repay setting up and merging.
     pub fn least_trips(&self, width: u32) -> u32 {
-        let is_costly = self.wanted.iter().any(|wanted| matches!(wanted, Wanted::Best(_)))
-            || self.streams.iter().any(|s| s.is_delayed());
-        width.max(if self.wager.is_some() {
-            LEAST_WAGER_TRIPS
-        } else if is_costly {
-            48
-        } else {
-            24
-        })
+        let least = match self.wager {
+            Some(_) => LEAST_WAGER_TRIPS,
+            None if self.is_costly_to_end() => 48,
+            None => 24,
+        };
+        least.max(width).max(self.break_even)
     }
 }
 
@@ -227,6 +229,9 @@ impl<'a> Skeleton<'a> {
                 b.set(cap, shorter);
                 b.leave_if(can_shrink, attempt);
             }
+            // The accesses may draw apart, but only a long loop is worth the wait.
+            let is_brief = count.map_or(b.truth(false), |count| b.less_than(count, USUAL_TRIPS));
+            b.when(is_brief, RARELY, |b| Self::give_up(b, done, whole));
             if uses_scalar && limit.is_some() { b.leave(vectors) } else { Self::give_up(b, done, whole) }
         });
         let trips = f64::from(body.lp.hints.trips.unwrap_or(USUAL_TRIPS).min(USUAL_TRIPS));

@@ -127,6 +127,11 @@ impl Form {
     pub fn may_alias(&self, a: Origin, b: Origin) -> bool {
         !self.disjoint.contains(&(a.min(b), a.max(b)))
     }
+
+    /// Whether a store `above` a load might replace a pointer among the `hoisted` before the source follows it.
+    pub fn may_replace<'a>(&self, mut above: impl Iterator<Item = &'a Access>, hoisted: &[Access]) -> bool {
+        above.any(|access| access.is_store && hoisted.iter().any(|load| self.may_alias(access.origin, load.origin)))
+    }
 }
 
 impl Access {

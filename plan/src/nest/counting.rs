@@ -97,14 +97,9 @@ impl Counting {
                 && steering.contains(&load.value)
                 && [load.address, load.when, *context].iter().all(|&v| !self.affine.varies(&self.graph, v))
         })?;
-        // A store above might replace the pointer that this address comes from before the source follows it.
-        let stores = accesses[..at].iter().filter(|access| access.0.is_store);
+
         let is_indirect = !self.graph.leaves([load.address]).is_empty();
-        if is_indirect
-            && stores
-                .cartesian_product(&self.prelude)
-                .any(|(store, earlier)| form.may_alias(store.0.origin, earlier.origin))
-        {
+        if is_indirect && form.may_replace(accesses[..at].iter().map(|access| &access.0), &self.prelude) {
             return None;
         }
         let when = self.graph.and(context, load.when);

@@ -13,10 +13,13 @@ use crate::refusal::Refusal;
 use itertools::Itertools;
 
 /// With fewer iterations in all, the guards cost more than the schedule saves.
-const LEAST_WORK: i64 = 128;
+const LEAST_WORK: f64 = 128.0;
+/// A smaller gain than this needs more of them in proportion, and so does a triangle, whose rows are short at one end.
+const LARGE_GAIN: f64 = 5.0;
+const FOR_A_TRIANGLE: f64 = 4.0;
 /// Iterations of this many cycles are worth it sooner, and even in half a vector.
 const HEAVY_ITERATION: f64 = 8.0;
-const LEAST_HEAVY_WORK: i64 = 32;
+const LEAST_HEAVY_WORK: f64 = 32.0;
 
 impl Planner<'_> {
     pub(super) fn whole(
@@ -25,7 +28,7 @@ impl Planner<'_> {
         form: &Form,
         shape: &Shape,
         schedule: &Schedule,
-        stock_cycles: f64,
+        (stock_cycles, gain): (f64, f64),
     ) -> Result<Whole, Refusal> {
         let (loops, mut least_trips, mut halved) = (shape.root.loops(), Vec::new(), Vec::new());
         let deepest = shape
@@ -67,7 +70,9 @@ impl Planner<'_> {
                 let trips = trips.materialize(graph);
                 graph.binary(Binary::Mul, work, trips)
             });
-            too_short.push(graph.less_than(work, if is_heavy { LEAST_HEAVY_WORK } else { LEAST_WORK }));
+            let least = if is_heavy { LEAST_HEAVY_WORK } else { LEAST_WORK * (LARGE_GAIN / gain).max(1.0) };
+            let is_triangle = !deepest.iter().all(|(lp, _)| is_fixed(&lp));
+            too_short.push(graph.less_than(work, (least * if is_triangle { FOR_A_TRIANGLE } else { 1.0 }) as i64));
         }
         if too_short.iter().any(|&test| graph.is_true(test)) {
             return Err(Refusal::TooShort);

@@ -79,7 +79,7 @@ impl Planner<'_> {
         if gain < least && !self.options.force && jam == JamHint::Free {
             return Err(Refusal::NoGain(gain));
         }
-        let whole = self.whole(&mut facts, form, &shape, &best.schedule, stock)?;
+        let whole = self.whole(&mut facts, form, &shape, &best.schedule, (stock, gain))?;
         let program = Generator::program(&facts, form, &shape, &best.schedule, self.target, &whole);
         let (headline, mut notes) = describe(form, &shape, &best.schedule, is_run);
         notes.extend(facts.versioned.first().map(|_| Note::plain("unit stride assumed")));
