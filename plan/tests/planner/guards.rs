@@ -204,7 +204,7 @@ fn there_is_a_limit_to_the_checks() {
     let (mut graph, mut guards) = (Graph::default(), Guards::default());
     let mut add = |at: u32| {
         let symbol = Poly::from(graph.node(Op::Input(at), I64, &[]));
-        if at % 2 == 0 { guards.assume(&graph, &symbol) } else { guards.forbid(&graph, &symbol, &0.into(), &3.into()) }
+        if at.is_multiple_of(2) { guards.assume(&graph, &symbol) } else { guards.forbid(&graph, &symbol, &0.into(), &3.into()) }
     };
     assert_eq!((0..200).find(|&at| add(at).is_err()), Some(96));
 }
