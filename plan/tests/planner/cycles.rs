@@ -142,6 +142,20 @@ fn an_operand_that_is_sometimes_the_identity_makes_a_conditional_sum() {
 }
 
 #[test]
+fn a_step_that_the_state_chooses_is_taken_as_a_choice_of_steps() {
+    for (op, state_first) in iproduct!([Binary::Add, Binary::Sub], [true, false]) {
+        let update = |s: &mut Sketch, Inputs { old, p, .. }| {
+            let [zero, one, limit] = [0, 1, 1000].map(|number| s.number(I32, number));
+            let has_room = s.less(old, limit);
+            let counts = s.and(p, has_room);
+            let step = s.select(counts, one, zero);
+            if state_first { s.binary(op, old, step) } else { s.binary(op, step, old) }
+        };
+        assert_eq!(kind(I32, update) == "serial cycle", op == Binary::Sub && !state_first, "{op:?} {state_first}");
+    }
+}
+
+#[test]
 fn a_condition_that_is_only_partly_on_the_state_is_split() {
     let update = |s: &mut Sketch, Inputs { old, x, p, q, .. }| {
         let is_greater = s.less(old, x);
@@ -207,4 +221,25 @@ fn states_form_one_cycle_only_if_each_needs_the_other() {
 fn a_state_that_is_the_address_of_its_next_value_is_refused() {
     let chase = case(I64, 0, |s, Inputs { old, .. }| [s.load(I64, old, None); 2]);
     assert!(matches!(chase.plan(Target::AVX2, "force"), Err(Refusal::PointerChase(_))));
+}
+
+#[test]
+fn a_state_is_followed_through_loads() {
+    let through_two = case(I64, 0, |s, Inputs { old, .. }| {
+        let link = s.load(I64, old, None);
+        [s.load(I64, link, None); 2]
+    });
+    assert!(matches!(through_two.plan(Target::AVX2, "force"), Err(Refusal::PointerChase(_))));
+
+    // A load that the state only steers, and that it does not come back from, is no obstacle.
+    let steered = notes(I32, |s, Inputs { old, x, y, p, .. }| {
+        let (new, array) = (s.select(p, x, old), s.array(I32, 2));
+        let (array, is_wanted) = (s.pointer(array), s.less(y, old));
+        let (wide, byte) = (s.convert(old, I64), s.int(4));
+        let offset = s.and(wide, byte);
+        let address = s.add(array, offset);
+        let loaded = s.load(I32, address, Some(is_wanted));
+        [new, s.select(is_wanted, loaded, y)]
+    });
+    assert!(steered.starts_with("conditional scalar"), "{steered}");
 }

@@ -124,7 +124,12 @@ fn two_arrays_pass_exactly_when_their_extents_share_no_byte() {
 
 #[test]
 fn an_extent_so_long_that_it_wraps_does_not_pass() {
+    [i64::MIN, 0].into_iter().for_each(check_long_extents);
+}
+
+fn check_long_extents(least_stride: i64) {
     let (mut graph, mut guards) = loop_with_symbols();
+    graph.ranges.insert(Value(2), (least_stride.into(), i64::MAX.into()));
     graph.pointers.extend([Value(0), Value(1)]);
     let [a, b] = [0, 1].map(|at| guards.extent(&graph, &line(&Value(at).into(), &Value(2).into()), 4).unwrap());
     guards.keep_apart(&graph, &a, &b).unwrap();
@@ -204,7 +209,11 @@ fn there_is_a_limit_to_the_checks() {
     let (mut graph, mut guards) = (Graph::default(), Guards::default());
     let mut add = |at: u32| {
         let symbol = Poly::from(graph.node(Op::Input(at), I64, &[]));
-        if at.is_multiple_of(2) { guards.assume(&graph, &symbol) } else { guards.forbid(&graph, &symbol, &0.into(), &3.into()) }
+        if at.is_multiple_of(2) {
+            guards.assume(&graph, &symbol)
+        } else {
+            guards.forbid(&graph, &symbol, &0.into(), &3.into())
+        }
     };
     assert_eq!((0..200).find(|&at| add(at).is_err()), Some(96));
 }

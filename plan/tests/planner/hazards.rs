@@ -20,6 +20,11 @@ enum Access {
     /// Waits for the end of the episode.
     MaskedStore,
     Compress,
+    /// Stores one element at a cursor, and under the condition one more.
+    Escape,
+    Expand,
+    /// Adds to what the iteration before it stored, which becomes a carried value.
+    Accumulate,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -56,27 +61,36 @@ impl Pair {
         let held = s.carry(init);
         let next = s.select(when, data, held);
         s.set_next(held, next);
-        let mut latest = next;
+        let (mut latest, mut shared_cursor) = (next, None);
         for ((access, scalar), array) in self.accesses.into_iter().zip([first, second]) {
-            let position = if access == Access::Compress {
-                let cursor = s.carry(zero);
-                let moved = s.with(Binary::Add, cursor, 1);
-                let next = s.select(when, moved, cursor);
+            let (is_escape, has_cursor) =
+                (access == Access::Escape, matches!(access, Access::Compress | Access::Escape | Access::Expand));
+            let position = if has_cursor {
+                let cursor = *shared_cursor.get_or_insert_with(|| s.carry(zero));
+                let [moved, otherwise] = [1, 0].map(|step| s.with(Binary::Add, cursor, step + i64::from(is_escape)));
+                let next = s.select(when, moved, otherwise);
                 s.set_next(cursor, next);
                 cursor
             } else {
                 index
             };
-            let stride = if access == Access::Compress { scalar.bytes().into() } else { self.stride };
+            let stride = if has_cursor { scalar.bytes().into() } else { self.stride };
             let address = s.element(array, position, stride);
-            if access == Access::Load {
-                let loaded = s.load(scalar, address, None);
+            if matches!(access, Access::Load | Access::Expand | Access::Accumulate) {
+                let from = s.with(Binary::Sub, address, if access == Access::Accumulate { stride } else { 0 });
+                let loaded = s.load(scalar, from, has_cursor.then_some(when));
                 let loaded = s.convert(loaded, I32);
-                latest = s.add(latest, loaded);
-            } else {
+                let sum = s.add(latest, loaded);
+                latest = if has_cursor { s.select(when, sum, latest) } else { sum };
+            }
+            if !matches!(access, Access::Load | Access::Expand) {
                 latest = s.with(Binary::Mul, latest, 77);
                 let value = s.convert(latest, scalar);
-                s.store(address, value, (access != Access::Store).then_some(when));
+                if is_escape {
+                    s.store(address, value, None);
+                }
+                let address = s.with(Binary::Add, address, if is_escape { stride } else { 0 });
+                s.store(address, value, (has_cursor || access == Access::MaskedStore).then_some(when));
             }
         }
         let kept = beside(&mut s, index, 0);
@@ -151,4 +165,48 @@ fn a_compaction_may_write_behind_its_load_but_not_ahead() {
         assert!(pair.runs_in_vectors() || !is_behind && gap < stride * TRIPS, "{pair:?}");
         Pair { accesses: [(Compress, y), (Load, x)], ..pair }.runs_in_vectors();
     }
+}
+
+#[test]
+fn a_cursor_that_takes_two_elements_is_kept_apart_for_twice_the_length() {
+    for (stride, gap) in iproduct!([4, -4], (-13 * TRIPS..5 * TRIPS).step_by(12)) {
+        let pair = Pair { accesses: [(Access::Load, I32), (Access::Escape, I32)], stride, gap, is_gap_known: false };
+        let lowest_load = stride.min(0) * (TRIPS - 1);
+        let is_apart = gap + 8 * TRIPS <= lowest_load || gap >= lowest_load + 4 * TRIPS;
+        assert!(pair.runs_in_vectors() || !is_apart, "{pair:?}");
+    }
+}
+
+#[test]
+fn what_the_previous_iteration_stored_is_carried_instead_of_loaded() {
+    use Access::*;
+    for (accesses, stride) in iproduct!([[Load, Store], [Store, Load]], [4, -4]) {
+        let gap = if accesses[0] == Load { stride } else { -stride };
+        let pair = Pair { accesses: accesses.map(|access| (access, I32)), stride, gap, is_gap_known: true };
+        assert!(pair.runs_in_vectors(), "{pair:?}");
+    }
+}
+
+#[test]
+fn other_accesses_keep_clear_of_a_carried_element_and_of_a_shared_cursor() {
+    use Access::*;
+    let orders = [
+        [Accumulate, Store],
+        [Store, Accumulate],
+        [Load, Accumulate],
+        [Compress, Compress],
+        [Expand, Compress],
+        [Compress, Expand],
+    ];
+    let gaps = (-24..=24).step_by(4).chain([-8 * TRIPS, 8 * TRIPS]);
+    for (accesses, gap, is_gap_known) in iproduct!(orders, gaps, [false, true]) {
+        let pair = Pair { accesses: accesses.map(|access| (access, I32)), stride: 4, gap, is_gap_known };
+        assert!(pair.runs_in_vectors() || gap.abs() < 4 * TRIPS || is_gap_known, "{pair:?}");
+    }
+}
+
+#[test]
+fn an_element_that_overlaps_the_next_is_not_updated_in_place() {
+    let accesses = [(Access::Load, I32), (Access::Store, I32)];
+    assert!(!Pair { accesses, stride: 2, gap: 0, is_gap_known: true }.runs_in_vectors());
 }

@@ -56,3 +56,12 @@ fn a_multiple_of_the_step_is_found_exactly_when_one_lies_between_the_bounds() {
         assert_eq!(found, (low..=low + length).any(|n| n % step == 0), "{step} in {low} + {length}");
     }
 }
+
+#[test]
+fn a_system_that_only_just_holds_at_some_point_is_not_disproved() {
+    for_all(4000, (vec((polys(1, -9..=9i128), 0..2i128), 2..8), vec(-50..50i128, 3)), |(rows, point)| {
+        let system: Vec<_> = rows.iter().map(|(poly, slack)| poly + (slack - at(poly, &point))).collect();
+        prop_assert!(may_hold(&system));
+        Ok(())
+    });
+}
