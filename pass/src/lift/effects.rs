@@ -39,21 +39,33 @@ impl Lifter<'_> {
         if self.access_local(access, operands[usize::from(is_store)], when)? {
             return Ok(());
         }
-        let lp = access.block().and_then(|block| self.host.loop_of(block)).filter(|lp| self.region.loops == [*lp]);
-        let readable = lp.is_some_and(|lp| self.host.always_readable(access, lp));
+
         let (address, mut loaded) = (self.value(operands[usize::from(is_store)])?, None);
-        let forks = self.forks(address, when);
-        for &(address, when) in &forks {
+        for (address, when) in self.forks(address, when) {
             let value = if is_store { self.value(operands[0])? } else { self.define(access)? };
             if self.graph.scalar(value) == Scalar::Bool {
                 return self.unsupported("a one-bit access", access);
             }
-            let (readable, origin) = (readable && forks.len() == 1, self.origin(access));
-            body.push(Item::Access(Access { is_store, address, value, when, readable, origin }));
+            let origin = self.origin(access);
+            body.push(Item::Access(Access { is_store, address, value, when, readable: false, origin }));
             loaded = (!is_store).then(|| loaded.map_or(value, |other| self.graph.select(when, value, other)));
         }
         self.values.extend(loaded.map(|loaded| (access, loaded)));
         Ok(())
+    }
+
+    /// Asks of the loads that a single loop may skip whether they could be made anyway, which takes LLVM long.
+    pub(super) fn mark_readable(&self, root: &mut form::Loop) {
+        let (&[lp], 1) = (&self.region.loops[..], root.loops().len()) else { return };
+        let mut is_below_exit = false;
+        for item in &mut root.body {
+            is_below_exit |= matches!(item, Item::Exit(_));
+            if let Item::Access(access) = item
+                && (is_below_exit || !self.graph.is_true(access.when))
+            {
+                access.readable = self.host.always_readable(self.links.origins[access.origin.0 as usize], lp);
+            }
+        }
     }
 
     fn lift_call(&mut self, call: Value, when: graph::Value, body: &mut Vec<Item>) -> Result<(), Refusal> {

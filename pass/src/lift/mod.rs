@@ -106,13 +106,14 @@ pub fn lift(host: Host, region: &Region, links: &mut Links) -> Result<Form, Refu
         regroups: false,
     };
     let always = lifter.graph.truth(true);
-    let root = match region.loops[..] {
+    let mut root = match region.loops[..] {
         [only] => {
             lifter.links.state = region.header.phis().collect();
             lifter.lift_loop(only, always)?
         }
         _ => lifter.lift_run()?,
     };
+    lifter.mark_readable(&mut root);
     let disjoint = lifter.disjoint(&root)?;
     let nexts = lifter.links.state.iter().map(|phi| phi.incoming_from(region.latch)).collect_vec();
     let is_available = |value: Value| nexts.contains(&value) || !lifter.is_inside(value);

@@ -8,7 +8,7 @@ use super::finals::Wanted;
 use super::skeleton::{LEAST_WAGER_TRIPS, MISS_COST, USUAL_TRIPS, Wager};
 use super::streams::{Motion, Stream};
 use super::{Solved, baseline};
-use crate::ir::form::Form;
+use crate::ir::form::{Access, ExitKind, Form};
 use crate::ir::graph::{Reach, Value};
 use crate::lower::price::price;
 use crate::{Plan, Planner, Refusal, Target};
@@ -31,6 +31,14 @@ const CYCLES_TO_ENTER_AND_MERGE: f64 = 70.0;
 const SURE_SHARE: f64 = 0.55;
 /// A wider step leaves a longer remainder and makes more code, so it has to be this much faster.
 const WIDER_MUST_GAIN: f64 = 1.04;
+
+/// Most of the loops that [`Solved::is_likely_short`] would find, found without any analysis.
+pub fn is_incidental_search(form: &Form) -> bool {
+    let (graph, lp) = (&form.graph, &form.root);
+    let tested = graph.leaves(lp.exits().filter(|exit| exit.kind != ExitKind::Fatal).map(|exit| exit.when));
+    let is_element = |load: &Access| tested.contains(&load.value) && !graph.leaves([load.address]).is_empty();
+    form.is_incidental && lp.accesses().all(|access| !access.is_store) && lp.accesses().any(is_element)
+}
 
 fn usual_trips(form: &Form) -> u32 {
     form.root.hints.trips.unwrap_or(USUAL_TRIPS).min(USUAL_TRIPS)

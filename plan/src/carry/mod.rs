@@ -68,6 +68,9 @@ struct Solved {
 impl Planner<'_> {
     pub(crate) fn plan_single(&mut self, form: &Form) -> Result<Plan, Refusal> {
         let (options, hints) = (self.options, form.root.hints);
+        if choice::is_incidental_search(form) && !options.force {
+            return Err(Refusal::LikelyShort);
+        }
         let mut solved = self.analyse(form)?;
         self.explanation.append(&mut solved.explanation);
         if solved.is_ordinary(form) {

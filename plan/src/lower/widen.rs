@@ -11,7 +11,7 @@ use super::vectors::Span;
 use crate::analysis::poly::Poly;
 use crate::ir::builder::Builder;
 use crate::ir::graph::{Graph, Value};
-use crate::ir::op::{Binary, Cast, NoWrap, Op};
+use crate::ir::op::{Binary, Cast, Math, NoWrap, Op};
 use crate::ir::types::{Scalar, low_bits};
 
 /// A value in every lane of a step.
@@ -209,8 +209,10 @@ impl<'a> Lanes<'a> {
 
     fn compute(&mut self, b: &mut Builder, value: Value, span: Span) -> Value {
         if !self.varies(value) {
-            let scalar = self.scalar(b, value);
-            return b.splat(scalar, span.lanes);
+            return self.scaled_splat(b, value, span).unwrap_or_else(|| {
+                let scalar = self.scalar(b, value);
+                b.splat(scalar, span.lanes)
+            });
         }
         if let Some(Wide::Cuts(cuts)) = self.bound.get(&value) {
             let fitting = cuts.iter().find(|cut| b.lanes_of(cut[0]) == span.lanes);
@@ -235,6 +237,24 @@ impl<'a> Lanes<'a> {
         }
         let args = node.args.iter().map(|&arg| self.vector(b, arg, span)).collect_vec();
         self.apply(b, value, &args, span.lanes)
+    }
+
+    /// `alpha * b[j]` in every lane. Multiplying after the load has broadcast it saves a shuffle.
+    fn scaled_splat(&mut self, b: &mut Builder, value: Value, span: Span) -> Option<Value> {
+        let source = self.source;
+        if source[value].op == Op::Math(Math::Fence) {
+            let product = self.scaled_splat(b, source[value].args[0], span)?;
+            return Some(b.math(Math::Fence, &[product]));
+        }
+        let (x, y) = source.as_binary(value, Binary::FMul).filter(|_| span.lanes > 1)?;
+        let is_scaling = |&(loaded, factor): &(Value, Value)| {
+            matches!(source[loaded].op, Op::Defined(_)) && matches!(source[factor].op, Op::Input(_))
+        };
+        let (loaded, factor) = [(x, y), (y, x)].into_iter().find(is_scaling)?;
+        let [loaded, factor] = [loaded, factor].map(|operand| self.vector(b, operand, span));
+        // LLVM would move the product back in front of the broadcasts.
+        let factor = b.math(Math::Fence, &[factor]);
+        Some(b.binary(Binary::FMul, loaded, factor))
     }
 
     fn progression(&mut self, b: &mut Builder, form: &Poly, scalar: Scalar, span: Span) -> Value {
