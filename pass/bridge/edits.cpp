@@ -85,9 +85,9 @@ void bridge_promote(Function *function, AllocaInst **variables, size_t count) {
 }
 
 // Moves blocks, the first of which is their only entry, into a new function. If features are given, it gets them and the vector width.
-bool bridge_outline(BasicBlock **blocks, size_t count, Text suffix, Text features, Text vector_bits) {
+bool bridge_outline(BasicBlock **blocks, size_t count, Text suffix, Text features, Text vector_bits, bool saves_registers) {
   Function *caller = blocks[0]->getParent();
-  // Values pass through one struct and the callee saves the registers, so the call asks little of the original loop's.
+  // Values pass through one struct, so that the call asks little of the original loop's registers.
   CodeExtractor extractor(ArrayRef(blocks, count), nullptr, /*AggregateArgs=*/true, nullptr, nullptr, nullptr, false, /*AllowAlloca=*/true);
   Function *version = extractor.extractCodeRegion(CodeExtractorAnalysisCache(*caller));
   if (!version) return false;
@@ -97,9 +97,9 @@ bool bridge_outline(BasicBlock **blocks, size_t count, Text suffix, Text feature
   version->setComdat(caller->getComdat());
   version->removeFnAttr(Attribute::AlwaysInline);
   version->addFnAttr(Attribute::NoInline);
-  version->setCallingConv(CallingConv::PreserveMost);
+  if (saves_registers) version->setCallingConv(CallingConv::PreserveMost);
   auto *call = cast<CallInst>(version->user_back());
-  call->setCallingConv(CallingConv::PreserveMost);
+  call->setCallingConv(version->getCallingConv());
   // The results are read at once, so that only the call's own block needs a stack frame.
   for (Instruction *next = call; next; next = next->getNextNode())
     if (auto *result = dyn_cast<LoadInst>(next)) result->setVolatile(true);

@@ -75,6 +75,7 @@ impl Run<'_> {
         };
         catch_unwind(AssertUnwindSafe(attempt)).ok()
     }
+
     fn number(&mut self, loops: &[Loop]) {
         for &lp in loops {
             self.numbers.insert(lp, self.numbers.len() as u32 + 1);

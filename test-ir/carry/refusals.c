@@ -59,3 +59,9 @@ int looks_up(const struct Table *table, int key) {
     if (table->keys[i] == key) return i;
   return -1;
 }
+
+void starts_from_a_constant(long n, const double *x, const double *d, double *y) {
+  double level = -7.1;
+  // CHECK: :[[@LINE+1]]:3: remark: left as it is: the first value of `level` is multiplied by a constant
+  for (long i = n - 1; i >= 0; i--) y[i] = level = level * 0.7 + x[i] / d[i];
+}

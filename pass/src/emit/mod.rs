@@ -25,6 +25,10 @@ pub const DONE: &str = "lanejam.done";
 
 const ALIGNMENT: &str = "llvm.loop.align";
 
+/// These run code before a function's prologue that may change registers which the C convention does not keep.
+const ENTRY_HOOKS: [&str; 5] =
+    ["fentry-call", "split-stack", "function-instrument", "xray-instruction-threshold", "patchable-function-entry"];
+
 type Emitted<T = ()> = Result<T, BuilderError>;
 
 pub struct Version {
@@ -71,11 +75,25 @@ struct Emitter<'a, 'e> {
 /// Returns whether the result is valid IR.
 pub fn emit(host: Host, jobs: &[Job]) -> Emitted<bool> {
     let (ir, mut shared) = (Editor::new(host), Shared::default());
-    let originals = jobs
-        .iter()
-        .flat_map(|job| &job.region.blocks)
-        .filter_map(|&block| host.loop_of(block).filter(|lp| lp.header() == block));
-    for lp in originals {
+    jobs.iter().for_each(|job| prepare_original(host, job));
+    jobs.iter().try_for_each(|job| emit_job(&ir, &mut shared, job))?;
+    ir.promote(shared.variables);
+    let own = host.function.attribute("target-features");
+    let saves_registers = ENTRY_HOOKS.iter().all(|hook| host.function.attribute(hook).is_none());
+    let outlined = shared.outlines.iter().all(|(blocks, level)| match level {
+        Some(level) => {
+            let features =
+                own.iter().map(String::as_str).chain([level.features]).filter(|list| !list.is_empty()).join(",");
+            let suffix = format!(".lanejam.{}", level.name.to_lowercase().replace('-', ""));
+            ir.outline(blocks, &suffix, &features, level.target.vector_bytes * 8, saves_registers)
+        }
+        None => ir.outline(blocks, ".lanejam", "", 0, saves_registers),
+    });
+    Ok(outlined && ir.is_valid())
+}
+
+fn prepare_original(host: Host, job: &Job) {
+    for lp in job.region.blocks.iter().filter_map(|&block| host.loop_of(block).filter(|lp| lp.header() == block)) {
         let latch = lp.ends().expect("a lifted loop has a latch").1;
         // With a second way in, LLVM forgets the tests before a loop, and would no longer unroll one that ends on `>`.
         host.exit_on_equality(lp);
@@ -83,27 +101,12 @@ pub fn emit(host: Host, jobs: &[Job]) -> Emitted<bool> {
         if lp.option("llvm.loop.vectorize.enable") == Some(1) {
             latch.set_loop_option("llvm.loop.isvectorized", 1, "llvm.loop.vectorize.");
         }
+        // Where a loop of many branches lies within the cache lines changes its speed by a quarter.
+        if job.versions.iter().any(|version| version.plan.is_wager) && lp.option(ALIGNMENT).is_none() {
+            latch.set_loop_option(ALIGNMENT, 64, ALIGNMENT);
+        }
         latch.set_loop_option(DONE, 1, "llvm.loop.unroll_and_jam.");
     }
-    // Where a loop of many branches lies within the cache lines changes its speed by a quarter.
-    for job in jobs.iter().filter(|job| job.versions.iter().any(|version| version.plan.is_wager)) {
-        if job.region.loops[0].option(ALIGNMENT).is_none() {
-            job.region.latch.set_loop_option(ALIGNMENT, 64, ALIGNMENT);
-        }
-    }
-    jobs.iter().try_for_each(|job| emit_job(&ir, &mut shared, job))?;
-    ir.promote(shared.variables);
-    let own = host.function.attribute("target-features");
-    let outlined = shared.outlines.iter().all(|(blocks, level)| match level {
-        Some(level) => {
-            let features =
-                own.iter().map(String::as_str).chain([level.features]).filter(|list| !list.is_empty()).join(",");
-            let suffix = format!(".lanejam.{}", level.name.to_lowercase().replace('-', ""));
-            ir.outline(blocks, &suffix, &features, level.target.vector_bytes * 8)
-        }
-        None => ir.outline(blocks, ".lanejam", "", 0),
-    });
-    Ok(outlined && ir.is_valid())
 }
 
 fn emit_job<'a>(ir: &Editor<'a>, shared: &mut Shared, job: &Job) -> Emitted {

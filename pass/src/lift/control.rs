@@ -6,7 +6,7 @@ use lanejam_plan::ir::form::{self, Carried, Exit, ExitKind, Hints, Item, JamHint
 use lanejam_plan::ir::graph;
 use lanejam_plan::ir::types::Scalar;
 
-use super::Lifter;
+use super::{Lifter, first_iteration};
 use crate::llvm::host::Loop;
 use crate::llvm::value::Block;
 
@@ -53,6 +53,10 @@ impl Lifter<'_> {
             let (init, next) =
                 (self.value(instruction.incoming_from(preheader))?, self.value(instruction.incoming_from(latch))?);
             carried.push(Carried { phi, init, next, origin: self.origin(instruction) });
+        }
+        let nodes = (counter.0..self.graph.size()).map(graph::Value);
+        if let Some(culprit) = first_iteration::rounds_differently(&mut self.graph, &carried, nodes) {
+            return Err(Refusal::UncertainRounding(culprit.origin));
         }
         Ok(form::Loop { counter, guard, carried, body, results: vec![], hints: self.hints(lp), bulk: false })
     }

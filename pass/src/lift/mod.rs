@@ -3,6 +3,7 @@
 mod arithmetic;
 mod control;
 mod effects;
+mod first_iteration;
 mod forks;
 mod intrinsics;
 mod locals;

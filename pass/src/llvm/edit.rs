@@ -166,7 +166,14 @@ impl<'a> Editor<'a> {
     }
 
     /// Moves blocks, entered only through the first, into a function of their own. Says whether that is valid.
-    pub fn outline(&self, blocks: &[Block], suffix: &str, features: &str, vector_bits: u32) -> bool {
+    pub fn outline(
+        &self,
+        blocks: &[Block],
+        suffix: &str,
+        features: &str,
+        vector_bits: u32,
+        saves_registers: bool,
+    ) -> bool {
         let bits = vector_bits.to_string();
         // SAFETY: the handles are transparent, and the texts outlive the call.
         unsafe {
@@ -176,6 +183,7 @@ impl<'a> Editor<'a> {
                 suffix.into(),
                 features.into(),
                 bits.as_str().into(),
+                saves_registers,
             )
         }
     }

@@ -112,7 +112,14 @@ unsafe extern "C" {
     pub fn bridge_copy_access_metadata(from: Value, to: Value, trust_scopes: bool);
     pub fn bridge_intrinsic_for(module: LLVMModuleRef, name: Text, signature: LLVMTypeRef) -> Value;
     pub fn bridge_promote(function: Value, variables: *const Value, count: usize);
-    pub fn bridge_outline(blocks: *const Block, count: usize, suffix: Text, features: Text, vector_bits: Text) -> bool;
+    pub fn bridge_outline(
+        blocks: *const Block,
+        count: usize,
+        suffix: Text,
+        features: Text,
+        vector_bits: Text,
+        saves_registers: bool,
+    ) -> bool;
     pub fn bridge_is_valid(function: Value) -> bool;
 }
 

@@ -29,7 +29,7 @@ impl Builder {
         }
         let scalar = self.compared_type(masks[0]);
         let together = match (scalar.bytes() as usize, masks.len().min(most.div_ceil(lanes) as usize)) {
-            (_, count) if self.target.avx512 => count,
+            (_, count) if self.target.avx512 => 1 << count.ilog2(),
             _ if scalar.lanes(lanes).bytes() < 32 => 1,
             (size, count) if size <= count => size,
             (8, 2..) => 2,
@@ -58,7 +58,7 @@ impl Builder {
     fn compared_type(&self, mask: Value) -> Scalar {
         let sources = std::iter::successors(Some(mask), |&value| self[value].args.first().copied());
         let compared = sources.map(|value| self.scalar(value)).find(|&scalar| scalar != Scalar::Bool);
-        let bits = compared.map_or(64, Scalar::bits).min(256 / self.lanes_of(mask).min(32));
+        let bits = compared.map_or(64, Scalar::bits).min(256 / self.lanes_of(mask).next_power_of_two().min(32));
         Scalar::integer(bits).expect("both are sizes of integers")
     }
 
@@ -74,7 +74,7 @@ impl Builder {
         }
         let signs = if let [mask] = *masks {
             let signs = self.cast(Cast::SExt, mask, if scalar == Scalar::I16 { Scalar::I8 } else { scalar });
-            self.padded(signs, 16)
+            self.padded(signs, self[signs].ty.bytes().next_power_of_two().max(16))
         } else {
             self.narrowed(masks, scalar)
         };

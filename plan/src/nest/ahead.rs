@@ -6,7 +6,6 @@ use super::schedule::{Mode, Schedule};
 use super::tree::{Counted, Facts};
 use crate::ir::builder::Builder;
 use crate::ir::graph::Value;
-
 use crate::lower::loads::Site;
 use crate::lower::widen::Lanes;
 
@@ -40,9 +39,9 @@ pub fn fetch_next_columns(
     let sites = lp.touches().map(|touch| &touch.site).filter(walks_down);
     for place in sites.cartesian_product(copies).filter_map(place).unique().collect_vec() {
         // A line that the next columns share with these has been fetched already.
-        let (bytes, lines) = (width * place.scalar.bytes(), (width * place.scalar.bytes()).div_ceil(64));
+        let bytes = width * place.scalar.bytes();
         let first = match place.direction() {
-            Some(1) => i64::from(2 * bytes - 1 - 64 * (lines - 1)),
+            Some(1) => i64::from(2 * bytes - 1 - (bytes - 1) / 64 * 64),
             Some(_) => -i64::from(2 * bytes),
             None => continue,
         };

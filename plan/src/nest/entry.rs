@@ -54,7 +54,6 @@ impl Planner<'_> {
             };
             least_trips.push((&lp.trips, i64::from(least + held_back)));
         }
-
         let extents =
             deepest.iter().map(|(lp, _)| if is_fixed(&lp) { &lp.trips } else { &shape.root.trips }).collect_vec();
         facts.guards.assume_all(&facts.graph, shape.scratch.iter().map(|scratch| &scratch.room))?;

@@ -12,6 +12,8 @@ use crate::target::Target;
 
 /// The most operations, counting every copy and vector, that a main loop may grow to.
 const MOST_GROWTH: usize = 1200;
+/// A mask has to fit an integer.
+const MOST_LANES: u32 = 64;
 /// More copies or vectors mean more code and longer remainders, so they have to be this much faster.
 pub const MORE_MUST_GAIN: f64 = 1.03;
 
@@ -68,7 +70,7 @@ impl Search<'_> {
             });
             if is_dense && !lp.carried.is_empty() && is_simple {
                 schedule.insert(lp.counter, Mode::Stock(lanes));
-            } else if let Some(mode) = [2 * lanes, lanes]
+            } else if let Some(mode) = [(2 * lanes).min(MOST_LANES), lanes]
                 .map(Mode::Lanes)
                 .into_iter()
                 .find(|&mode| self.shape.check(self.facts, self.form, lp.counter, mode, 1).is_ok())
@@ -108,7 +110,7 @@ impl Search<'_> {
                 [1, 2, 3, 4, 8].into_iter().filter(|&vectors| vectors != 3 || is_of_one_size).filter(|&vectors| {
                     vectors * copies <= self.target.registers()
                         && size * (vectors * copies) as usize <= MOST_GROWTH.max(2 * size)
-                        && vectors * lanes <= 64
+                        && vectors * lanes <= MOST_LANES
                 });
             let is_short = lp.trips.as_constant().is_some_and(|trips| trips < lanes.into());
             let widths = self.width.or(lp.hints.width).map_or(
