@@ -53,7 +53,7 @@ struct Table {
   int *keys, count;
 };
 
-int looks_up(const struct Table *table, int key) {
+int finds_key(const struct Table *table, int key) {
   // CHECK: :[[@LINE+1]]:3: remark: left as it is: it is a search that probably ends within a few iterations
   for (int i = 0; i < table->count; i++)
     if (table->keys[i] == key) return i;
