@@ -65,3 +65,15 @@ void starts_from_a_constant(long n, const double *x, const double *d, double *y)
   // CHECK: :[[@LINE+1]]:3: remark: left as it is: the first value of `level` is multiplied by a constant
   for (long i = n - 1; i >= 0; i--) y[i] = level = level * 0.7 + x[i] / d[i];
 }
+
+struct Writer {
+  char buffer[2048];
+  long used;
+};
+
+long appends_a_name(struct Writer *writer, const char *name) {
+  long at = writer->used;
+  // CHECK: :[[@LINE+1]]:3: remark: left as it is: it is a search that probably ends within a few iterations
+  while (*name && at < 2048) writer->buffer[at++] = *name++;
+  return at;
+}

@@ -144,9 +144,11 @@ impl Solved {
         let is_backward = |stream: &Stream| {
             stream.site.address.coefficient(self.body.lp.counter).as_constant().is_some_and(|stride| stride < 0)
         };
-        let is_lookup = !stores && (form.uses_field || self.streams.iter().any(is_backward));
-        let is_brief =
-            form.is_incidental && (is_unbounded || !stores) || self.cycles.is_empty() && (is_unbounded || is_lookup);
+        let is_small = form.uses_field || !stores && self.streams.iter().any(is_backward);
+        // A loop that tests its next element at the bottom carries that element, and nothing of substance.
+        let is_shift = |cycle: &Cycle| cycle.update().is_some_and(|update| self.body.graph.is_true(update.replaced));
+        let is_brief = form.is_incidental && (is_unbounded || !stores)
+            || self.cycles.iter().all(is_shift) && (is_unbounded || is_small);
         self.may_stop_early() && is_brief
     }
 
