@@ -128,8 +128,7 @@ impl Solved {
         };
         let is_plain = |stream: &Stream| {
             let was_state = matches!(&stream.role, Role::Remembered(partners) if *partners != [stream.site.origin]);
-            (stream.access.is_store || !was_state || form.is_incidental)
-                && !matches!(stream.motion, Motion::AtCursor { .. })
+            (stream.access.is_store || !was_state || form.is_incidental) && stream.cursor().is_none()
         };
         self.exits.checked.is_empty()
             && self.bitmaps.is_empty()

@@ -77,7 +77,7 @@ impl Solved {
         for stream in self.streams.iter().filter(|stream| stream.role == Role::Live) {
             let access = stream.access;
             roots.extend(stream.slots.iter().map(|slot| (slot.value, slot.when)));
-            let address = if matches!(stream.motion, Motion::AtCursor { .. }) { always } else { access.address };
+            let address = if stream.cursor().is_some() { always } else { access.address };
             roots.extend([(address, access.when), (if access.is_store { access.value } else { always }, access.when)]);
         }
         let calls = self.body.lp.calls().map(|call| call.when);

@@ -114,7 +114,7 @@ impl Solved {
         !(self.exits.checked.is_empty() && self.body.doubts.is_empty() && self.body.required.is_empty())
             || self.wager.is_some()
             || self.cycles.iter().any(is_uncertain)
-            || self.streams.iter().any(|stream| matches!(stream.motion, Motion::AtCursor { .. }))
+            || self.streams.iter().any(|stream| stream.cursor().is_some())
     }
 
     pub fn is_costly_to_end(&self) -> bool {
