@@ -34,7 +34,7 @@ fn watch_prebuilt(path: impl Into<PathBuf>) -> PathBuf {
 }
 
 fn build_plugin(out_dir: &Path) -> PathBuf {
-    for input in ["../Cargo.toml", "../Cargo.lock", "../interface", "../pass", "../plan"] {
+    for input in ["../Cargo.toml", "../Cargo.lock", "../formats", "../pass", "../plan"] {
         println!("cargo::rerun-if-changed={input}");
     }
     println!("cargo::rerun-if-env-changed=LLVM_CONFIG");

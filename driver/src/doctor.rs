@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
-use lanejam_interface::{OPTIONS_VARIABLE, RECORDS_VARIABLE};
+use lanejam_formats::{OPTIONS_VARIABLE, RECORDS_VARIABLE};
 use tempfile::TempDir;
 
 use crate::plugin::{LLVM_MAJOR, Plugin};

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::{env, fs};
 
 use anyhow::{Context, Result};
-use lanejam_interface::{OPTIONS_VARIABLE, Options, Outcome, Record};
+use lanejam_formats::{OPTIONS_VARIABLE, Options, Outcome, Record};
 
 /// The user's option string, checked once here rather than by every compiler that is started.
 pub fn user_options() -> Result<String> {

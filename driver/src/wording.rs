@@ -1,6 +1,6 @@
 //! Phrases that several commands print.
 
-use lanejam_interface::Place;
+use lanejam_formats::Place;
 
 /// "1 loop", "2 loops".
 pub fn count(number: usize, noun: &str) -> String {

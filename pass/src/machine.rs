@@ -1,6 +1,6 @@
 //! Which functions may be changed, and for which CPUs.
 
-use lanejam_interface::Options;
+use lanejam_formats::Options;
 use lanejam_plan::Target;
 
 use crate::llvm::host::Host;

@@ -5,7 +5,7 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use itertools::Itertools;
-use lanejam_interface::{Outcome, RECORDS_VARIABLE, Record};
+use lanejam_formats::{Outcome, RECORDS_VARIABLE, Record};
 use lanejam_plan::ir::form::Origin;
 use lanejam_plan::{Explanation, Note, Refusal};
 

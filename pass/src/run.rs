@@ -3,7 +3,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 
-use lanejam_interface::{OPTIONS_VARIABLE, Options, Stage};
+use lanejam_formats::{OPTIONS_VARIABLE, Options, Stage};
 use lanejam_plan::ir::form::Form;
 
 use lanejam_plan::{Plan, Planner, Refusal};

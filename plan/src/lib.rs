@@ -6,6 +6,7 @@
 #![forbid(unsafe_code)]
 
 pub mod analysis;
+mod budget;
 mod carry;
 pub mod ir;
 pub mod lower;
@@ -13,8 +14,9 @@ mod nest;
 mod refusal;
 mod target;
 
-use lanejam_interface::Options;
+use lanejam_formats::Options;
 
+pub use crate::budget::Budget;
 use crate::ir::form::{Form, Origin};
 use crate::ir::program::Program;
 pub use crate::refusal::Refusal;
@@ -81,7 +83,9 @@ impl<'a> Planner<'a> {
             return Err(Refusal::TooLarge { what: "carried values", limit: MOST_CARRIED });
         }
         self.log(|| form.to_string());
-        let plan = if loops.len() == 1 { self.plan_single(form) } else { self.plan_nest(form) }?;
+        let plan = if loops.len() == 1 { self.plan_single(form) } else { self.plan_nest(form) };
+        form.graph.budget.check()?;
+        let plan = plan?;
         self.log(|| plan.program.to_string());
         Ok(plan)
     }

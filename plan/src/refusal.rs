@@ -10,6 +10,8 @@ pub enum Refusal {
     Disabled(&'static str),
     #[error("it has more than {limit} {what}")]
     TooLarge { what: &'static str, limit: usize },
+    #[error("it is too intricate to analyse in reasonable time")]
+    OutOfBudget,
     #[error("it has {what}")]
     Unsupported { what: &'static str, at: Origin },
     #[error("it already works on vectors, or on complex numbers held in them")]
@@ -80,7 +82,7 @@ impl Refusal {
         match self {
             Self::NotCandidate => "not a candidate",
             Self::Disabled(_) => "disabled",
-            Self::TooLarge { .. } => "too large",
+            Self::TooLarge { .. } | Self::OutOfBudget => "too large",
             Self::Unsupported { .. } | Self::Local(_) | Self::UncertainRounding(_) => "unsupported operation",
             Self::AlreadyVector => "already vector code",
             Self::Call(_) | Self::ScalarCall(_) => "call",
@@ -97,7 +99,7 @@ impl Refusal {
     /// The edit that would remove the obstacle.
     pub fn advice(&self) -> Option<&'static str> {
         Some(match self {
-            Self::TooLarge { .. } => "split the loop into smaller ones",
+            Self::TooLarge { .. } | Self::OutOfBudget => "split the loop into smaller ones",
             Self::Unsupported { .. } => "move that operation into a loop of its own",
             Self::Call(_) => "move the call out of the loop or, if the callee is small, let it be inlined",
             Self::UncertainRounding(_) => "build with -ffp-contract=off",

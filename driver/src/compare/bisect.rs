@@ -7,7 +7,7 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
-use lanejam_interface::{OPTIONS_VARIABLE, Outcome};
+use lanejam_formats::{OPTIONS_VARIABLE, Outcome};
 
 use super::check::{Baseline, Trial};
 use crate::cli::Program;

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use std::{env, fs, iter, thread};
 
 use anyhow::{Context, Result, ensure};
-use lanejam_interface::{OPTIONS_VARIABLE, RECORDS_VARIABLE, Record};
+use lanejam_formats::{OPTIONS_VARIABLE, RECORDS_VARIABLE, Record};
 use tempfile::TempDir;
 
 use super::behaviour::Behaviour;

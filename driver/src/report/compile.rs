@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressStyle};
-use lanejam_interface::{Outcome, Place, RECORDS_VARIABLE, Record};
+use lanejam_formats::{Outcome, Place, RECORDS_VARIABLE, Record};
 use rayon::prelude::*;
 use tempfile::TempDir;
 

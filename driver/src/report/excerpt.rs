@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::fs;
 use std::ops::{Range, RangeInclusive};
 
-use lanejam_interface::Place;
+use lanejam_formats::Place;
 
 /// Reads each file once.
 #[derive(Default)]

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use lanejam_interface::{Outcome, Place, Record};
+use lanejam_formats::{Outcome, Place, Record};
 use serde::Serialize;
 
 use crate::records::{is_transformed, selector};

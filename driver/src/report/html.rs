@@ -1,7 +1,7 @@
 //! The report as one page with no scripts and no outside resources.
 
 use anyhow::Result;
-use lanejam_interface::{Outcome, Place};
+use lanejam_formats::{Outcome, Place};
 use minijinja::value::Serde;
 use minijinja::{Environment, context};
 use serde::Serialize;

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::ops::Range;
 
 use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Origin, Renderer, Snippet};
-use lanejam_interface::{Outcome, Place};
+use lanejam_formats::{Outcome, Place};
 
 use super::excerpt::Sources;
 use super::findings::{Finding, Report};

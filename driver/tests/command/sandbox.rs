@@ -6,7 +6,7 @@ use std::{env, fs, iter};
 
 use assert_cmd::Command;
 use assert_cmd::assert::Assert;
-use lanejam_interface::{Outcome, Record};
+use lanejam_formats::{Outcome, Record};
 use tempfile::TempDir;
 
 /// A loop that the plugin transforms, on line 3.

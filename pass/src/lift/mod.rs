@@ -9,6 +9,7 @@ mod intrinsics;
 mod locals;
 
 use itertools::Itertools;
+use lanejam_plan::analysis::alias::{Aliases, Evidence};
 use lanejam_plan::analysis::logic::Logic;
 use lanejam_plan::ir::form::{self, Form, Origin};
 use lanejam_plan::ir::graph::{self, Graph};
@@ -115,7 +116,7 @@ pub fn lift(host: Host, region: &Region, links: &mut Links) -> Result<Form, Refu
         _ => lifter.lift_run()?,
     };
     lifter.mark_readable(&mut root);
-    let disjoint = lifter.disjoint(&root)?;
+    let aliases = lifter.aliases(&root)?;
     let nexts = lifter.links.state.iter().map(|phi| phi.incoming_from(region.latch)).collect_vec();
     let is_available = |value: Value| nexts.contains(&value) || !lifter.is_inside(value);
     let can_finish =
@@ -128,7 +129,7 @@ pub fn lift(host: Host, region: &Region, links: &mut Links) -> Result<Form, Refu
     Ok(Form {
         graph: lifter.graph,
         root,
-        disjoint,
+        aliases,
         can_finish,
         sanitized,
         regroups: lifter.regroups,
@@ -168,7 +169,7 @@ impl Lifter<'_> {
         Ok(leaf)
     }
 
-    fn disjoint(&self, root: &form::Loop) -> Result<rustc_hash::FxHashSet<(Origin, Origin)>, Refusal> {
+    fn aliases(&self, root: &form::Loop) -> Result<Aliases, Refusal> {
         let accesses =
             root.loops().into_iter().flat_map(form::Loop::accesses).sorted_by_key(|access| access.origin).collect_vec();
         if accesses.len() > MOST_ACCESSES {
@@ -177,8 +178,12 @@ impl Lifter<'_> {
         let pairs = accesses.into_iter().array_combinations().filter(|[a, b]| a.is_store || b.is_store);
         let instruction = |origin: Origin| self.links.origins[origin.0 as usize];
         let pairs = pairs.map(|[a, b]| (a.origin, b.origin));
-        Ok(pairs
-            .filter(|&(a, b)| self.host.never_alias(instruction(a), instruction(b), self.links.trust_scopes))
-            .collect())
+        let mut aliases = Aliases::default();
+        for (a, b) in pairs {
+            if self.host.never_alias(instruction(a), instruction(b), self.links.trust_scopes) {
+                aliases.record(a, b, Evidence::Objects);
+            }
+        }
+        Ok(aliases)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::iter::successors;
 
-use lanejam_interface::Place;
+use lanejam_formats::Place;
 use llvm_sys::core::{LLVMCountBasicBlocks, LLVMGetFirstFunction, LLVMGetGlobalParent, LLVMGetNextFunction};
 
 use super::ffi::{self, Effects};

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::iter::successors;
 
-use lanejam_interface::Place;
+use lanejam_formats::Place;
 use lanejam_plan::ir::types::Scalar;
 use llvm_sys::core::*;
 use llvm_sys::debuginfo::LLVMInstructionGetDebugLoc;

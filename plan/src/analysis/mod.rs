@@ -1,6 +1,7 @@
 //! Analyses that single loops and nests share.
 
 pub mod affine;
+pub mod alias;
 pub mod guards;
 pub mod inequalities;
 pub mod logic;

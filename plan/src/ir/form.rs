@@ -3,9 +3,8 @@
 //! A loop's body is a straight list of effects, each under a predicate. Joins are selects. An exit
 //! ends the iteration where it stands, so predicates need not mention the exits above them.
 
-use rustc_hash::FxHashSet;
-
 use super::graph::{Graph, Substitution, Value};
+use crate::analysis::alias::Aliases;
 
 /// Names a source instruction to whoever lifted it, for remarks and for alias metadata.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -16,8 +15,7 @@ pub struct Origin(pub u32);
 pub struct Form {
     pub graph: Graph,
     pub root: Loop,
-    /// Pairs of accesses, lower origin first, that alias analysis proves never to overlap.
-    pub disjoint: FxHashSet<(Origin, Origin)>,
+    pub aliases: Aliases,
     /// The code after the loop needs only the carried values, so it can be entered without the original loop.
     pub can_finish: bool,
     /// A sanitizer checks the loads, so none may read bytes that the source does not.
@@ -125,7 +123,7 @@ pub enum ExitKind {
 
 impl Form {
     pub fn may_alias(&self, a: Origin, b: Origin) -> bool {
-        !self.disjoint.contains(&(a.min(b), a.max(b)))
+        self.aliases.evidence(a, b).is_none()
     }
 
     /// Whether a store `above` a load might replace a pointer among the `hoisted` before the source follows it.

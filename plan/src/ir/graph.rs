@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 
 use super::op::{Binary, Cast, Compare, Math, NoWrap, Op};
 use super::types::{Scalar, Type};
+use crate::budget::Budget;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Value(pub u32);
@@ -26,6 +27,7 @@ pub struct Graph {
     pub pointers: FxHashSet<Value>,
     /// What is known of a leaf's signed value, both ends included.
     pub ranges: FxHashMap<Value, (i128, i128)>,
+    pub budget: Budget,
 }
 
 impl std::ops::Index<Value> for Graph {

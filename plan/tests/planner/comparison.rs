@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
-use lanejam_interface::Options;
+use lanejam_formats::Options;
 use lanejam_plan::ir::form::Form;
 use lanejam_plan::ir::program::Program;
 use lanejam_plan::{Plan, Planner, Refusal, Target};

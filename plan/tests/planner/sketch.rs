@@ -186,11 +186,11 @@ impl Sketch {
     }
 
     pub fn end(mut self, end: Value) -> Case {
-        let (root, disjoint) = (self.close(end), <_>::default());
+        let (root, aliases) = (self.close(end), <_>::default());
         let form = Form {
             graph: self.graph,
             root,
-            disjoint,
+            aliases,
             can_finish: true,
             sanitized: false,
             regroups: false,
