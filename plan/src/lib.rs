@@ -8,6 +8,7 @@
 pub mod analysis;
 mod budget;
 mod carry;
+mod cost;
 pub mod ir;
 pub mod lower;
 mod nest;

@@ -4,11 +4,11 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use crate::analysis::affine::Affine;
+use crate::cost::price::{self, Work};
 use crate::ir::form::{Form, Loop};
 use crate::ir::graph::{Graph, Substitution, Value};
 use crate::ir::op::{Binary, Op};
 use crate::ir::types::Scalar;
-use crate::lower::price::{self, Work};
 use crate::target::Target;
 
 /// A branch on the data is taken now and then, and mispredicted then, even in the best case.

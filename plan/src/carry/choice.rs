@@ -8,9 +8,9 @@ use super::finals::Wanted;
 use super::skeleton::{LEAST_WAGER_TRIPS, MISS_COST, USUAL_TRIPS, Wager};
 use super::streams::{Motion, Stream};
 use super::{Solved, baseline};
+use crate::cost::price::price;
 use crate::ir::form::{Access, ExitKind, Form};
 use crate::ir::graph::{Reach, Value};
-use crate::lower::price::price;
 use crate::{Plan, Planner, Refusal, Target};
 
 const LEAST_GAIN: f64 = 1.25;

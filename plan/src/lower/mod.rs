@@ -1,4 +1,4 @@
-//! From the form's scalar operations to vector code, and what that code costs.
+//! From the form's scalar operations to vector code.
 
 pub mod bits;
 pub mod clamp;
@@ -7,7 +7,6 @@ pub mod loads;
 pub mod masks;
 pub mod pack;
 pub mod place;
-pub mod price;
 pub mod propagate;
 pub mod scan;
 pub mod stores;

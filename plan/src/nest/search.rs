@@ -5,9 +5,9 @@ use itertools::Itertools;
 use super::generate::Generator;
 use super::schedule::{Mode, Schedule, Shape};
 use super::tree::{Counted, Facts};
+use crate::cost::price::price;
 use crate::ir::form::Form;
 use crate::ir::graph::Reach;
-use crate::lower::price::price;
 use crate::target::Target;
 
 /// The most operations, counting every copy and vector, that a main loop may grow to.
