@@ -68,10 +68,15 @@ void bridge_set_loop_option(Instruction *branch, Text name, unsigned value, Text
   branch->setMetadata(LLVMContext::MD_loop, makePostTransformationMetadata(context, old, {dropped.ref()}, {MDNode::get(context, option)}));
 }
 
-void bridge_copy_access_metadata(Instruction *from, Instruction *to, bool trust_scopes) {
-  to->copyMetadata(*from, {LLVMContext::MD_tbaa});
-  if (trust_scopes) to->copyMetadata(*from, {LLVMContext::MD_alias_scope, LLVMContext::MD_noalias});
+void bridge_copy_position(Instruction *from, Instruction *to) {
   if (from->getDebugLoc()) to->setDebugLoc(from->getDebugLoc());
+}
+
+// Copies a call without what held only in its place: its alias metadata, and that no argument is poison.
+Instruction *bridge_copy_call(CallInst *call) {
+  Instruction *copy = call->clone();
+  copy->dropUBImplyingAttrsAndUnknownMetadata();
+  return copy;
 }
 
 // Declares the overload of an intrinsic that has this signature.

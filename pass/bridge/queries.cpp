@@ -1,7 +1,6 @@
-// Read-only questions for LoopInfo, ScalarEvolution, alias analysis, the target and the debug information.
+// Read-only questions for LoopInfo, ScalarEvolution, the target and the debug information.
 #include "bridge.h"
 
-#include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/Analysis/AssumptionCache.h"
 #include "llvm/Analysis/Loads.h"
 #include "llvm/Analysis/LoopIterator.h"
@@ -13,7 +12,6 @@
 #include "llvm/IR/DebugInfo.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/IntrinsicInst.h"
-#include "llvm/IR/MDBuilder.h"
 #include "llvm/IR/Module.h"
 #include "llvm/MC/MCSubtargetInfo.h"
 #include "llvm/MC/TargetRegistry.h"
@@ -94,21 +92,6 @@ void bridge_signed_range(Host *host, Value *integer, int64_t *ends) {
   ConstantRange range = evolution.getSignedRange(evolution.getSCEV(integer));
   ends[0] = range.getSignedMin().getSExtValue();
   ends[1] = range.getSignedMax().getSExtValue();
-}
-
-// Whether two loads or stores never overlap, in any iterations.
-bool bridge_never_alias(Host *host, Instruction *a, Instruction *b, bool trust_scopes) {
-  auto anywhere = [&](Instruction *access) {
-    AAMDNodes tags = access->getAAMetadata();
-    if (!trust_scopes) tags.Scope = tags.NoAlias = nullptr;
-    // Programs often view one array as two kinds of struct, so only the field's own type is believed.
-    if (MDNode *tag = tags.TBAA; tag && tag->getNumOperands() == 3 && tag->getOperand(0) != tag->getOperand(1))
-      tags.TBAA = MDBuilder(access->getContext()).createTBAAStructTagNode(cast<MDNode>(tag->getOperand(1)), cast<MDNode>(tag->getOperand(1)), 0);
-    return MemoryLocation::getBeforeOrAfter(getLoadStorePointerOperand(access), tags);
-  };
-  BatchAAResults aliases(host->get<AAManager>());
-  aliases.enableCrossIterationMode();
-  return aliases.isNoAlias(anywhere(a), anywhere(b));
 }
 
 bool bridge_always_readable(Host *host, LoadInst *load, Loop *loop) {

@@ -1,12 +1,8 @@
-// Vector accesses keep the line and the type-based alias tag of the access that they stand for.
+// Vector accesses keep the line of the access that they stand for. They drop its alias tag, which reordering can falsify.
 // RUN: env LANEJAM='force;width=8' %ir -g %avx2 %s | FileCheck %s
 
-// CHECK: load <8 x i32>, {{.*}} !dbg [[LOAD:![0-9]+]], !tbaa [[INT:![0-9]+]]
-// CHECK: store <8 x {{float|i32}}> {{.*}} !dbg [[STORE:![0-9]+]], !tbaa [[FLOAT:![0-9]+]]
-// CHECK-DAG: [[INT]] = !{[[INT_TYPE:![0-9]+]], [[INT_TYPE]], i64 0}
-// CHECK-DAG: [[INT_TYPE]] = !{!"int"
-// CHECK-DAG: [[FLOAT]] = !{[[FLOAT_TYPE:![0-9]+]], [[FLOAT_TYPE]], i64 0}
-// CHECK-DAG: [[FLOAT_TYPE]] = !{!"float"
+// CHECK: load <8 x i32>, {{.*}} !dbg [[LOAD:![0-9]+]]{{$}}
+// CHECK: store <8 x {{float|i32}}> {{.*}} !dbg [[STORE:![0-9]+]]{{$}}
 void fill(int n, const int *x, float *y) {
   float held = 0;
   for (int i = 0; i < n; i++) {

@@ -88,26 +88,26 @@ impl<'a> Emitter<'a, '_> {
                 )?;
             }
             Statement::Call { result, ref args, origin } => {
-                let copy = self.job.links.origins[origin.0 as usize].instruction().explicit_clone();
-                for (at, &arg) in args.iter().enumerate() {
-                    Value::of(copy).set_operand(at, self.number(arg)?);
+                let args: Vec<_> = args.iter().map(|&arg| self.number(arg)).collect::<Emitted<_>>()?;
+                let copy = self.ir.copy_call(self.job.links.instruction(origin));
+                for (at, arg) in args.into_iter().enumerate() {
+                    copy.set_operand(at, arg);
                 }
-                builder.insert_instruction(&copy, None);
-                self.values.extend(result.map(|result| (result, Value::of(copy).basic())));
+                self.values.extend(result.map(|result| (result, copy.basic())));
             }
             _ => unreachable!("control statements are emitted elsewhere"),
         }
         Ok(())
     }
 
-    /// A vector is only as aligned as the source's elements, which may be packed.
+    /// A vector is only as aligned as the source's elements, which may be packed. It gets no alias metadata, since
+    /// that describes the source's order and widths, which the plan has changed.
     fn describe_access(&self, access: Value, origin: Option<Origin>) {
         if matches!(&*access.opcode(), "load" | "store") {
             access.instruction().set_alignment(1).expect("1 is a power of two");
         }
-        let original = origin.map(|origin| self.job.links.origins[origin.0 as usize]);
-        if let Some(original) = original.filter(|original| original.opcode() != "call") {
-            access.inherit_from(original, self.job.links.trust_scopes);
+        if let Some(origin) = origin {
+            access.locate_at(self.job.links.instruction(origin));
         }
     }
 

@@ -71,8 +71,7 @@ impl Lifter<'_> {
     fn lift_call(&mut self, call: Value, when: graph::Value, body: &mut Vec<Item>) -> Result<(), Refusal> {
         let (name, effects, operands) = (call.intrinsic(), self.host.effects(call), call.operands());
         match &*name {
-            "llvm.experimental.noalias.scope.decl" => self.links.trust_scopes = false,
-            "llvm.assume" | "llvm.pseudoprobe" | "llvm.prefetch" => {}
+            "llvm.assume" | "llvm.experimental.noalias.scope.decl" | "llvm.pseudoprobe" | "llvm.prefetch" => {}
             "llvm.lifetime.start" | "llvm.lifetime.end" => self.mark_local(call)?,
             "llvm.memset" | "llvm.memcpy" => self.lift_bulk(call, name == "llvm.memcpy", when, body)?,
             _ if intrinsics::is_known(&name) => {}

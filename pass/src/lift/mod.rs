@@ -1,5 +1,6 @@
 //! Lifts a loop or nest of LLVM IR into the form. Nothing here changes the IR.
 
+mod aliases;
 mod arithmetic;
 mod control;
 mod effects;
@@ -9,11 +10,10 @@ mod intrinsics;
 mod locals;
 
 use itertools::Itertools;
-use lanejam_plan::analysis::alias::{Aliases, Evidence};
 use lanejam_plan::analysis::logic::Logic;
-use lanejam_plan::ir::form::{self, Form, Origin};
+use lanejam_plan::ir::form::{Form, Origin};
 use lanejam_plan::ir::graph::{self, Graph};
-use lanejam_plan::{MOST_ACCESSES, MOST_DEPTH, MOST_INSTRUCTIONS, MOST_LOOPS, Refusal};
+use lanejam_plan::{MOST_DEPTH, MOST_INSTRUCTIONS, MOST_LOOPS, Refusal};
 use rustc_hash::FxHashMap;
 
 use crate::llvm::host::{Host, Loop};
@@ -41,9 +41,13 @@ pub struct Links {
     pub origins: Vec<Value>,
     /// The phis of the original loop that a program's first variables stand for.
     pub state: Vec<Value>,
-    /// No scope of alias metadata begins inside the region.
-    pub trust_scopes: bool,
     pub multiplies_floats: bool,
+}
+
+impl Links {
+    pub fn instruction(&self, origin: Origin) -> Value {
+        self.origins[origin.0 as usize]
+    }
 }
 
 struct Lifter<'a> {
@@ -93,7 +97,6 @@ impl Region {
 /// `links` is filled as far as lifting gets, so that a refusal can name its culprit.
 pub fn lift(host: Host, region: &Region, links: &mut Links) -> Result<Form, Refusal> {
     region.check_size(host)?;
-    links.trust_scopes = true;
     let (graph, logic, values, edges, locals) = Default::default();
     let mut lifter = Lifter {
         host,
@@ -167,23 +170,5 @@ impl Lifter<'_> {
         }
         self.values.insert(instruction, leaf);
         Ok(leaf)
-    }
-
-    fn aliases(&self, root: &form::Loop) -> Result<Aliases, Refusal> {
-        let accesses =
-            root.loops().into_iter().flat_map(form::Loop::accesses).sorted_by_key(|access| access.origin).collect_vec();
-        if accesses.len() > MOST_ACCESSES {
-            return Err(Refusal::TooLarge { what: "loads and stores", limit: MOST_ACCESSES });
-        }
-        let pairs = accesses.into_iter().array_combinations().filter(|[a, b]| a.is_store || b.is_store);
-        let instruction = |origin: Origin| self.links.origins[origin.0 as usize];
-        let pairs = pairs.map(|[a, b]| (a.origin, b.origin));
-        let mut aliases = Aliases::default();
-        for (a, b) in pairs {
-            if self.host.never_alias(instruction(a), instruction(b), self.links.trust_scopes) {
-                aliases.record(a, b, Evidence::Objects);
-            }
-        }
-        Ok(aliases)
     }
 }

@@ -58,11 +58,11 @@ impl Value {
         unsafe { LLVMAddIncoming(self.0, &mut value.as_value_ref(), &mut from.0, 1) }
     }
 
-    /// Gives an access the alias metadata and the source position of the one that it stands for.
-    pub fn inherit_from(self, original: Self, trust_scopes: bool) {
+    /// Gives an instruction the source position of the one that it stands for.
+    pub fn locate_at(self, original: Self) {
         assert!(self.block().is_some() && original.block().is_some());
         // SAFETY: both are instructions.
-        unsafe { ffi::bridge_copy_access_metadata(original.0, self.0, trust_scopes) }
+        unsafe { ffi::bridge_copy_position(original.0, self.0) }
     }
 }
 
@@ -121,6 +121,17 @@ impl<'a> Editor<'a> {
     pub fn freeze(&self, value: BasicValueEnum<'a>) -> BasicValueEnum<'a> {
         // SAFETY: the builder has a position, as for every other instruction.
         Value(unsafe { LLVMBuildFreeze(self.builder.as_mut_ptr(), value.as_value_ref(), c"".as_ptr()) }).basic()
+    }
+
+    /// Inserts a copy of a call, without the promises that held only in its own place.
+    pub fn copy_call(&self, call: Value) -> Value {
+        assert_eq!(call.opcode(), "call");
+        // SAFETY: it is a call, and the builder has a position.
+        unsafe {
+            let copy = ffi::bridge_copy_call(call.0);
+            LLVMInsertIntoBuilder(self.builder.as_mut_ptr(), copy);
+            Value(copy)
+        }
     }
 
     pub fn intrinsic(&self, name: &str, signature: FunctionType<'a>) -> FunctionValue<'a> {

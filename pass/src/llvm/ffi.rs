@@ -79,7 +79,6 @@ unsafe extern "C" {
     pub fn bridge_never_ran(host: Host) -> bool;
     pub fn bridge_is_induction(host: Host, phi: Value) -> bool;
     pub fn bridge_signed_range(host: Host, integer: Value, ends: *mut [i64; 2]);
-    pub fn bridge_never_alias(host: Host, a: Value, b: Value, trust_scopes: bool) -> bool;
     pub fn bridge_always_readable(host: Host, load: Value, lp: Loop) -> bool;
     pub fn bridge_address_terms(host: Host, value: Value, list: List);
     pub fn bridge_opcode(value: Value) -> Text;
@@ -109,7 +108,8 @@ unsafe extern "C" {
     );
     pub fn bridge_exit_on_equality(host: Host, lp: Loop);
     pub fn bridge_set_loop_option(branch: Value, name: Text, value: u32, dropped: Text);
-    pub fn bridge_copy_access_metadata(from: Value, to: Value, trust_scopes: bool);
+    pub fn bridge_copy_position(from: Value, to: Value);
+    pub fn bridge_copy_call(call: Value) -> Value;
     pub fn bridge_intrinsic_for(module: LLVMModuleRef, name: Text, signature: LLVMTypeRef) -> Value;
     pub fn bridge_promote(function: Value, variables: *const Value, count: usize);
     pub fn bridge_outline(

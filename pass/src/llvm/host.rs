@@ -76,13 +76,6 @@ impl Host {
         (ends[0].into(), ends[1].into())
     }
 
-    /// Scoped alias metadata holds across iterations only if its scopes are declared outside the loop.
-    pub fn never_alias(self, a: Value, b: Value, trust_scopes: bool) -> bool {
-        let are_accesses = [a, b].iter().all(|access| matches!(&*access.opcode(), "load" | "store"));
-        // SAFETY: both are loads or stores.
-        are_accesses && unsafe { ffi::bridge_never_alias(self.raw, a.0, b.0, trust_scopes) }
-    }
-
     pub fn always_readable(self, load: Value, lp: Loop) -> bool {
         // SAFETY: it is a load.
         load.opcode() == "load" && unsafe { ffi::bridge_always_readable(self.raw, load.0, lp.0) }

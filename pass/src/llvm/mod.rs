@@ -3,6 +3,7 @@
 //! Every handle comes from the function that the pass is running on and is dropped before the pass
 //! returns. The pass deletes nothing that it holds a handle to, so a handle is always valid.
 
+pub mod aliases;
 pub mod edit;
 mod entry;
 mod ffi;
