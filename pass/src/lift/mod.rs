@@ -133,6 +133,7 @@ pub fn lift(host: Host, region: &Region, links: &mut Links) -> Result<Form, Refu
         graph: lifter.graph,
         root,
         aliases,
+        is_run: region.loops.len() > 1,
         can_finish,
         sanitized,
         regroups: lifter.regroups,

@@ -16,6 +16,8 @@ pub struct Form {
     pub graph: Graph,
     pub root: Loop,
     pub aliases: Aliases,
+    /// The root is no loop of the source. It runs once, and holds a run of loops that follow one another.
+    pub is_run: bool,
     /// The code after the loop needs only the carried values, so it can be entered without the original loop.
     pub can_finish: bool,
     /// A sanitizer checks the loads, so none may read bytes that the source does not.

@@ -4,6 +4,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::memory::Fresh;
+use super::schedule::Shape;
 use super::tree::{Counted, Facts, Touch};
 use crate::analysis::poly::Poly;
 use crate::ir::builder::Builder;
@@ -35,7 +36,7 @@ pub struct Blocks {
 
 impl Blocks {
     /// `None` if no access of the loop gains from blocks.
-    pub fn plan(facts: &Facts, lp: &Counted, lanes: &mut Lanes, is_jammed: bool) -> Option<Self> {
+    pub fn plan(facts: &Facts, shape: &Shape, lp: &Counted, lanes: &mut Lanes, is_jammed: bool) -> Option<Self> {
         let across = lanes.lane_counter.filter(|_| lp.is_innermost())?;
         let touches = lp.touches().collect_vec();
         let mut walk = |touch: &&Touch| {
@@ -69,7 +70,10 @@ impl Blocks {
                 (&other.site.address, other.site.scalar, other.site.when) == (&site.address, site.scalar, site.when)
             });
             let is_ordered = kin.iter().rev().skip(1).all(|other| !other.is_store);
-            let is_safe = kin.iter().all(|other| !other.is_store) || is_in_place && is_ordered && !is_jammed;
+            let may_wait =
+                kin.last().is_some_and(|store| shape.may_wait.get(&(across, store.site.origin)) == Some(&true));
+            let is_safe =
+                kin.iter().all(|other| !other.is_store) || is_in_place && is_ordered && may_wait && !is_jammed;
             let is_usable =
                 is_far && is_regular && is_safe && lanes.source.is_true(site.when) && lanes.width >= columns;
             is_usable.then(|| (site.origin, Walk { stride, field }, columns / stride.unsigned_abs() as u32))

@@ -4,8 +4,9 @@
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::tree::{Counted, Facts, Step, Touch};
+use super::tree::{Counted, EarlyLoad, Facts, Step, Touch};
 use crate::analysis::affine::Affine;
+use crate::analysis::alias::{Movement, Overlap};
 use crate::analysis::guards::Guards;
 use crate::analysis::logic::Logic;
 use crate::analysis::poly::Poly;
@@ -31,16 +32,25 @@ pub fn count(form: &Form) -> Result<(Facts, Counted), Refusal> {
     let (root, guards) = (form.root.clone(), Guards::new(form.root.definitions()));
     let (graph, affine) = (form.graph.clone(), Affine::new(&root));
     let mut nest = Counting { graph, root, affine, guards, needs: vec![], prelude: vec![], versioned: vec![] };
-    while nest.hoist_symbol(form).is_some() {}
+    while nest.hoist_symbol(form).is_some() {
+        nest.graph.budget.spend(nest.graph.size().into())?;
+    }
     nest.assume_entered()?;
-    while nest.assume_unit_stride().is_some() {}
+    while nest.assume_unit_stride().is_some() {
+        nest.graph.budget.spend(nest.graph.size().into())?;
+    }
 
     nest.guards.counters.clear();
     let closed_forms = nest.affine.closed_forms(&mut nest.graph, &mut nest.needs);
     let mut optimistic = Affine::new(&nest.root);
     optimistic.optimistic = true;
     let root = nest.counted(&nest.root.clone(), &closed_forms, &mut optimistic)?;
-    let prelude = nest.prelude.clone().iter().map(|load| nest.touch(load)).collect();
+    let loads = nest.prelude.clone();
+    let prelude = loads.iter().map(|load| EarlyLoad { touch: nest.touch(load), address: load.address }).collect();
+    // The code after the nest gets each closed form one iteration past the last.
+    for carried in nest.root.carried.iter().filter(|carried| closed_forms.contains_key(&carried.phi)) {
+        nest.needs.extend(nest.affine.of(&mut nest.graph, carried.next).needs);
+    }
     nest.guards.assume_all(&nest.graph, &nest.needs)?;
     Ok((
         Facts {
@@ -48,6 +58,7 @@ pub fn count(form: &Form) -> Result<(Facts, Counted), Refusal> {
             guards: nest.guards,
             closed_forms,
             prelude,
+            symbols: loads.iter().map(|load| load.value).collect(),
             versioned: nest.versioned,
             twins: <_>::default(),
         },
@@ -92,16 +103,22 @@ impl Counting {
             .flat_map(|lp| lp.accesses().map(|a| a.address).chain(lp.exits().map(|exit| exit.when)).chain([lp.guard]));
         let (steering, always, mut accesses) = (self.graph.leaves(steering), self.graph.truth(true), Vec::new());
         unchecked(&mut self.graph, &self.root, always, &mut accesses);
-        let (at, &(load, context)) = accesses.iter().find_position(|(load, context)| {
+        let (_, &(load, context)) = accesses.iter().enumerate().find(|&(at, &(load, context))| {
+            let operands = [load.address, load.when, context];
+            // A stale pointer or condition could lead the load to memory that the source never reads.
+            let sources = self.graph.leaves(operands);
+            let mut sources = self.prelude.iter().filter(|earlier| sources.contains(&earlier.value));
+            let is_stale = sources.any(|source| {
+                let mut stores = accesses[..at].iter().filter(|(above, _)| above.is_store);
+                stores.any(|(store, _)| {
+                    form.aliases.overlap(source.origin, store.origin, Movement::LoadAboveStore) == Overlap::Possible
+                })
+            });
             !load.is_store
+                && !is_stale
                 && steering.contains(&load.value)
-                && [load.address, load.when, *context].iter().all(|&v| !self.affine.varies(&self.graph, v))
+                && operands.iter().all(|&operand| !self.affine.varies(&self.graph, operand))
         })?;
-
-        let is_indirect = !self.graph.leaves([load.address]).is_empty();
-        if is_indirect && form.may_replace(accesses[..at].iter().map(|access| &access.0), &self.prelude) {
-            return None;
-        }
         let when = self.graph.and(context, load.when);
         let is_same = |earlier: &&Access| {
             (earlier.address, self.graph[earlier.value].ty) == (load.address, self.graph[load.value].ty)

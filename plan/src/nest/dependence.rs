@@ -26,6 +26,9 @@ use crate::ir::types::Scalar;
 /// No schedule runs more iterations together than this.
 pub const MOST_TOGETHER: u32 = 128;
 
+/// What comparing two accesses takes from the budget.
+const STEPS_PER_PAIR: u64 = 50;
+
 /// The pairs of iterations in which two accesses touch the same byte.
 pub struct Meetings {
     known: Vec<Poly>,
@@ -55,9 +58,10 @@ impl Meetings {
     }
 }
 
+/// Whether subscripts decide the order of two accesses. Guards keep all other pairs apart.
 pub fn are_related(form: &Form, a: &Located, b: &Located) -> bool {
     let (a, b) = (a.touch, b.touch);
-    a.family == b.family && (a.is_store || b.is_store) && form.may_alias(a.site.origin, b.site.origin)
+    a.family == b.family && (a.is_store || b.is_store) && form.aliases.evidence(a.site.origin, b.site.origin).is_none()
 }
 
 fn common_depth(a: &Located, b: &Located) -> usize {
@@ -102,11 +106,13 @@ impl Facts {
             .chain(b.path[shared..].iter().flat_map(bounds).map(|bound| for_b(&bound)))
             .collect_vec();
         let is_regular = |address: &Poly| {
-            address
-                .atoms()
-                .all(|atom| self.twins.contains_key(&atom) || !self.guards.clone().varies(&self.graph, &atom.into()))
+            let is_symbol = |atom| self.graph.leaves([atom]).iter().all(|leaf| self.symbols.contains(leaf));
+            address.atoms().all(|atom| self.twins.contains_key(&atom) || is_symbol(atom))
         };
-        if !is_regular(&a.touch.site.address) || !is_regular(&b.touch.site.address) {
+        if self.graph.budget.spend(STEPS_PER_PAIR).is_err()
+            || !is_regular(&a.touch.site.address)
+            || !is_regular(&b.touch.site.address)
+        {
             return Meetings { known, ways: vec![vec![]] };
         }
         let gap = &a.touch.site.address - &for_b(&b.touch.site.address);
@@ -171,6 +177,19 @@ impl Facts {
             .filter(|(load, store)| !load.touch.is_store && are_related(form, load, store));
         let later = if counter == root.counter { vec![] } else { vec![self.distance(root.counter)] };
         pairs.all(|(load, store)| !self.meetings(load, store, 0).include(&later))
+    }
+
+    /// Whether two iterations of the loop with counter `across` can store to one byte within `reach` iterations of
+    /// the store's own loop.
+    pub fn lanes_meet_within(&mut self, store: &Located, across: Value, reach: u32) -> bool {
+        let counters = store.path.iter().map(|(lp, _)| lp.counter).collect_vec();
+        let depth = counters.iter().position(|&counter| counter == across).expect("the lanes enclose the store");
+        let along = self.distance(counters[counters.len() - 1]);
+        let mut conditions = vec![&self.distance(across) - 1, &along + i128::from(reach), &-&along + i128::from(reach)];
+        for &between in &counters[depth + 1..counters.len() - 1] {
+            conditions.extend([self.distance(between), -&self.distance(between)]);
+        }
+        self.meetings(store, store, depth).include(&conditions)
     }
 
     /// The conditions, any of which makes `b` run before `a` although `b`'s iteration at `depth` is later.

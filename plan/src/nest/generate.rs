@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::blocks::Blocks;
 use super::memory::{Fresh, Memory};
 use super::schedule::{Schedule, Shape};
-use super::tree::{Counted, Facts, Step};
+use super::tree::{Counted, Facts, Step, Touch};
 use crate::analysis::poly::Poly;
 use crate::ir::builder::{Builder, RARELY};
 use crate::ir::form::{Carried, Form};
@@ -123,12 +123,13 @@ impl<'a> Generator<'a> {
     fn prelude(&mut self) -> Lanes<'a> {
         let mut top = Lanes::new(&self.facts.graph, &self.facts.closed_forms);
 
-        for load in &self.facts.prelude {
-            if !top.is_known(load.value) {
-                let Wide::Uniform(loaded) = top.load(&mut self.b, &load.site, true) else {
-                    unreachable!("there is one lane")
-                };
-                top.bind_scalar(load.value, self.b.freeze(loaded));
+        for early in &self.facts.prelude {
+            let Touch { value, ref site, .. } = early.touch;
+            if !top.is_known(value) {
+                let when = top.scalar(&mut self.b, site.when);
+                let address = top.scalar(&mut self.b, early.address);
+                let loaded = self.b.read_if(when, site.scalar, address, site.origin);
+                top.bind_scalar(value, self.b.freeze(loaded));
             }
         }
         top

@@ -26,7 +26,6 @@ use self::generate::Generator;
 use self::schedule::{Mode, Schedule, Shape};
 use self::search::{Candidate, MORE_MUST_GAIN, Search};
 use self::tree::{Counted, Facts};
-use crate::analysis::poly::Poly;
 use crate::ir::form::{Form, JamHint};
 use crate::refusal::Refusal;
 use crate::{Note, Plan, Planner};
@@ -57,14 +56,14 @@ impl Planner<'_> {
         }
         let (mut facts, mut root) = counting::count(form)?;
         facts.sort_into_families(&mut root);
-        facts.keep_families_apart(form, &root)?;
         facts.make_twins();
+        facts.keep_families_apart(form, &root)?;
         if self.explains {
             self.explanation = facts.explain_dependences(form, &root);
         }
         let mut shapes = vec![Shape::new(&mut facts, form, root.clone(), None)];
         let stock = self.search(&mut facts, form, &mut shapes[0], |search| search.stock());
-        let is_run = root.trips == Poly::from(1);
+        let is_run = form.is_run;
         let (shape, best) =
             if is_run { self.fused(&mut facts, form, &root)? } else { self.scheduled(&mut facts, form, root, shapes)? };
         let gain = stock / best.cycles;

@@ -47,11 +47,13 @@ impl Facts {
             at += 1;
         }
         let mut around = Around::default();
-        while (0..descend(root, path).body.len()).any(|at| {
-            self.promote_cell(form, root, path, at, &mut around)
-                .or_else(|| self.carry_previous(root, path, at, &mut around))
-                .is_some()
-        }) {}
+        while self.graph.budget.spend(self.graph.size().into()).is_ok()
+            && (0..descend(root, path).body.len()).any(|at| {
+                self.promote_cell(form, root, path, at, &mut around)
+                    .or_else(|| self.carry_previous(root, path, at, &mut around))
+                    .is_some()
+            })
+        {}
         around
     }
 

@@ -87,7 +87,7 @@ impl Facts {
         let is_loaded = |leaf: &Value| {
             touches.iter().any(|touch| !touch.is_store && touch.value == *leaf) || !self.changes_in(lp, [*leaf])
         };
-        let is_separable = touches.len() == lp.body.len()
+        let is_separable = lp.body.iter().all(|step| step.as_touch().is_some())
             && touches.iter().all(is_plain)
             && !touches.iter().any(is_shared)
             && stored.iter().all(is_loaded);
@@ -108,8 +108,10 @@ impl Facts {
     /// Joins the loops of a run, which are copies that LLVM has already made, into one.
     pub fn fuse(&mut self, form: &Form, run: &Counted) -> Option<Counted> {
         let first = run.children().next()?;
-        let is_alike =
-            |lp: &Counted| lp.trips == first.trips && lp.carried.is_empty() && lp.results.is_empty() && !lp.bulk;
+        let is_alike = |lp: &Counted| {
+            let runs_alike = lp.trips == first.trips && lp.guard == first.guard && lp.entered == first.entered;
+            runs_alike && lp.carried.is_empty() && lp.results.is_empty() && !lp.bulk
+        };
         let between = run.body.iter().filter(|step| step.as_loop().is_none()).cloned().collect_vec();
         let are_loads = between.iter().all(|step| step.as_touch().is_some_and(|touch| !touch.is_store));
         let has_results = run.steps().any(|step| matches!(step, Step::Call(call) if call.result.is_some()));

@@ -8,8 +8,9 @@ use rustc_hash::FxHashMap;
 use super::dependence::{Limit, Together};
 use super::scratch::{self, Scratch};
 use super::tree::{Counted, Facts, Step};
-use crate::ir::form::{Form, JamHint};
+use crate::ir::form::{Form, JamHint, Origin};
 use crate::ir::graph::Value;
+use crate::lower::transpose::block_columns;
 use crate::refusal::Refusal;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -37,6 +38,8 @@ pub struct Shape {
     pub holds_back: bool,
     /// For each loop tried in lanes, whether running its latest iterations again changes nothing.
     pub repeatable: FxHashMap<Value, bool>,
+    /// For a lane counter and a store, whether the store can wait for the end of a block.
+    pub may_wait: FxHashMap<(Value, Origin), bool>,
     pub(super) limits: FxHashMap<(Value, Together), Option<Limit>>,
 }
 
@@ -49,6 +52,7 @@ impl Shape {
             holds_back: !form.can_finish || scratch.is_some(),
             scratch,
             repeatable: FxHashMap::default(),
+            may_wait: FxHashMap::default(),
             limits: FxHashMap::default(),
         }
     }
@@ -139,7 +143,9 @@ impl Shape {
         let lp = *loops.iter().find(|lp| lp.counter == counter).expect("the loop is in the nest");
         let Mode::Lanes(width) = mode else {
             Self::check_widening(facts, lp, &self.root)?;
-            return self.allows(facts, form, root, Together::Lanes(counter), copies);
+            self.allows(facts, form, root, Together::Lanes(counter), copies)?;
+            self.check_blocks(facts, root);
+            return Ok(());
         };
         if let Some(carried) = lp.carried.first() {
             return Err(Refusal::CarriedThroughNest(carried.origin));
@@ -153,6 +159,20 @@ impl Shape {
         if copies > 1 && !lp.is_innermost() {
             self.allows(facts, form, root, Together::AroundLanes(counter), copies)?;
         }
-        self.allows(facts, form, counter, Together::Lanes(counter), width)
+        self.allows(facts, form, counter, Together::Lanes(counter), width)?;
+        self.check_blocks(facts, counter);
+        Ok(())
+    }
+
+    fn check_blocks(&mut self, facts: &mut Facts, across: Value) {
+        for store in self.root.located().iter().filter(|located| located.touch.is_store) {
+            let site = &store.touch.site;
+            if store.path.iter().rev().skip(1).any(|(lp, _)| lp.counter == across) {
+                let reach = block_columns(site.scalar) - 1;
+                self.may_wait
+                    .entry((across, site.origin))
+                    .or_insert_with(|| !facts.lanes_meet_within(store, across, reach));
+            }
+        }
     }
 }

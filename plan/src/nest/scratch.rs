@@ -13,7 +13,8 @@ use crate::ir::types::Scalar;
 
 /// No more outer iterations than this can then run together.
 pub const COPIES: i128 = 8;
-const MOST_BYTES: i128 = 32 * 1024;
+/// A frame's buffers may take 8 KiB. The rest is for the small ones that masked accesses need.
+const MOST_BYTES: i128 = 8 * 1024 - 512;
 
 #[derive(Clone)]
 pub struct Scratch {
@@ -38,8 +39,9 @@ impl Facts {
         let (buffer, first) = rows.first().map(|_| (self.graph.define(Scalar::I64), self.graph.define(Scalar::I64)))?;
         self.graph.pointers.insert(buffer);
         let (mut used, lane) = (Poly::default(), &Poly::from(root.counter) - &first.into());
+        let mut private = root.clone();
         for (family, row) in rows {
-            root.each_touch(&mut |touch| {
+            private.each_touch(&mut |touch| {
                 if touch.family == family {
                     let own = &(&(&touch.site.address - &row.start) * COPIES)
                         + &(&lane * i128::from(touch.site.scalar.bytes()));
@@ -49,7 +51,12 @@ impl Facts {
             used = &used + &(&(&row.end - &row.start) * COPIES);
         }
         let bytes = used.as_constant().unwrap_or(MOST_BYTES);
-        (bytes <= MOST_BYTES).then(|| Scratch { buffer, first, bytes: bytes as u32, room: &-&used + bytes })
+        if bytes > MOST_BYTES {
+            return None;
+        }
+        *root = private;
+        self.symbols.extend([buffer, first]);
+        Some(Scratch { buffer, first, bytes: bytes as u32, room: &-&used + bytes })
     }
 
     /// The row, if each outer iteration writes all of it, and each element before reading it.

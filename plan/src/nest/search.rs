@@ -46,7 +46,12 @@ pub fn vector_lanes(facts: &Facts, lp: &Counted, target: Target) -> u32 {
 
 impl Search<'_> {
     fn priced(&mut self, schedule: Schedule) -> Candidate {
+        if self.facts.graph.budget.check().is_err() {
+            return Candidate { schedule, cycles: f64::INFINITY };
+        }
         let sketch = Generator::sketch(self.facts, self.shape, &schedule, self.target);
+        // The next candidate finds out if this was too much.
+        _ = self.facts.graph.budget.spend(sketch.graph.size().into());
         self.tried.push(Candidate { cycles: price(&sketch, self.target), schedule });
         self.tried[self.tried.len() - 1].clone()
     }

@@ -31,7 +31,7 @@ impl<'a> Generator<'a> {
         }
         let (is_tail, known) = (!stretch.from.is_zero(), (&stretch.to - &stretch.from).as_constant());
         let is_jammed = copies.len() > 1;
-        let mut blocks = Blocks::plan(self.facts, lp, &mut copies[0], is_jammed);
+        let mut blocks = Blocks::plan(self.facts, self.shape, lp, &mut copies[0], is_jammed);
         let repeats_safely = !is_tail && self.shape.repeatable.get(&lp.counter) == Some(&true);
         let mut levels = match mode {
             Some(Mode::Copies(factor)) => {

@@ -14,11 +14,21 @@ pub struct Facts {
     pub guards: Guards,
     pub closed_forms: FxHashMap<Value, Poly>,
     /// Loads that bounds or addresses come from, made before the guards are tested.
-    pub prelude: Vec<Touch>,
+    pub prelude: Vec<EarlyLoad>,
+    /// The leaves that stand for the same value throughout, and that are known when the guards are tested.
+    pub symbols: Vec<Value>,
     /// Conditions on the inputs that the nest has been specialized to.
     pub versioned: Vec<Value>,
     /// For each counter, a second one for the other access of a dependence.
     pub twins: FxHashMap<Value, Value>,
+}
+
+/// A load that is made before the guards are tested.
+pub struct EarlyLoad {
+    /// Its address is a polynomial, which is right only once the guards have passed.
+    pub touch: Touch,
+    /// The address as the source computes it, which assumes nothing.
+    pub address: Value,
 }
 
 #[derive(Clone, Debug)]
@@ -160,6 +170,7 @@ impl Counted {
     }
 
     pub fn substitute(&mut self, graph: &mut Graph, map: &mut Substitution) {
+        self.trips = self.trips.map_atoms(|atom| graph.substitute(atom, map).into());
         (self.guard, self.entered) = (graph.substitute(self.guard, map), graph.substitute(self.entered, map));
         self.carried.iter_mut().for_each(|carried| carried.substitute(graph, map));
         self.results.iter_mut().for_each(|result| result.1 = graph.substitute(result.1, map));

@@ -191,6 +191,7 @@ impl Sketch {
             graph: self.graph,
             root,
             aliases,
+            is_run: false,
             can_finish: true,
             sanitized: false,
             regroups: false,
