@@ -14,7 +14,7 @@ use crate::ir::types::Scalar;
 /// No more outer iterations than this can then run together.
 pub const COPIES: i128 = 8;
 /// A frame's buffers may take 8 KiB. The rest is for the small ones that masked accesses need.
-const MOST_BYTES: i128 = 8 * 1024 - 512;
+const MOST_BYTES: i128 = 7 * 1024;
 
 #[derive(Clone)]
 pub struct Scratch {

@@ -9,6 +9,7 @@ mod hazards;
 mod imperfect;
 mod inequalities;
 mod interpreter;
+mod irregular;
 mod logic;
 mod loops;
 mod nests;
