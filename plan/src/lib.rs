@@ -28,6 +28,8 @@ pub const MOST_ACCESSES: usize = 128;
 pub const MOST_CARRIED: usize = 32;
 pub const MOST_DEPTH: usize = 6;
 pub const MOST_LOOPS: usize = 16;
+/// All the buffers of one plan together, since threads and fibres may have small stacks.
+pub const MOST_STACK_BYTES: u32 = 8192;
 
 #[derive(Clone, Debug)]
 pub struct Plan {
@@ -84,10 +86,12 @@ impl<'a> Planner<'a> {
             return Err(Refusal::TooLarge { what: "carried values", limit: MOST_CARRIED });
         }
         self.log(|| form.to_string());
+        ir::verify::form(&form.graph, &form.root, []);
         let plan = if loops.len() == 1 { self.plan_single(form) } else { self.plan_nest(form) };
         form.graph.budget.check()?;
         let plan = plan?;
         self.log(|| plan.program.to_string());
+        ir::verify::program(&plan.program);
         Ok(plan)
     }
 

@@ -11,3 +11,4 @@ mod print;
 pub mod program;
 mod simplify;
 pub mod types;
+pub mod verify;
