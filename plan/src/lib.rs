@@ -13,6 +13,7 @@ pub mod ir;
 pub mod lower;
 mod nest;
 mod refusal;
+pub mod rewrite;
 mod target;
 
 use lanejam_formats::Options;

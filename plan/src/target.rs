@@ -35,4 +35,9 @@ impl Target {
     pub fn has_compress(self, scalar: Scalar) -> bool {
         self.vbmi2 || self.avx512 && scalar.bytes() >= 4
     }
+
+    /// LLVM 22 crashes on a compress of eight bytes, so bytes and words have to fill a 16-byte register.
+    pub fn compresses(self, ty: Type) -> bool {
+        self.has_compress(ty.scalar) && (ty.scalar.bytes() >= 4 || ty.bytes() >= 16)
+    }
 }

@@ -1,14 +1,22 @@
 //! What must hold for a plan to be right, and the run-time test of it.
 //!
-//! Assumptions are over the integers. Their test runs in 64 bits, so it first bounds the symbols of
-//! any polynomial that could overflow there.
+//! A plan for `for (i = 0; i < n; i++) y[i + k] = x[i];` with `unsigned` indexes relies on two kinds of fact. An
+//! *assumption* says that a polynomial is never negative: `2^32 - 1 - (i + k)`, so that the index does not wrap. It is
+//! tested at the iteration in which it is least. A *separation* says that the distance between two addresses lies
+//! outside an interval, so that the arrays do not overlap.
+//!
+//! Both speak of integers without bounds. Their test runs in 64 bits, so it first bounds the symbols of any polynomial
+//! that could overflow there.
+
+use std::collections::BTreeMap;
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::poly::Poly;
 use super::range::{self, Range};
-use crate::ir::graph::{Graph, Reach, Value};
+use super::variance::Variance;
+use crate::ir::graph::{Graph, Value};
 use crate::ir::op::{Binary, Cast, Compare};
 use crate::ir::types::Scalar;
 use crate::refusal::Refusal;
@@ -16,7 +24,9 @@ use crate::refusal::Refusal;
 const MOST_GUARDS: usize = 96;
 /// An index from the data is bounded by its range if that is no larger than a lookup table.
 const LARGEST_TABLE: i128 = 1 << 16;
-const SAFE_MAGNITUDE: i128 = 1 << 62;
+/// Numbers below two to this power can be added and subtracted once more in 64 bits.
+const SAFE_BITS: u32 = 62;
+const SAFE_MAGNITUDE: i128 = 1 << SAFE_BITS;
 
 /// The bytes from `start` up to `end`.
 #[derive(Clone, Debug, PartialEq)]
@@ -25,21 +35,42 @@ pub struct Extent {
     pub end: Poly,
 }
 
+/// Holds if `offset`, modulo 2^64, is not below `count`.
+#[derive(Clone, PartialEq)]
+struct Separation {
+    /// An address difference, less its lowest forbidden value.
+    offset: Poly,
+    /// The number of forbidden values.
+    count: Poly,
+}
+
+/// An atom that varies, with its first and last values.
+struct Span {
+    atom: Value,
+    first: Poly,
+    last: Poly,
+}
+
 #[derive(Clone, Default)]
 pub struct Guards {
     /// Each counter with its last value, outer before inner. The first value is zero.
     pub counters: Vec<(Value, Poly)>,
-    varying: Reach,
+    /// Answers for the atoms that are not among the `counters`. Replace it after a rewrite.
+    pub variance: Variance,
     assumed: Vec<Poly>,
+    /// The ranges that the assumptions give to single symbols.
     narrowed: FxHashMap<Value, Range>,
-    /// Each address difference, less its lowest forbidden value, with the number of forbidden values.
-    separations: Vec<(Poly, Poly)>,
+    separations: Vec<Separation>,
 }
 
 impl Guards {
     /// `varying` are the leaves that change in the loop.
     pub fn new(varying: impl IntoIterator<Item = Value>) -> Self {
-        Self { varying: Reach::from(varying), ..Self::default() }
+        Self::for_loop(Variance::default().lenient(varying))
+    }
+
+    pub fn for_loop(variance: Variance) -> Self {
+        Self { variance, ..Self::default() }
     }
 
     pub fn overlap_checks(&self) -> usize {
@@ -50,9 +81,13 @@ impl Guards {
         &self.assumed
     }
 
-    pub fn varies(&mut self, graph: &Graph, poly: &Poly) -> bool {
-        poly.atoms()
-            .any(|atom| self.counters.iter().any(|counter| counter.0 == atom) || self.varying.includes(graph, atom))
+    /// Whether a polynomial has one of the `counters`, or anything else that changes in the loop.
+    pub fn varies(&self, graph: &Graph, poly: &Poly) -> bool {
+        poly.atoms().any(|atom| self.is_counter(atom) || self.variance.varies(graph, atom))
+    }
+
+    fn is_counter(&self, atom: Value) -> bool {
+        self.counters.iter().any(|&(counter, _)| counter == atom)
     }
 
     fn range(&self, graph: &Graph, poly: &Poly) -> Range {
@@ -61,7 +96,15 @@ impl Guards {
 
     /// Whether a loop-invariant polynomial is known not to be negative.
     pub fn proves(&self, graph: &Graph, poly: &Poly) -> bool {
-        self.range(graph, poly).0 >= 0 || self.assumed.iter().any(|known| self.range(graph, &(poly - known)).0 >= 0)
+        if graph.budget.spend(1 + self.assumed.len() as u64 / 4).is_err() {
+            return false;
+        }
+        let is_never_negative = |poly: &Poly| self.range(graph, poly).0 >= 0;
+        is_never_negative(poly) || self.assumed.iter().any(|known| is_never_negative(&(poly - known)))
+    }
+
+    fn proves_negative(&self, graph: &Graph, poly: &Poly) -> bool {
+        self.proves(graph, &(&-poly - 1))
     }
 
     /// Assumes that a polynomial is not negative in any iteration.
@@ -70,52 +113,81 @@ impl Guards {
         if self.proves(graph, &least) {
             return Ok(());
         }
-        if self.proves(graph, &(&-&least - 1)) {
+        if self.proves_negative(graph, &least) {
             return Err(Refusal::GuardsFail);
         }
-        if let Ok((atoms, factor)) = least.terms().filter(|(atoms, _)| !atoms.is_empty()).exactly_one()
-            && let [atom] = atoms[..]
-        {
-            let (low, high) = self.range(graph, &atom.into());
-            let bound = num_integer::div_floor(least.constant_term(), factor.abs());
-            self.narrowed.insert(atom, if factor > 0 { (low.max(-bound), high) } else { (low, high.min(bound)) });
-        }
-        self.assumed.retain(|weaker| (weaker - &least).as_constant().is_none());
+        graph.budget.check()?;
+        self.narrow(graph, &least);
+        // One that differs only in its constant is weaker, or it would have proved this one.
+        self.assumed.retain(|other| (other - &least).as_constant().is_none());
         self.assumed.push(least);
         self.check_size()
     }
 
     pub fn assume_all<'a>(&mut self, graph: &Graph, needs: impl IntoIterator<Item = &'a Poly>) -> Result<(), Refusal> {
-        needs.into_iter().try_for_each(|need| self.assume(graph, need))
+        for need in needs {
+            self.assume(graph, need)?;
+        }
+        Ok(())
+    }
+
+    /// Learns the range of `x` from the assumption `factor * x + constant >= 0`.
+    fn narrow(&mut self, graph: &Graph, assumption: &Poly) {
+        let variable = assumption.without_constant();
+        let Ok((atoms, factor)) = variable.terms().exactly_one() else { return };
+        let [atom] = atoms[..] else { return };
+        let (least, most) = self.range(graph, &atom.into());
+        let bound = num_integer::div_floor(assumption.constant_term(), factor.abs());
+        let narrowed = if factor > 0 { (least.max(-bound), most) } else { (least, most.min(bound)) };
+        self.narrowed.insert(atom, narrowed);
     }
 
     fn check_size(&self) -> Result<(), Refusal> {
-        let fits = self.assumed.len() + self.separations.len() <= MOST_GUARDS;
-        fits.then_some(()).ok_or(Refusal::TooLarge { what: "run-time checks to make", limit: MOST_GUARDS })
+        if self.assumed.len() + self.separations.len() > MOST_GUARDS {
+            return Err(Refusal::TooLarge { what: "run-time checks to make", limit: MOST_GUARDS });
+        }
+        Ok(())
     }
 
-    /// A lower bound over all iterations. A stride of unknown sign is assumed to have the sign it is written with.
+    /// A lower bound over all iterations, which does not vary. A stride of unknown sign is assumed to have the sign it
+    /// is written with.
     pub fn least(&mut self, graph: &Graph, poly: &Poly) -> Option<Poly> {
         let mut least = poly.clone();
-        let is_counter = |atom| self.counters.iter().any(|counter| counter.0 == atom);
-        let data = poly.atoms().unique().filter(|&atom| !is_counter(atom)).collect_vec();
-        let mut spans = Vec::new();
-        for atom in data.into_iter().filter(|&atom| self.varying.includes(graph, atom)) {
-            let (low, high) = range::of_value(graph, atom);
-            spans.push((atom, Poly::from(low), Poly::from(Some(high).filter(|high| high - low < LARGEST_TABLE)?)));
-        }
-        spans.extend(self.counters.iter().rev().map(|(counter, last)| (*counter, Poly::default(), last.clone())));
-        for (atom, first, last) in spans {
+        for Span { atom, first, last } in self.spans(graph, poly)? {
             if !least.has(atom) {
                 continue;
             }
+            // Only a line is sure to be least at one of its ends. This also ends the recursion through `assume`.
             let stride = least.coefficient(atom);
-            let leading = stride.terms().max_by_key(|(atoms, _)| atoms.len())?.1;
+            if stride.has(atom) {
+                return None;
+            }
+            let (_, leading) = stride.terms().max_by_key(|(atoms, _)| atoms.len())?;
             let rises = self.proves(graph, &stride) || leading > 0 && !self.proves(graph, &-&stride);
-            self.assume(graph, &(&stride * if rises { 1 } else { -1 })).ok()?;
+            self.assume(graph, &if rises { stride } else { -&stride }).ok()?;
             least = least.substitute(atom, if rises { &first } else { &last });
         }
-        Some(least)
+        // A counter's last value can bring in an atom that has no span.
+        if self.varies(graph, &least) { None } else { Some(least) }
+    }
+
+    /// The indexes that a polynomial takes from the data, and then all counters, from the inside out.
+    fn spans(&self, graph: &Graph, poly: &Poly) -> Option<Vec<Span>> {
+        let mut spans = Vec::new();
+        for atom in poly.atoms().unique() {
+            if self.is_counter(atom) || !self.variance.varies(graph, atom) {
+                continue;
+            }
+            let (least, most) = range::of_value(graph, atom);
+            if most - least >= LARGEST_TABLE {
+                return None;
+            }
+            spans.push(Span { atom, first: least.into(), last: most.into() });
+        }
+        for (counter, last) in self.counters.iter().rev() {
+            spans.push(Span { atom: *counter, first: Poly::default(), last: last.clone() });
+        }
+        Some(spans)
     }
 
     pub fn greatest(&mut self, graph: &Graph, poly: &Poly) -> Option<Poly> {
@@ -124,88 +196,125 @@ impl Guards {
 
     /// All the bytes that an access of this size may touch.
     pub fn extent(&mut self, graph: &Graph, address: &Poly, bytes: u32) -> Option<Extent> {
-        Some(Extent { start: self.least(graph, address)?, end: &self.greatest(graph, address)? + i128::from(bytes) })
+        let start = self.least(graph, address)?;
+        let end = &self.greatest(graph, address)? + i128::from(bytes);
+        Some(Extent { start, end })
     }
 
     /// The least extent that holds both, if their order is known.
     pub fn union(&self, graph: &Graph, a: &Extent, b: &Extent) -> Option<Extent> {
-        let ordered = |x: &Poly, y: &Poly| match () {
-            _ if (x - y).atoms().any(|atom| graph.pointers.contains(&atom)) => None,
-            _ if self.proves(graph, &(y - x)) => Some((x.clone(), y.clone())),
-            _ => self.proves(graph, &(x - y)).then(|| (y.clone(), x.clone())),
-        };
-        Some(Extent { start: ordered(&a.start, &b.start)?.0, end: ordered(&a.end, &b.end)?.1 })
+        let [start, _] = self.ordered(graph, &a.start, &b.start)?;
+        let [_, end] = self.ordered(graph, &a.end, &b.end)?;
+        Some(Extent { start: start.clone(), end: end.clone() })
     }
 
-    pub fn keep_apart(&mut self, graph: &Graph, a: &Extent, b: &Extent) -> Result<(), Refusal> {
-        self.forbid(graph, &(&a.start - &b.start), &(&(&a.start - &a.end) + 1), &(&(&b.end - &b.start) - 1))
-    }
-
-    /// Requires an address difference to lie outside `low..=high`.
-    pub fn forbid(&mut self, graph: &Graph, gap: &Poly, low: &Poly, high: &Poly) -> Result<(), Refusal> {
-        let (above_low, below_high) = (gap - low, high - gap);
-        if !gap.atoms().any(|atom| graph.pointers.contains(&atom)) {
-            if self.proves(graph, &above_low) && self.proves(graph, &below_high) {
-                return Err(Refusal::GuardsFail);
-            }
-            if gap.as_constant().is_some() && [&above_low, &below_high].iter().any(|p| self.proves(graph, &(&-*p - 1)))
-            {
-                return Ok(());
-            }
+    /// Two addresses in one array, the lower first.
+    fn ordered<'a>(&self, graph: &Graph, a: &'a Poly, b: &'a Poly) -> Option<[&'a Poly; 2]> {
+        let gap = b - a;
+        if has_pointer(graph, &gap) {
+            None
+        } else if self.proves(graph, &gap) {
+            Some([a, b])
+        } else {
+            self.proves(graph, &-&gap).then_some([b, a])
         }
-        let check = (above_low, &(high - low) + 1);
-        if !self.separations.contains(&check) {
-            self.separations.push(check);
+    }
+
+    /// Requires two extents to share no byte.
+    pub fn keep_apart(&mut self, graph: &Graph, a: &Extent, b: &Extent) -> Result<(), Refusal> {
+        let length_of_a = &a.end - &a.start;
+        let length_of_b = &b.end - &b.start;
+        self.forbid(graph, &(&a.start - &b.start), &(&-&length_of_a + 1), &(&length_of_b - 1))
+    }
+
+    /// Requires an address difference to lie outside `low..=high`. None of the three may vary.
+    pub fn forbid(&mut self, graph: &Graph, gap: &Poly, low: &Poly, high: &Poly) -> Result<(), Refusal> {
+        let above_low = gap - low;
+        let below_high = high - gap;
+        if !has_pointer(graph, gap) && self.proves(graph, &above_low) && self.proves(graph, &below_high) {
+            return Err(Refusal::GuardsFail);
+        }
+        let is_constant = gap.as_constant().is_some();
+        if is_constant && (self.proves_negative(graph, &above_low) || self.proves_negative(graph, &below_high)) {
+            return Ok(());
+        }
+        let separation = Separation { offset: above_low, count: &(high - low) + 1 };
+        if !self.separations.contains(&separation) {
+            self.separations.push(separation);
         }
         self.check_size()
     }
 
     /// The condition under which all of this holds.
     pub fn test(&self, graph: &mut Graph) -> Result<Value, Refusal> {
-        let assumed = self.assumed.iter().map(|poly| poly.filter(|atoms| !atoms.is_empty())).collect_vec();
-        let exact = assumed.iter().chain(self.separations.iter().map(|(_, count)| count));
-        let mut limits: FxHashMap<Value, u32> = FxHashMap::default();
-        for poly in exact {
-            let (low, high) = range::of_poly(poly, |atom| range::of_value(graph, atom));
-            let is_plain =
-                poly.terms().all(|(atoms, factor)| atoms.len() == 1 && factor == 1) && poly.terms().count() == 1;
-            if is_plain || -SAFE_MAGNITUDE < low && high < SAFE_MAGNITUDE {
-                continue;
-            }
-            let share = 62 - poly.terms().count().next_power_of_two().ilog2();
-            for (atoms, factor) in poly.terms().filter(|(atoms, _)| !atoms.is_empty()) {
-                let room = share.checked_sub(factor.unsigned_abs().ilog2() + 1).ok_or(Refusal::GuardsFail)?;
-                for &atom in &atoms {
-                    let limit = limits.entry(atom).or_insert(64);
-                    *limit = (room / atoms.len() as u32).min(*limit);
-                }
-            }
-        }
         let mut conditions = Vec::new();
-        for (atom, bits) in limits.iter().map(|(&atom, &bits)| (atom, bits)).sorted() {
-            let (low, high) = range::of_value(graph, atom);
-            if low < -(1 << bits) || high >= 1 << bits {
-                let wide = graph.cast(Cast::SExt, atom, Scalar::I64);
-                let (raised, count) = (graph.with(Binary::Add, wide, 1i64 << bits), graph.int(2i64 << bits));
-                conditions.push(graph.compare(Compare::UnsignedLess, raised, count));
-            }
+        for (symbol, bits) in self.symbol_limits(graph)? {
+            conditions.extend(fits(graph, symbol, bits));
         }
-        for (poly, variable) in self.assumed.iter().zip(&assumed) {
-            // The constant stands alone, since it may be as large as the type allows.
-            let variable = variable.materialize(graph);
-            let floor = (-poly.constant_term()).clamp(i64::MIN.into(), i64::MAX.into());
-            let below = graph.less_than(variable, floor as i64);
-            conditions.push(graph.not(below));
+        for assumption in &self.assumed {
+            conditions.push(is_not_negative(graph, assumption)?);
         }
-        for (gap, count) in &self.separations {
+        for Separation { offset, count } in &self.separations {
             if count.constant_term().abs() >= SAFE_MAGNITUDE {
                 return Err(Refusal::GuardsFail);
             }
-            let (gap, count) = (gap.materialize(graph), count.materialize(graph));
-            let inside = graph.compare(Compare::UnsignedLess, gap, count);
-            conditions.push(graph.not(inside));
+            let offset = offset.materialize(graph);
+            let count = count.materialize(graph);
+            let is_forbidden = graph.compare(Compare::UnsignedLess, offset, count);
+            conditions.push(graph.not(is_forbidden));
         }
         let test = graph.all(conditions);
         if graph.is_false(test) { Err(Refusal::GuardsFail) } else { Ok(test) }
     }
+
+    /// For each symbol that could make the test overflow, how many bits its magnitude may have. The offset of a
+    /// separation is not among the reasons: like the addresses that it is made from, it may wrap.
+    fn symbol_limits(&self, graph: &Graph) -> Result<BTreeMap<Value, u32>, Refusal> {
+        let assumed = self.assumed.iter().map(Poly::without_constant);
+        let counts = self.separations.iter().map(|separation| separation.count.clone());
+        let mut limits = BTreeMap::new();
+        for poly in assumed.chain(counts).filter(|poly| may_overflow(graph, poly)) {
+            let bits_per_term = SAFE_BITS - poly.terms().count().next_power_of_two().ilog2();
+            for (atoms, factor) in poly.without_constant().terms() {
+                let factor_bits = factor.unsigned_abs().ilog2() + 1;
+                let bits = bits_per_term.checked_sub(factor_bits).ok_or(Refusal::GuardsFail)? / atoms.len() as u32;
+                for atom in atoms {
+                    let limit = limits.entry(atom).or_insert(bits);
+                    *limit = bits.min(*limit);
+                }
+            }
+        }
+        Ok(limits)
+    }
+}
+
+fn has_pointer(graph: &Graph, poly: &Poly) -> bool {
+    poly.atoms().any(|atom| graph.pointers.contains(&atom))
+}
+
+fn may_overflow(graph: &Graph, poly: &Poly) -> bool {
+    let is_one_symbol = poly.atoms().next().is_some_and(|atom| *poly == atom.into());
+    let (least, most) = range::of_poly(poly, |atom| range::of_value(graph, atom));
+    !is_one_symbol && (least <= -SAFE_MAGNITUDE || most >= SAFE_MAGNITUDE)
+}
+
+/// The test that a symbol lies in `-2^bits..2^bits`, unless it is known to.
+fn fits(graph: &mut Graph, symbol: Value, bits: u32) -> Option<Value> {
+    let (least, most) = range::of_value(graph, symbol);
+    if -(1 << bits) <= least && most < 1 << bits {
+        return None;
+    }
+    let wide = graph.cast(Cast::SExt, symbol, Scalar::I64);
+    let raised = graph.with(Binary::Add, wide, 1i64 << bits);
+    let count = graph.int(2i64 << bits);
+    Some(graph.compare(Compare::UnsignedLess, raised, count))
+}
+
+/// The constant stands alone on one side of the test, since it may be as large as the type allows, or larger.
+fn is_not_negative(graph: &mut Graph, poly: &Poly) -> Result<Value, Refusal> {
+    let floor = (-poly.constant_term()).max(i64::MIN.into());
+    let floor = i64::try_from(floor).map_err(|_| Refusal::GuardsFail)?;
+    let variable = poly.without_constant().materialize(graph);
+    let is_below = graph.less_than(variable, floor);
+    Ok(graph.not(is_below))
 }

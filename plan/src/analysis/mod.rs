@@ -2,9 +2,11 @@
 
 pub mod affine;
 pub mod alias;
+pub mod errno;
 pub mod guards;
 pub mod inequalities;
 pub mod logic;
 pub mod poly;
 pub mod range;
 pub mod trips;
+pub mod variance;

@@ -72,6 +72,10 @@ impl Poly {
         (self.degree() == 0).then(|| self.constant_term())
     }
 
+    pub fn without_constant(&self) -> Self {
+        self.filter(|atoms| !atoms.is_empty())
+    }
+
     pub fn filter(&self, mut keep: impl FnMut(&Monomial) -> bool) -> Self {
         self.terms().filter(|(monomial, _)| keep(monomial)).collect()
     }

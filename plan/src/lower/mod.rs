@@ -1,6 +1,7 @@
 //! From the form's scalar operations to vector code.
 
 pub mod bits;
+pub mod calls;
 pub mod clamp;
 pub mod held;
 pub mod loads;

@@ -40,7 +40,7 @@ impl Builder {
     /// The lanes of the mask first; the others are unspecified.
     pub fn pack(&mut self, values: Value, kept: Mask) -> Value {
         let ty = self[values].ty;
-        if self.target.has_compress(ty.scalar) {
+        if self.target.compresses(ty) {
             return self.node(Op::Compress, ty, &[values, kept.vector]);
         }
         self.move_lanes(Move::Packed, values, kept.bits, None)
