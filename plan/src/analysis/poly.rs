@@ -1,4 +1,7 @@
 //! Polynomials with integer coefficients. Each atom is a value, read as a signed integer.
+//!
+//! Equal polynomials have one spelling, so `a[i + 1]` and `(a + 1)[i]` are seen to be one address. Coefficients have 128
+//! bits. Arithmetic that overflows even those panics, which leaves the loop as it is.
 
 use std::fmt;
 use std::ops::{Add, Mul, Neg, Sub};
@@ -31,14 +34,14 @@ impl From<Value> for Poly {
 
 impl FromIterator<(Monomial, i128)> for Poly {
     fn from_iter<T: IntoIterator<Item = (Monomial, i128)>>(terms: T) -> Self {
-        let mut sum = Vec::from_iter(terms);
-        sum.sort_by(|a, b| a.0.cmp(&b.0));
-        sum.dedup_by(|later, first| {
-            let is_same = later.0 == first.0;
-            first.1 += if is_same { later.1 } else { 0 };
-            is_same
-        });
-        sum.retain(|term| term.1 != 0);
+        let mut sum: Vec<(Monomial, i128)> = Vec::new();
+        for (atoms, coefficient) in terms.into_iter().sorted_by(|a, b| a.0.cmp(&b.0)) {
+            match sum.last_mut() {
+                Some((same, total)) if *same == atoms => *total = total.strict_add(coefficient),
+                _ => sum.push((atoms, coefficient)),
+            }
+        }
+        sum.retain(|&(_, coefficient)| coefficient != 0);
         Self(sum)
     }
 }
@@ -49,7 +52,7 @@ impl Poly {
     }
 
     pub fn atoms(&self) -> impl Iterator<Item = Value> + '_ {
-        self.0.iter().flat_map(|term| &term.0).copied()
+        self.0.iter().flat_map(|(atoms, _)| atoms).copied()
     }
 
     pub fn has(&self, atom: Value) -> bool {
@@ -61,11 +64,14 @@ impl Poly {
     }
 
     pub fn degree(&self) -> usize {
-        self.0.iter().map(|term| term.0.len()).max().unwrap_or(0)
+        self.0.iter().map(|(atoms, _)| atoms.len()).max().unwrap_or(0)
     }
 
     pub fn constant_term(&self) -> i128 {
-        self.0.first().filter(|term| term.0.is_empty()).map_or(0, |term| term.1)
+        match self.0.first() {
+            Some((atoms, coefficient)) if atoms.is_empty() => *coefficient,
+            _ => 0,
+        }
     }
 
     pub fn as_constant(&self) -> Option<i128> {
@@ -76,6 +82,7 @@ impl Poly {
         self.filter(|atoms| !atoms.is_empty())
     }
 
+    /// The terms whose atoms `keep` accepts.
     pub fn filter(&self, mut keep: impl FnMut(&Monomial) -> bool) -> Self {
         self.terms().filter(|(monomial, _)| keep(monomial)).collect()
     }
@@ -89,23 +96,28 @@ impl Poly {
         self.terms().filter_map(without).collect()
     }
 
+    /// Replaces every atom with a polynomial.
     pub fn map_atoms(&self, mut image: impl FnMut(Value) -> Self) -> Self {
-        let products =
-            self.terms().map(|(atoms, factor)| atoms.iter().fold(Self::from(factor), |p, &a| &p * &image(a)));
-        products.flat_map(|product| product.0).collect()
+        let mut terms = Vec::new();
+        for (atoms, coefficient) in self.terms() {
+            let product = atoms.into_iter().fold(Self::from(coefficient), |product, atom| &product * &image(atom));
+            terms.extend(product.0);
+        }
+        Self::from_iter(terms)
     }
 
     pub fn substitute(&self, atom: Value, replacement: &Self) -> Self {
         self.map_atoms(|each| if each == atom { replacement.clone() } else { each.into() })
     }
 
+    /// `None` unless the divisor divides every coefficient.
     pub fn divide_exactly(&self, divisor: i128) -> Option<Self> {
         self.terms().map(|(monomial, factor)| (factor % divisor == 0).then(|| (monomial, factor / divisor))).collect()
     }
 
     /// The greatest common divisor of the coefficients.
     pub fn content(&self) -> i128 {
-        self.0.iter().fold(0, |divisor, term| num_integer::gcd(divisor, term.1))
+        self.0.iter().map(|&(_, coefficient)| coefficient).fold(0, num_integer::gcd)
     }
 
     /// Computes the polynomial, modulo 2^64.
@@ -117,6 +129,7 @@ impl Poly {
         })
     }
 
+    /// Computes one term, modulo 2^64.
     pub fn product(graph: &mut Graph, atoms: &[Value], coefficient: i128) -> Value {
         let factor = graph.int(coefficient as i64);
         atoms.iter().fold(factor, |product, &atom| {
@@ -155,7 +168,7 @@ impl Mul for &Poly {
 
     fn mul(self, other: Self) -> Poly {
         let pairs = self.0.iter().cartesian_product(&other.0);
-        pairs.map(|((a, x), (b, y))| (a.iter().merge(b).copied().collect(), x * y)).collect()
+        pairs.map(|((a, x), (b, y))| (a.iter().merge(b).copied().collect(), x.strict_mul(*y))).collect()
     }
 }
 
@@ -179,7 +192,10 @@ impl Mul<i128> for &Poly {
     type Output = Poly;
 
     fn mul(self, number: i128) -> Poly {
-        Poly(self.terms().filter(|_| number != 0).map(|(atoms, coefficient)| (atoms, coefficient * number)).collect())
+        if number == 0 {
+            return Poly::default();
+        }
+        Poly(self.terms().map(|(atoms, coefficient)| (atoms, coefficient.strict_mul(number))).collect())
     }
 }
 
@@ -189,6 +205,6 @@ impl fmt::Display for Poly {
             let factor = (factor != 1 || atoms.is_empty()).then(|| factor.to_string());
             factor.into_iter().chain(atoms.iter().map(Value::to_string)).join("*")
         };
-        write!(f, "{}", if self.is_zero() { "0".to_owned() } else { self.terms().map(term).join(" + ") })
+        if self.is_zero() { f.write_str("0") } else { f.write_str(&self.terms().map(term).join(" + ")) }
     }
 }

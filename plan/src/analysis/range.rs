@@ -1,71 +1,104 @@
-//! Intervals of signed values, both ends included.
+//! Intervals of signed values.
+//!
+//! In `table[c & 15]` nothing is known of `c`, yet the index lies in `0..=15`. Ranges hold for the operations as they
+//! are emitted, which wrap, so they rely on none of the source's promises about overflow.
 
 use super::poly::Poly;
 use crate::ir::graph::{Graph, Value};
 use crate::ir::op::{Binary, Cast, Compare, Op};
 
+/// The least value and the greatest.
 pub type Range = (i128, i128);
 
+/// How many operations deep the search for a range looks. It keeps no notes, so this is what bounds its work.
+const DEPTH: u32 = 4;
+/// Stands for infinity. It is beyond what any test accepts, and can be summed without overflow.
+const HUGE: i128 = 1 << 100;
+
 pub fn of_value(graph: &Graph, value: Value) -> Range {
-    search(graph, value, 4)
+    search(graph, value, DEPTH)
 }
 
 fn search(graph: &Graph, value: Value, depth: u32) -> Range {
-    let node = &graph[value];
-    let whole = node.ty.scalar.signed_range();
     if let Some(number) = graph.signed_of(value) {
         return (number.into(), number.into());
     }
     if let Some(&known) = graph.ranges.get(&value) {
         return known;
     }
-    let Some(depth) = depth.checked_sub(1) else { return whole };
-    let arg = |at: usize| search(graph, node.args[at], depth);
-    let unsigned_top = |at: usize| match arg(at) {
-        (0.., top) => top,
-        _ => graph.scalar(node.args[at]).all_ones().into(),
+    let whole = graph.scalar(value).signed_range();
+    match depth.checked_sub(1).and_then(|depth| of_operation(graph, value, depth)) {
+        Some((least, most)) if whole.0 <= least && most <= whole.1 => (least, most),
+        _ => whole,
+    }
+}
+
+/// The range if the result had no bounds. It says nothing unless it fits the type.
+fn of_operation(graph: &Graph, value: Value, depth: u32) -> Option<Range> {
+    let args = &graph[value].args;
+    let signed = |at: usize| search(graph, args[at], depth);
+    let unsigned_most = |at: usize| match signed(at) {
+        (0.., most) => most,
+        _ => graph.scalar(args[at]).all_ones().into(),
     };
-    let constant = node.args.get(1).and_then(|&b| graph.signed_of(b)).map(i128::from);
-    let range = match (&node.op, constant) {
-        (Op::Cast(Cast::ZExt, _), _) => (0, unsigned_top(0)),
-        (Op::Cast(Cast::SExt | Cast::Trunc, _), _) => arg(0),
-        (Op::Binary(Binary::And, _), _) => (0, unsigned_top(0).min(unsigned_top(1))),
-        (Op::Binary(Binary::LShr, _), Some(shift @ 0..64)) => (0, unsigned_top(0) >> shift),
-        (Op::Binary(Binary::AShr, _), Some(shift @ 0..64)) => (arg(0).0 >> shift, arg(0).1 >> shift),
+    let constant = args.get(1).and_then(|&arg| graph.signed_of(arg)).map(i128::from);
+    Some(match (&graph[value].op, constant) {
+        (Op::Cast(Cast::ZExt, _), _) => (0, unsigned_most(0)),
+        (Op::Cast(Cast::SExt | Cast::Trunc, _), _) => signed(0),
+        (Op::Binary(Binary::And, _), _) => (0, unsigned_most(0).min(unsigned_most(1))),
+        (Op::Binary(Binary::LShr, _), Some(shift @ 0..64)) => (0, unsigned_most(0) >> shift),
+        (Op::Binary(Binary::AShr, _), Some(shift @ 0..64)) => {
+            let (least, most) = signed(0);
+            (least >> shift, most >> shift)
+        }
         (Op::Binary(Binary::URem, _), Some(divisor @ 1..)) => (0, divisor - 1),
-        (Op::Binary(Binary::Add, _), _) => (arg(0).0 + arg(1).0, arg(0).1 + arg(1).1),
+        (Op::Binary(Binary::Add, _), _) => at_both_ends(signed(0), signed(1), |a, b| a + b),
         (Op::Select, _) => {
-            let (yes, no) = (arg(1), arg(2));
-            let arms = (node.args[1], node.args[2]);
-            match graph.as_test(node.args[0]) {
-                Some((Compare::SignedLess, a, b, true)) if (a, b) == arms => (yes.0.min(no.0), yes.1.min(no.1)),
-                Some((Compare::SignedLess, a, b, true)) if (b, a) == arms => (yes.0.max(no.0), yes.1.max(no.1)),
-                Some((Compare::UnsignedLess, a, b, true)) if (a, b) == arms => {
-                    (0, unsigned_top(1).min(unsigned_top(2)))
+            let arms = (args[1], args[2]);
+            match graph.as_test(args[0]) {
+                Some((Compare::SignedLess, a, b, true)) if (a, b) == arms => {
+                    at_both_ends(signed(1), signed(2), Ord::min)
                 }
-                _ => (yes.0.min(no.0), yes.1.max(no.1)),
+                Some((Compare::SignedLess, a, b, true)) if (b, a) == arms => {
+                    at_both_ends(signed(1), signed(2), Ord::max)
+                }
+                Some((Compare::UnsignedLess, a, b, true)) if (a, b) == arms => {
+                    (0, unsigned_most(1).min(unsigned_most(2)))
+                }
+                _ => hull(signed(1), signed(2)),
             }
         }
-        _ => whole,
-    };
-    if whole.0 <= range.0 && range.1 <= whole.1 { range } else { whole }
+        _ => return None,
+    })
+}
+
+/// The range of a function that grows with both its operands.
+fn at_both_ends(a: Range, b: Range, function: fn(i128, i128) -> i128) -> Range {
+    (function(a.0, b.0), function(a.1, b.1))
+}
+
+fn hull(a: Range, b: Range) -> Range {
+    (a.0.min(b.0), a.1.max(b.1))
+}
+
+fn product(a: Range, b: Range) -> Range {
+    let corners = [(a.0, b.0), (a.0, b.1), (a.1, b.0), (a.1, b.1)].map(|(x, y)| x.saturating_mul(y));
+    corners.into_iter().fold((i128::MAX, i128::MIN), |range, corner| hull(range, (corner, corner)))
 }
 
 /// Ends too large to hold are cut to a size that no test accepts.
 pub fn of_poly(poly: &Poly, atom_range: impl Fn(Value) -> Range) -> Range {
-    const HUGE: i128 = 1 << 100;
-    let (mut low, mut high) = (0, 0);
-    let (mut unbounded_below, mut unbounded_above) = (false, false);
+    let mut sum = (0, 0);
+    let mut is_unbounded_below = false;
+    let mut is_unbounded_above = false;
     for (atoms, coefficient) in poly.terms() {
-        let (least, most) = atoms.iter().fold((coefficient, coefficient), |(least, most), &atom| {
-            let (a, b) = atom_range(atom);
-            let corners = [(least, a), (least, b), (most, a), (most, b)].map(|(x, y)| x.saturating_mul(y));
-            corners.iter().fold((i128::MAX, i128::MIN), |(least, most), &corner| (least.min(corner), most.max(corner)))
-        });
-        unbounded_below |= least < -HUGE;
-        unbounded_above |= most > HUGE;
-        low += least.clamp(-HUGE, HUGE);
-        high += most.clamp(-HUGE, HUGE);
+        let (least, most) = atoms.into_iter().map(&atom_range).fold((coefficient, coefficient), product);
+        is_unbounded_below |= least < -HUGE;
+        is_unbounded_above |= most > HUGE;
+        sum.0 += least.clamp(-HUGE, HUGE);
+        sum.1 += most.clamp(-HUGE, HUGE);
     }
-    (if unbounded_below { -HUGE } else { low }, if unbounded_above { HUGE } else { high })
+    let least = if is_unbounded_below { -HUGE } else { sum.0 };
+    let most = if is_unbounded_above { HUGE } else { sum.1 };
+    (least, most)
 }

@@ -2,4 +2,7 @@
 //!
 //! Nothing here bears on whether a plan is right.
 
+pub mod operations;
 pub mod price;
+mod registers;
+pub mod work;
