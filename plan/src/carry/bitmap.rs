@@ -23,11 +23,14 @@ pub struct Bitmap {
     pub needs: Vec<Poly>,
 }
 
-fn uncast(graph: &Graph, mut value: Value) -> Value {
+/// The value under a chain of integer casts, and how many of its low bits come through all of them.
+fn uncast(graph: &Graph, mut value: Value) -> (Value, u32) {
+    let mut kept = graph.scalar(value).bits();
     while let Op::Cast(Cast::ZExt | Cast::SExt | Cast::Trunc, _) = graph[value].op {
         value = graph[value].args[0];
+        kept = kept.min(graph.scalar(value).bits());
     }
-    value
+    (value, kept)
 }
 
 impl Body {
@@ -63,7 +66,7 @@ impl Body {
         let graph = &mut self.graph;
         let (word, address) = (graph.scalar(load.value), affine.of(graph, load.address));
         let atom = address.poly.atoms().filter(|&atom| affine.varies(graph, atom)).exactly_one().ok()?;
-        let shifted = uncast(graph, atom);
+        let (shifted, index_bits) = uncast(graph, atom);
         let (index, shift) = graph.as_with(shifted, Binary::AShr).or(graph.as_with(shifted, Binary::LShr))?;
         let (low, mask) = graph.as_with(position, Binary::And)?;
         let index = affine.exactly(graph, index, graph.as_with(shifted, Binary::AShr).is_some())?;
@@ -77,10 +80,7 @@ impl Body {
             && index.poly == low.poly;
         let base = address.poly.filter(|atoms| !atoms.contains(&atom));
         // Within these bounds, no extension or truncation on the way to the address changes the index.
-        let bounds = [
-            index.poly.clone(),
-            &-&index.poly + (1 << (graph.scalar(atom).bits().min(graph.scalar(shifted).bits()) - 2)),
-        ];
+        let bounds = [index.poly.clone(), &-&index.poly + (1 << index_bits.saturating_sub(2))];
         let needs = [address.needs, index.needs, low.needs, bounds.into()].concat();
         fits.then(|| Bitmap { bit: graph.define(Scalar::Bool), origin: load.origin, base, index: index.poly, needs })
     }
@@ -88,21 +88,25 @@ impl Body {
 
 /// The word and the position, if `value` is `word >> position & 1` or `(word & 1 << position) == 0`.
 fn tested_bit(graph: &Graph, value: Value) -> Option<(Value, Value)> {
-    let (word, position) = match graph.as_test(value) {
+    let (word, position, mask_bits) = match graph.as_test(value) {
         Some((Compare::Equal, masked, zero, true)) if graph.is_false(zero) => {
             let (a, b) = graph.as_binary(masked, Binary::And)?;
             [(a, b), (b, a)].into_iter().find_map(|(word, mask)| {
-                let (one, position) = graph.as_binary(uncast(graph, mask), Binary::Shl)?;
-                graph.is_true(one).then_some((word, position))
+                let (shifted, mask_bits) = uncast(graph, mask);
+                let (one, position) = graph.as_binary(shifted, Binary::Shl)?;
+                graph.is_true(one).then_some((word, position, mask_bits))
             })?
         }
         _ => {
             let (shifted, _) = graph.as_with(value, Binary::And).filter(|&(_, mask)| mask == 1)?;
-            graph.as_binary(uncast(graph, shifted), Binary::LShr)?
+            let (word, position) = graph.as_binary(uncast(graph, shifted).0, Binary::LShr)?;
+            (word, position, u64::BITS)
         }
     };
-    let narrowest = |value| graph.scalar(value).bits() >= graph.scalar(uncast(graph, word)).bits();
-    narrowest(word).then(|| (uncast(graph, word), uncast(graph, position)))
+    let (word, word_bits) = uncast(graph, word);
+    let (position, position_bits) = uncast(graph, position);
+    let is_whole = word_bits.min(mask_bits) >= graph.scalar(word).bits() && position_bits >= u8::BITS;
+    is_whole.then_some((word, position))
 }
 
 impl Bitmap {

@@ -7,6 +7,8 @@ use crate::analysis::logic::Logic;
 use crate::ir::form::{Access, Carried, ExitKind, Form, Item, Loop, Origin};
 use crate::ir::graph::{Graph, Substitution, Value};
 use crate::ir::types::Scalar;
+use crate::rewrite::prelude::Prelude;
+use crate::rewrite::versioning::Versioning;
 
 /// More iterations than any loop runs.
 pub const MOST_ITERATIONS: i128 = 1 << 48;
@@ -30,6 +32,12 @@ pub struct Sunk {
     pub origin: Origin,
 }
 
+/// A cell that the source may never touch. The prelude reads it only once scalar code has been seen to access it.
+pub struct Witness {
+    pub leaf: Value,
+    pub accesses: Vec<Origin>,
+}
+
 /// Vector code runs in *episodes*. Each starts from the original loop's carried values and hands them back.
 pub struct Body {
     pub graph: Graph,
@@ -46,23 +54,23 @@ pub struct Body {
     /// The first values that the source gives its carried values.
     pub source_inits: FxHashMap<Value, Value>,
     pub roles: FxHashMap<Origin, Role>,
-    /// Stores that stand for earlier ones too, and so are out of source order.
-    pub moved: FxHashSet<Origin>,
-    /// Stores of single fields, and the wider ones that they have become.
-    pub joined: FxHashSet<Origin>,
+    /// For a store that stands for earlier ones too, those stores.
+    pub absorbed: FxHashMap<Origin, Vec<Origin>>,
+    /// For each access that has been merged with those to the same address, the first of them.
+    pub first_of_class: FxHashMap<Origin, Origin>,
     /// Conditional loads that are made in every lane, within the page of an episode's first iteration.
     pub speculated: FxHashSet<Origin>,
     /// Loads made as an episode starts.
-    pub prelude: Vec<Access>,
+    pub prelude: Prelude,
     pub sunk: Vec<Sunk>,
-    /// Each is a leaf of the prelude, and accesses one of which must have been seen before it may be loaded.
-    pub witnesses: Vec<(Value, Vec<Origin>)>,
-    /// The prelude reads what the iteration before it accessed.
-    pub needs_previous: bool,
+    pub witnesses: Vec<Witness>,
+    /// The leaves of the prelude that read what the iteration before the episode accessed.
+    pub from_previous: Vec<Value>,
     /// Addresses whose polynomials a rewrite has relied on.
     pub relied: Vec<Value>,
-    /// Must hold for the vector code ever to run.
-    pub versioned: Vec<Value>,
+    pub versioning: Versioning,
+    /// Unless these hold when an episode starts, scalar code runs all the rest.
+    pub preconditions: Vec<Value>,
     /// Must hold when an episode starts; scalar iterations may bring that about.
     pub required: Vec<Value>,
     /// If one holds in some lane, scalar code runs that step.
@@ -117,18 +125,23 @@ impl Body {
             resumed,
             source_inits,
             roles: <_>::default(),
-            moved: <_>::default(),
-            joined: <_>::default(),
+            absorbed: <_>::default(),
+            first_of_class: <_>::default(),
             speculated: <_>::default(),
-            prelude: vec![],
+            prelude: Prelude::default(),
             sunk: vec![],
             witnesses: vec![],
-            needs_previous: false,
+            from_previous: vec![],
             relied: vec![],
-            versioned: vec![],
+            versioning: Versioning::default(),
+            preconditions: vec![],
             required: vec![],
             doubts: vec![],
         }
+    }
+
+    pub fn fixed_leaves(&self) -> Vec<Value> {
+        self.entries.iter().copied().chain([self.done]).chain(self.prelude.leaves()).collect()
     }
 
     pub fn affine(&self) -> Affine {
@@ -159,9 +172,33 @@ impl Body {
         above.filter(|item| matches!(item, Item::Exit(_))).count()
     }
 
-    /// The carried values that are not inductions.
+    /// The carried values that are not inductions. One that a rewrite has made too intricate for a closed form loses its
+    /// head start here, and starts from the episode's entry like any other.
     pub fn states(&mut self, affine: &mut Affine) -> Vec<Carried> {
-        self.lp.carried.iter().filter(|carried| !affine.is_induction(&mut self.graph, carried.phi)).copied().collect()
+        let mut states = Vec::new();
+        for (at, carried) in self.lp.carried.iter_mut().enumerate() {
+            if affine.is_induction(&mut self.graph, carried.phi) {
+                continue;
+            }
+            if self.resumed.contains(&carried.phi) {
+                self.resumed.retain(|&phi| phi != carried.phi);
+                carried.init = self.entries[at];
+            }
+            states.push(*carried);
+        }
+        states
+    }
+
+    /// Records that the store `later` does the work of the store `earlier` as well.
+    pub fn absorb(&mut self, earlier: Origin, later: Origin) {
+        self.roles.insert(earlier, Role::Merged);
+        let origins = self.origins_of(earlier);
+        self.absorbed.entry(later).or_default().extend(origins);
+    }
+
+    /// The accesses of the source that this one stands for, itself among them.
+    pub fn origins_of(&self, origin: Origin) -> Vec<Origin> {
+        self.absorbed.get(&origin).into_iter().flatten().copied().chain([origin]).collect()
     }
 
     pub fn carry(&mut self, phi: Value, init: Value, next: Value, origin: Origin) {
@@ -170,7 +207,10 @@ impl Body {
 
     /// Replaces a value in every use.
     pub fn replace(&mut self, old: Value, new: Value) {
-        let map = &mut Substitution::from_iter([(old, new)]);
+        self.substitute(&mut Substitution::from_iter([(old, new)]));
+    }
+
+    pub fn substitute(&mut self, map: &mut Substitution) {
         self.lp.substitute(&mut self.graph, map);
         let sunk = self.sunk.iter_mut().flat_map(|sunk| [&mut sunk.value, &mut sunk.written]);
         for value in self.state.iter_mut().chain(&mut self.relied).chain(&mut self.doubts).chain(sunk) {

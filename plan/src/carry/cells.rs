@@ -5,12 +5,14 @@
 
 use itertools::Itertools;
 
-use super::body::{Body, Role, Sunk};
+use super::body::{Body, Role, Sunk, Witness};
 use crate::analysis::affine::Affine;
 use crate::analysis::poly::Poly;
+use crate::analysis::variance::Variance;
 use crate::ir::form::{Access, Form, Origin};
 use crate::ir::graph::{Substitution, Value};
 use crate::ir::types::Scalar;
+use crate::rewrite::prelude::Hoist;
 
 /// Live accesses of one size to the same address, in source order.
 struct Class {
@@ -51,43 +53,52 @@ impl Body {
         class.accesses.iter().any(|access| access.readable) || self.logic.set(&self.graph, covered).is_everything()
     }
 
-    fn load_in_prelude(&mut self, load: Access, address: Value) -> Value {
-        let (value, when) = (self.graph.define_like(load.value), self.graph.truth(true));
-        self.prelude.push(Access { address, value, when, ..load });
-        value
+    /// What the polynomial of a class needs, to be the address of each of its accesses.
+    fn needs_of(&mut self, affine: &mut Affine, class: &Class) -> Vec<Poly> {
+        class.accesses.iter().flat_map(|access| affine.of(&mut self.graph, access.address).needs).collect()
+    }
+
+    /// `iteration` is the one in which the source accesses the address: the episode's first, or the one before it.
+    fn load_in_prelude(&mut self, form: &Form, load: Access, needs: &[Poly], iteration: i128) -> Option<Value> {
+        let needs = needs.iter().map(|need| need.substitute(self.lp.counter, &iteration.into())).collect_vec();
+        let above = self.lp.accesses().take_while(|access| iteration < 0 || access.origin != load.origin);
+        let stores_above = above.filter(|access| access.is_store).map(|store| store.origin).collect_vec();
+        let load = Access { when: self.graph.truth(true), ..load };
+        let hoist = Hoist { load, needs: &needs, versions: self.versioning.tests(), stores_above: &stores_above };
+        let variance = Variance::new(&self.lp, self.fixed_leaves());
+        self.prelude.hoist(&mut self.graph, &variance, &form.aliases, &hoist)
     }
 
     /// Keeps what lives at fixed addresses in registers. One such address may be needed to find the next.
     pub fn promote_fixed_cells(&mut self, form: &Form) {
-        loop {
+        while self.graph.budget.spend(self.graph.size().into()).is_ok() {
             let mut affine = self.affine();
             let mut classes = self.classes(&mut affine);
             classes.retain(|class| affine.is_invariant(&self.graph, &class.address));
             let states = self.states(&mut affine).iter().map(|carried| carried.phi).collect_vec();
-            if !classes.iter().any(|class| self.promote(form, class, &states)) {
+            if !classes.iter().any(|class| self.promote(form, &mut affine, class, &states)) {
                 return;
             }
         }
     }
 
-    fn promote(&mut self, form: &Form, class: &Class, states: &[Value]) -> bool {
+    fn promote(&mut self, form: &Form, affine: &mut Affine, class: &Class, states: &[Value]) -> bool {
         let (first, store) = (class.accesses[0], class.first(true));
         let address = class.address.materialize(&mut self.graph);
-        let in_prelude = |leaf: &Value| self.prelude.iter().any(|load| load.value == *leaf);
-        let is_indirect = self.graph.leaves([address]).iter().any(in_prelude);
+        let is_indirect = !self.prelude.steering(&self.graph, [address]).is_empty();
         let mut contents = self.graph.constant(self.graph[first.value].ty, 0);
         if let Some(load) = class.first(false) {
             let certain = self.is_certain(class, 0);
-            let above = self.lp.accesses().take_while(|access| access.origin != load.origin);
-            let stale = form.may_replace(above, &self.prelude) && is_indirect;
             let steered = self.graph.leaves([load.when]).iter().any(|leaf| states.contains(leaf));
             let worth_waiting = store.is_some() || steered || self.graph.pointers.contains(&load.value);
-            if stale || !certain && (is_indirect || !worth_waiting) {
+            if !certain && (is_indirect || !worth_waiting) {
                 return false;
             }
-            contents = self.load_in_prelude(load, address);
+            let needs = self.needs_of(affine, class);
+            let Some(leaf) = self.load_in_prelude(form, Access { address, ..load }, &needs, 0) else { return false };
+            contents = leaf;
             if !certain {
-                self.witnesses.push((contents, class.origins()));
+                self.witnesses.push(Witness { leaf, accesses: class.origins() });
             }
         }
         let top = if store.is_some() { self.graph.define_like(contents) } else { contents };
@@ -139,6 +150,7 @@ impl Body {
             }
             let (mut store, mut loads): (Option<Access>, Vec<Access>) = (None, vec![]);
             for origin in class.origins() {
+                self.first_of_class.insert(origin, class.accesses[0].origin);
                 let access = *self.access(origin);
                 if !access.is_store {
                     self.forward(access, store, &mut loads);
@@ -149,8 +161,7 @@ impl Body {
                     let either = self.graph.or(earlier.when, access.when);
                     self.access(origin).value = self.graph.select(access.when, access.value, old);
                     self.access(origin).when = self.logic.tidy(&mut self.graph, either);
-                    self.roles.insert(earlier.origin, Role::Merged);
-                    self.moved.extend([earlier.origin, origin]);
+                    self.absorb(earlier.origin, origin);
                 }
                 store = Some(*self.access(origin));
             }
@@ -183,12 +194,14 @@ impl Body {
     }
 
     /// Turns loads of what the previous iteration had at hand into carried values.
-    pub fn remember_previous(&mut self) {
-        loop {
+    pub fn remember_previous(&mut self, form: &Form) {
+        while self.graph.budget.spend(self.graph.size().into()).is_ok() {
             let mut affine = self.affine();
             let classes = self.classes(&mut affine);
             let states = self.states(&mut affine);
             let mut inits = states.iter().map(|carried| (carried.phi, carried.init)).collect::<Substitution>();
+            let entered = self.lp.carried.iter().zip(&self.entries).filter(|pair| self.resumed.contains(&pair.0.phi));
+            inits.extend(entered.map(|(carried, &entry)| (carried.phi, entry)));
             let mut advance =
                 self.lp.carried.iter().map(|carried| (carried.phi, carried.next)).collect::<Substitution>();
             let loaded = self.lp.accesses().filter(|access| !access.is_store).map(|access| access.value).collect_vec();
@@ -199,8 +212,15 @@ impl Body {
                 }
                 let next_address = self.graph.substitute(load.address, &mut advance);
                 let (phi, always) = (self.graph.define_like(load.value), self.graph.truth(true));
-                let mut search =
-                    Search { class, classes: &classes, phi, partners: vec![], relied: vec![], stays: false };
+                let mut search = Search {
+                    class,
+                    classes: &classes,
+                    phi,
+                    partners: vec![],
+                    relied: vec![],
+                    needs: vec![],
+                    stays: false,
+                };
                 let next = search.contents(self, &mut affine, next_address, always, 3)?;
                 let certain = self.is_certain(class, 0);
                 let is_plain = affine.is_affine(&self.graph, &class.address) && search.partners.is_empty();
@@ -208,8 +228,12 @@ impl Body {
                     return None;
                 }
                 let address = self.graph.substitute(load.address, &mut inits);
-                let init = self.load_in_prelude(load, address);
-                self.needs_previous |= !certain;
+                let early = Access { address, ..load };
+                let init = match certain {
+                    true => self.load_in_prelude(form, early, &[], 0)?,
+                    false => self.load_in_prelude(form, early, &search.needs, -1)?,
+                };
+                self.from_previous.extend((!certain).then_some(init));
                 self.relied.extend(search.relied);
                 self.roles.insert(load.origin, Role::Remembered(search.partners));
                 self.carry(phi, init, next, load.origin);
@@ -230,6 +254,7 @@ struct Search<'a> {
     phi: Value,
     partners: Vec<Origin>,
     relied: Vec<Value>,
+    needs: Vec<Poly>,
     stays: bool,
 }
 
@@ -259,6 +284,8 @@ impl Search<'_> {
                 return None;
             }
             self.relied.push(address);
+            self.needs.extend(affine.of(&mut body.graph, address).needs);
+            self.needs.extend(body.needs_of(affine, class));
             let stores = body.lp.accesses().filter(|access| access.is_store).copied().collect_vec();
             let same = stores.iter().filter(|other| {
                 store.is_some()

@@ -9,8 +9,9 @@ use super::cycles::{Cycle, Method, Solution};
 use super::demand;
 use super::streams::Motion;
 use super::update::Update;
+use crate::analysis::alias::{Movement, Overlap};
 use crate::analysis::logic::Set;
-use crate::ir::form::Form;
+use crate::ir::form::{Form, Origin};
 use crate::ir::graph::{Reach, Value};
 use crate::lower::scan::{Combine, Order};
 
@@ -104,13 +105,30 @@ impl Solved {
                 Some(load) => {
                     self.bitmaps.iter().all(|bitmap| bitmap.bit != leaf)
                         && !self.body.speculated.contains(&load.site.origin)
-                        && stores
-                            .iter()
-                            .all(|store| store.slots.is_empty() && !form.may_alias(store.site.origin, load.site.origin))
+                        && stores.iter().all(|store| {
+                            let overlap = |movement| store.overlap(load, &form.aliases, movement);
+                            overlap(Movement::LoadBelowStore) != Overlap::Possible
+                                || overlap(Movement::LoadAboveStore) == Overlap::Denied && self.is_regular(load)
+                        })
                 }
                 None => self.cycle_of(leaf).is_none(),
             }
         })
+    }
+
+    /// The loads that are made again after the episode's stores.
+    pub fn reread_loads(&self) -> Vec<Origin> {
+        let mut values = Vec::new();
+        for wanted in &self.wanted {
+            match wanted {
+                Wanted::Latest { value, .. } => values.push(*value),
+                Wanted::Best(best) => values.extend(best.followers.iter().filter(|f| f.is_recomputed).map(|f| f.value)),
+                _ => {}
+            }
+        }
+        let sources = self.body.sources(values);
+        let loads = self.body.lp.accesses().filter(|access| !access.is_store && sources.contains(&access.value));
+        loads.map(|load| load.origin).collect()
     }
 
     pub fn cycle_of(&self, phi: Value) -> Option<usize> {

@@ -7,10 +7,13 @@ use itertools::Itertools;
 
 use super::Solved;
 use super::body::Role;
+use super::skeleton::TRIAL;
 use super::streams::{Motion, Stream};
+use crate::analysis::alias::{Movement, Overlap};
 use crate::analysis::guards::{Extent, Guards};
 use crate::analysis::poly::Poly;
 use crate::ir::form::Form;
+use crate::ir::graph::Reach;
 use crate::ir::op::Op;
 use crate::ir::types::Scalar;
 use crate::refusal::Refusal;
@@ -29,26 +32,33 @@ impl Solved {
         );
         guards.assume_all(&self.body.graph, &self.needs)?;
         let extents = (0..self.streams.len()).map(|at| self.extent(&mut guards, at)).collect_vec();
-        for [(first, a), (second, b)] in self.streams.iter().enumerate().array_combinations() {
+        let reread = self.reread_loads();
+        let mut denied = Vec::new();
+        for [first, second] in self.streams.iter().zip(&extents).array_combinations() {
+            let (a, b) = (first.0, second.0);
             let is_partner = |x: &Stream, y: &Stream| matches!(&x.role, Role::Remembered(partners) if partners.contains(&y.site.origin));
-            let store = if b.access.is_store { b } else { a };
-            if !store.access.is_store
-                || a.slots.is_empty() && b.slots.is_empty() && !form.may_alias(a.site.origin, b.site.origin)
-                || is_partner(a, b)
-                || is_partner(b, a)
-            {
-                continue;
+            let is_one = self.streams.iter().any(|s| [a, b].iter().all(|own| s.origins.contains(&own.site.origin)));
+            let movement = match (a.access.is_store, b.access.is_store) {
+                (false, false) => continue,
+                _ if is_one || is_partner(a, b) || is_partner(b, a) => continue,
+                (true, true) => Movement::StorePastStore,
+                _ if [a, b].iter().any(|s| reread.contains(&s.site.origin)) => Movement::LoadBelowStore,
+                _ => Movement::LoadAboveStore,
+            };
+            match a.overlap(b, &form.aliases, movement) {
+                Overlap::Never => {}
+                Overlap::Denied if self.is_regular(a) && self.is_regular(b) => denied.push((first, second, movement)),
+                Overlap::Denied => {}
+                Overlap::Possible => self.separate(&mut guards, first, second, movement, width)?,
             }
-            let outcome = self.separate_in_step(&mut guards, a, b, width).unwrap_or_else(|| {
-                let unbounded = |stream: &Stream| Refusal::UnboundedLoad(stream.site.origin);
-                let ends =
-                    (extents[first].as_ref().ok_or(unbounded(a))?, extents[second].as_ref().ok_or(unbounded(b))?);
-                self.separate_extents(&mut guards, (a, b), ends)
-            });
-            let culprit = if store.site.origin == a.site.origin { b } else { a };
-            outcome.map_err(|refusal| {
-                if refusal == Refusal::GuardsFail { Refusal::ShortDependence(culprit.site.origin) } else { refusal }
-            })?;
+        }
+        for (first, second, movement) in denied {
+            let mut checked = guards.clone();
+            match self.separate(&mut checked, first, second, movement, width) {
+                Ok(()) => guards = checked,
+                Err(Refusal::TooLarge { .. } | Refusal::UnboundedLoad(_)) => {}
+                Err(refusal) => return Err(refusal),
+            }
         }
         if self.body.lp.calls().next().is_some() {
             let errno = Poly::from(self.body.graph.node(Op::Errno, Scalar::I64, &[]));
@@ -64,6 +74,37 @@ impl Solved {
             }
         }
         Ok(guards)
+    }
+
+    /// Whether only counters and cursors move the address, so that a guard can tell exactly where it goes.
+    pub fn is_regular(&self, stream: &Stream) -> bool {
+        let data = self.body.lp.definitions().into_iter().filter(|&leaf| leaf != self.body.lp.counter);
+        let mut data = Reach::from(data);
+        !stream.bounded.atoms().any(|atom| data.includes(&self.body.graph, atom))
+    }
+
+    fn separate(
+        &self,
+        guards: &mut Guards,
+        (a, of_a): (&Stream, &Option<Extent>),
+        (b, of_b): (&Stream, &Option<Extent>),
+        movement: Movement,
+        width: u32,
+    ) -> Result<(), Refusal> {
+        let is_reread = movement == Movement::LoadBelowStore;
+        let in_step = if is_reread { None } else { self.separate_in_step(guards, a, b, width) };
+        let outcome = in_step.unwrap_or_else(|| {
+            let unbounded = |stream: &Stream| Refusal::UnboundedLoad(stream.site.origin);
+            let ends = (of_a.as_ref().ok_or(unbounded(a))?, of_b.as_ref().ok_or(unbounded(b))?);
+            match is_reread {
+                true => guards.keep_apart(&self.body.graph, ends.0, ends.1),
+                false => self.separate_extents(guards, (a, b), ends),
+            }
+        });
+        let culprit = if b.access.is_store { a } else { b };
+        outcome.map_err(|refusal| {
+            if refusal == Refusal::GuardsFail { Refusal::ShortDependence(culprit.site.origin) } else { refusal }
+        })
     }
 
     fn extent(&mut self, guards: &mut Guards, at: usize) -> Option<Extent> {
@@ -97,27 +138,24 @@ impl Solved {
         {
             return Some(Ok(()));
         }
-        // A store that has become part of a wider one is checked as that.
-        let is_joined = [a, b].iter().all(|stream| self.body.joined.contains(&stream.site.origin));
-        if is_joined && gap.as_constant().is_some() && [a, b].iter().any(|stream| stream.role == Role::Merged) {
-            return Some(Ok(()));
+        if counter != self.body.lp.counter {
+            return None;
         }
+        let class = |stream: &Stream| self.body.first_of_class.get(&stream.site.origin);
         let is_same = gap.is_zero() && size_a == size_b && stride.abs() >= size_a;
         let is_remembered = [a, b].iter().any(|stream| matches!(stream.role, Role::Remembered(_)));
-        if counter != self.body.lp.counter {
-            let merged = is_same && [a, b].iter().all(|s| s.access.is_store) && a.role == Role::Merged;
-            return merged.then_some(Ok(()));
-        }
-        if is_same && !is_remembered {
+        if is_same && !is_remembered && class(a) == class(b) {
             return Some(Ok(()));
         }
-        let is_moved = |stream: &Stream| stream.is_delayed() || self.body.moved.contains(&stream.site.origin);
-        let is_late = self.streams.iter().any(|s| s.is_delayed() && [a, b].iter().any(|own| own.bounded == s.bounded));
-        let window = if is_late { Poly::from(self.length) } else { i128::from(width).into() };
+        let doers = self.streams.iter().filter(|s| [a, b].iter().any(|own| s.origins.contains(&own.site.origin)));
+        let is_late = doers.clone().any(Stream::is_delayed);
+        let is_moved = is_late || doers.clone().any(|doer| doer.origins.len() > 1);
+        let at_once = if self.wager.is_some() { width.max(TRIAL) } else { width };
+        let window = if is_late { Poly::from(self.length) } else { i128::from(at_once).into() };
         // The forbidden lags: b's iteration less a's.
         let (earliest, latest) = match (a.access.is_store, b.access.is_store) {
             _ if is_remembered => (-&window, window),
-            (true, true) if is_moved(a) || is_moved(b) => (&-&window + 1, &window - 1),
+            (true, true) if is_moved => (&-&window + 1, &window - 1),
             (_, true) => (&-&window + 1, Poly::from(-1)),
             (_, false) => (Poly::default(), &window - 1),
         };

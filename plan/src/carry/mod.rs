@@ -98,7 +98,7 @@ impl Planner<'_> {
         body.promote_fixed_cells(form);
         body.assume_unit_strides();
         body.merge_accesses();
-        body.remember_previous();
+        body.remember_previous(form);
         let bitmaps = body.find_bitmaps();
         body.join_fields();
         body.narrow_flags();
@@ -171,7 +171,7 @@ impl Solved {
         notes.extend(self.bitmaps.iter().map(|bitmap| Note::of("bitmap", bitmap.origin)));
         notes.extend(self.exits.checked.first().map(|_| Note::plain("early exit")));
         notes.extend(self.wager.map(|_| Note::plain("used while its branch is hard to predict")));
-        notes.extend(self.body.versioned.first().map(|_| Note::plain("unit stride assumed")));
+        notes.extend(self.body.versioning.tests().first().map(|_| Note::plain("unit stride assumed")));
         let headline = format!("vectorized with width {width}");
         Ok(Plan {
             program,

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::body::{Body, Role};
+use super::body::Body;
 use crate::ir::form::Access;
 use crate::ir::op::{Binary, Cast};
 use crate::ir::types::Scalar;
@@ -20,9 +20,7 @@ impl Body {
             let (earlier, later) = (low.origin.min(high.origin), low.origin.max(high.origin));
             let value = graph.or(low_bits, raised);
             *self.access(later) = Access { value, origin: later, ..low };
-            self.roles.insert(earlier, Role::Merged);
-            self.moved.extend([earlier, later]);
-            self.joined.extend([earlier, later]);
+            self.absorb(earlier, later);
         }
     }
 

@@ -9,23 +9,22 @@ use crate::ir::graph::{Graph, Reach, Substitution, Value};
 use crate::ir::op::{Binary, Cast, Op};
 use crate::ir::types::Scalar;
 use crate::lower::scan::{Combine, Order};
+use crate::rewrite::versioning::UnitStride;
 
 impl Body {
     /// Versions the loop on each run-time stride being one element.
     pub fn assume_unit_strides(&mut self) {
-        loop {
-            let mut affine = self.affine();
-            let found = self.live_accesses().into_iter().find_map(|access| {
-                let stride = affine.of(&mut self.graph, access.address).poly.coefficient(self.lp.counter);
-                let (atoms, factor) = stride.terms().exactly_one().ok()?;
-                let size = i128::from(self.graph[access.value].ty.bytes());
-                atoms.into_iter().exactly_one().ok().map(|symbol| (symbol, (size / factor.abs()).max(1) as i64))
-            });
-            let Some((symbol, unit)) = found else { return };
-            self.versioned.push(self.graph.equals(symbol, unit));
-            let unit = self.graph.constant_like(symbol, unit);
-            self.replace(symbol, unit);
+        while let Some(mut replacements) = self.assume_unit_stride() {
+            self.substitute(&mut replacements);
         }
+    }
+
+    fn assume_unit_stride(&mut self) -> Option<Substitution> {
+        let mut affine = self.affine();
+        self.live_accesses().iter().find_map(|access| {
+            let stride = UnitStride::of(&mut self.graph, &mut affine, access, self.lp.counter)?;
+            self.versioning.assume(&mut self.graph, &mut affine, stride)
+        })
     }
 
     /// Carries a state that only ever has two values as one bit.
@@ -129,7 +128,7 @@ impl Body {
     /// `c ? s + x : s` as `s + (c ? x : -0.0)`, which is exact and takes the choice off the serial path.
     pub fn mask_float_sums(&mut self) {
         for at in 0..self.lp.carried.len() {
-            let (Carried { phi, next, .. }, graph) = (self.lp.carried[at], &mut self.graph);
+            let (Carried { phi, init, next, .. }, graph) = (self.lp.carried[at], &mut self.graph);
             let Some((condition, yes, no)) = graph.as_select(next) else { continue };
             let (when, sum) = if no == phi { (condition, yes) } else { (graph.not(condition), no) };
             let Some((a, b)) = graph.as_binary(sum, Binary::FAdd).filter(|_| yes == phi || no == phi) else { continue };
@@ -137,7 +136,10 @@ impl Body {
             if (a == phi || b == phi) && !graph.leaves([when, term]).contains(&phi) {
                 let nothing = graph.constant(graph[phi].ty, graph.scalar(phi).float_bits(-0.0));
                 let masked = graph.select(when, term, nothing);
-                let sum = graph.binary(Binary::FAdd, phi, masked);
+                let (a, b) = if a == phi { (phi, masked) } else { (masked, phi) };
+                let sum = graph.binary(Binary::FAdd, a, b);
+                let is_signalling = is_signalling_nan(graph, init);
+                self.preconditions.push(graph.not(is_signalling));
                 self.replace(next, sum);
             }
         }
@@ -163,4 +165,15 @@ impl Body {
             }
         }
     }
+}
+
+fn is_signalling_nan(graph: &mut Graph, number: Value) -> Value {
+    let scalar = graph.scalar(number);
+    let infinity = scalar.float_bits(f64::INFINITY) as i64;
+    let quiet_bit = 1 << (infinity.trailing_zeros() - 1);
+    let bits = graph.reinterpret(number, scalar.as_integer());
+    let magnitude = graph.with(Binary::And, bits, (scalar.all_ones() >> 1) as i64);
+    let is_number = graph.less_than(magnitude, infinity + 1);
+    let is_below_quiet = graph.less_than(magnitude, infinity | quiet_bit);
+    graph.and_not(is_below_quiet, is_number)
 }

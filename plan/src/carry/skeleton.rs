@@ -9,8 +9,10 @@ use super::Solved;
 use super::body::Role;
 use super::cycles::{Cycle, Solution};
 use super::finals::Wanted;
+use super::staging::SLACK_BYTES;
 use super::streams::Motion;
 use super::trackers;
+use crate::MOST_STACK_BYTES;
 use crate::analysis::poly::Poly;
 use crate::ir::builder::{Builder, RARELY};
 use crate::ir::form::ExitKind;
@@ -24,7 +26,6 @@ use crate::target::Target;
 
 /// The trip count for which a plan is priced, if nothing better is known.
 pub const USUAL_TRIPS: u32 = 1024;
-const STAGING_BYTES: u32 = 8192;
 /// Many searches end at once, and should not pay for any set-up.
 const ITERATIONS_BEFORE_SEARCH: u32 = 12;
 /// Each step earns its iterations as credit; a step handed to scalar code costs this many steps' worth.
@@ -33,7 +34,7 @@ const MISSES_FORGIVEN: u32 = 3;
 const LEAST_PAUSE: u32 = 8192;
 
 /// A wager is first judged by this many iterations, or by fewer once it is some flips behind.
-const TRIAL: u32 = 128;
+pub const TRIAL: u32 = 128;
 pub const FLIPS_BEHIND: u32 = 2;
 pub const LEAST_WAGER_TRIPS: u32 = 256;
 
@@ -66,19 +67,34 @@ pub struct Skeleton<'a> {
 }
 
 impl Solved {
-    fn strip(&self, width: u32) -> Option<u32> {
-        let delayed = self.streams.iter().filter(|stream| stream.is_delayed() && stream.role == Role::Live);
-        let staged_bytes: u32 = delayed
-            .map(|stream| {
-                stream.site.scalar.bytes() * stream.slots.len().max(1) as u32
-                    + 2 * u32::from(stream.motion == Motion::Listed)
-            })
-            .sum();
+    /// The most iterations whose delayed stores fit the stack, if there are any.
+    fn staged_strip(&self, width: u32) -> Option<u32> {
+        let mut per_iteration = 0;
+        let mut fixed = 64;
+        for stream in self.streams.iter().filter(|stream| stream.role == Role::Live) {
+            let size = stream.site.scalar.bytes();
+            if stream.is_delayed() {
+                per_iteration +=
+                    size * stream.slots.len().max(1) as u32 + 2 * u32::from(stream.motion == Motion::Listed);
+                fixed += 2 * SLACK_BYTES;
+            } else if size < 4 && (stream.cursor().is_some() || !self.body.graph.is_true(stream.access.when)) {
+                fixed += 2 * width * size;
+            }
+        }
+        for wanted in &self.wanted {
+            if let Wanted::Best(best) = wanted {
+                fixed += 8 * width * (1 + best.followers.len() as u32);
+            }
+        }
+        let fitting = MOST_STACK_BYTES.saturating_sub(fixed).checked_div(per_iteration)?;
+        Some(fitting.min(2048) / width * width)
+    }
 
+    fn strip(&self, width: u32) -> Option<u32> {
         let stamped = self.cycles.iter().zip(&self.wanted).filter(|(_, wanted)| matches!(wanted, Wanted::Best(_)));
         let stamps = stamped.map(|(cycle, _)| trackers::stamp_type(self.body.graph.scalar(cycle.members[0].phi)));
         let limits = [
-            (staged_bytes > 0).then(|| (1 << (STAGING_BYTES / staged_bytes).max(1).ilog2()).clamp(64, 2048)),
+            self.staged_strip(width),
             (self.is_open_ended() || self.wager.is_some()).then_some(4096),
             stamps
                 .min()
@@ -104,7 +120,7 @@ impl Solved {
         if self.may_stop_early() || !self.body.witnesses.is_empty() {
             ITERATIONS_BEFORE_SEARCH
         } else {
-            self.body.needs_previous.into()
+            (!self.body.from_previous.is_empty()).into()
         }
     }
 
@@ -142,6 +158,9 @@ impl<'a> Skeleton<'a> {
         test: Value,
         sanitized: bool,
     ) -> Result<Program, Refusal> {
+        if solved.strip(width) == Some(0) {
+            return Err(Refusal::TooLarge { what: "bytes of stores to hold back", limit: MOST_STACK_BYTES as usize });
+        }
         let body = &solved.body;
         let mut b = Builder::new(target, body.entries.iter().map(|&entry| body.graph[entry].ty));
         let (done, allowance) = (b.zeroed(Scalar::I64), b.int(width * MISS_COST * MISSES_FORGIVEN));
@@ -161,10 +180,7 @@ impl<'a> Skeleton<'a> {
             let state = b.get(Variable(at));
             lanes.bind_scalar(entry, if body.graph.pointers.contains(&entry) { state } else { b.freeze(state) });
         }
-        for load in &body.prelude {
-            let (address, always) = (lanes.scalar(b, load.address), b.truth(true));
-            lanes.bind_scalar(load.value, b.read_if(always, body.graph.scalar(load.value), address, load.origin));
-        }
+        body.prelude.emit(b, &mut lanes);
         let count = self.solved.exits.count.map(|count| lanes.scalar(b, count));
         (lanes, count)
     }
@@ -186,8 +202,8 @@ impl<'a> Skeleton<'a> {
         let (warm_up, least) = (solved.warm_up(), solved.least_trips(width));
         let uses_scalar = warm_up > 0 || solved.can_miss();
         let whole = self.b.open(false);
-        let counted_from = body.graph.leaves(solved.exits.count);
-        if body.witnesses.iter().all(|witness| !counted_from.contains(&witness.0)) {
+        let waits = |leaf| body.from_previous.contains(&leaf) || body.witnesses.iter().any(|w| w.leaf == leaf);
+        if !body.prelude.steering(&body.graph, solved.exits.count).iter().any(|load| waits(load.value)) {
             let (_, count) = self.enter();
             let is_short = self.is_short(count, least + warm_up);
             self.b.decline_if(is_short);
@@ -207,8 +223,9 @@ impl<'a> Skeleton<'a> {
         let (mut start, count) = self.enter();
         let (is_short, b, done) = (self.is_short(count, width), &mut self.b, self.done);
         b.leave_if(is_short, whole);
+        let versioned = [body.versioning.tests(), body.prelude.tests(), &body.preconditions].concat();
         let [versioned, required] =
-            [&body.versioned, &body.required].map(|all| all.iter().map(|&each| start.scalar(b, each)).collect_vec());
+            [&versioned, &body.required].map(|all| all.iter().map(|&each| start.scalar(b, each)).collect_vec());
         let (versioned, required) = (b.all(versioned), b.all(required));
         let differs = b.not(versioned);
         b.when(differs, RARELY, |b| Self::give_up(b, done, whole));
@@ -291,7 +308,7 @@ impl<'a> Skeleton<'a> {
         let (b, done) = (&mut self.b, self.done);
         let witnesses = self.solved.body.witnesses.iter().zip(seen);
         let witnesses =
-            witnesses.flat_map(|(witness, &seen)| witness.1.iter().map(move |&origin| (origin, seen))).collect();
+            witnesses.flat_map(|(witness, &seen)| witness.accesses.iter().map(move |&origin| (origin, seen))).collect();
         let iterations = b.get(pending);
         let any = b.nonzero(iterations);
         b.when(any, RARELY, |b| {

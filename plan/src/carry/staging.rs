@@ -18,6 +18,8 @@ use crate::lower::tables::Move;
 use crate::lower::vectors::Span;
 use crate::lower::widen::Lanes;
 
+/// A whole vector is stored at the end of what a buffer holds.
+pub const SLACK_BYTES: u32 = 64;
 /// The elements that one turn of a copying loop moves.
 const COPIES_PER_TURN: u32 = 4;
 /// The share of iterations that are listed when the original is at its best: when nearly all store, or nearly none.
@@ -47,7 +49,7 @@ impl<'a> Staged<'a> {
     ) -> Self {
         let scalar = stream.site.scalar;
         let (values, count) =
-            (b.buffer((strip * stream.slots.len().max(1) as u32 + 64) * scalar.bytes()), b.zeroed(Scalar::I64));
+            (b.buffer(strip * stream.slots.len().max(1) as u32 * scalar.bytes() + SLACK_BYTES), b.zeroed(Scalar::I64));
         let Motion::AtCursor { cursor, reading } = stream.motion else {
             let list = Some(b.buffer((strip + 8) * 2));
             return Self { stream, counter, values, list, count, last: None, advances: stream.site.when };

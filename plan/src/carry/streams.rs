@@ -5,8 +5,9 @@ use itertools::Itertools;
 use super::body::{Body, MOST_ITERATIONS, Role};
 use super::cycles::Cycle;
 use crate::analysis::affine::Linear;
+use crate::analysis::alias::{Aliases, Movement, Overlap};
 use crate::analysis::poly::Poly;
-use crate::ir::form::Access;
+use crate::ir::form::{Access, Origin};
 use crate::ir::graph::Value;
 use crate::ir::types::Scalar;
 use crate::lower::loads::Site;
@@ -45,6 +46,8 @@ pub struct Stream {
     pub role: Role,
     /// The stores that this one stands for, if several share its cursor.
     pub slots: Vec<Access>,
+    /// Every access of the source whose work it does.
+    pub origins: Vec<Origin>,
 }
 
 impl Stream {
@@ -55,6 +58,11 @@ impl Stream {
     /// The cursor that a load reads at.
     pub fn expands(&self) -> Option<usize> {
         self.cursor().filter(|_| !self.access.is_store)
+    }
+
+    pub fn overlap(&self, other: &Self, aliases: &Aliases, movement: Movement) -> Overlap {
+        let pairs = self.origins.iter().cartesian_product(&other.origins);
+        pairs.map(|(&a, &b)| aliases.overlap(a, b, movement)).max().expect("a stream has an origin")
     }
 
     pub fn is_delayed(&self) -> bool {
@@ -117,7 +125,8 @@ impl Body {
                 );
                 // The last of them in the source stands for all, in the overlap checks too.
                 if slots.stores.iter().map(|store| store.origin).max() == Some(access.origin) {
-                    streams.push(Stream { access, site, bounded, motion, role, slots: slots.stores.clone() });
+                    let origins = slots.stores.iter().flat_map(|store| self.origins_of(store.origin)).collect();
+                    streams.push(Stream { access, site, bounded, motion, role, slots: slots.stores.clone(), origins });
                 }
                 continue;
             }
@@ -161,7 +170,8 @@ impl Body {
                     if is_masked_well || !plain.varies(graph, access.when) { Motion::Direct } else { Motion::Listed }
                 }
             };
-            streams.push(Stream { access, site, bounded: bounded.poly, motion, role, slots: vec![] });
+            let origins = self.origins_of(access.origin);
+            streams.push(Stream { access, site, bounded: bounded.poly, motion, role, slots: vec![], origins });
         }
         Ok((streams, cursors))
     }

@@ -23,6 +23,10 @@ enum Source {
     Field,
     Expanded,
     Index,
+    /// At a stride that is the low half of an input, extended by two shifts.
+    NarrowStride,
+    /// Through a pointer in a cell, which is null if the condition never holds.
+    BehindCell,
     /// The cycle above.
     Earlier,
 }
@@ -78,6 +82,8 @@ enum Sink {
     /// Stores this many elements from where the source is loaded.
     Overlap(i64),
     FixedCell,
+    /// Counts in one of two cells, as the condition says. A cell that is never chosen is null.
+    Fork,
     Exit,
     BoundsCheck,
 }
@@ -103,7 +109,8 @@ struct Recipe {
 
 fn parts() -> impl Strategy<Value = Part> {
     use {Condition::*, Cycle::*, Sink::*, Source::*};
-    let sources = select(&[Array, Array, Array, Masked, Field, Expanded, Index, Source::Earlier][..]);
+    let sources =
+        select(&[Array, Array, Array, Masked, Field, Expanded, Index, NarrowStride, BehindCell, Source::Earlier][..]);
     let conditions = select(&[Flag, Flag, Flag, Flag, Bitmap, Condition::Earlier, GuardedShift, GuardedConversion][..]);
     let cycles = prop_oneof![
         3 => select(&[Hold, HoldQuotient, Previous, Toggle, SetOrClear][..]),
@@ -115,7 +122,7 @@ fn parts() -> impl Strategy<Value = Part> {
         10 => select(&[Nowhere, Nowhere, Store, StoreOld, MaskedStore, Compress, CompressAlways][..]),
         1 => Just(Overlap(0)),
         1 => (-(MARGIN as i64)..MARGIN as i64).prop_map(Overlap),
-        3 => select(&[FixedCell, Exit, BoundsCheck, Escape, CompressPair][..]),
+        3 => select(&[FixedCell, Fork, Exit, BoundsCheck, Escape, CompressPair][..]),
     ];
     (select(&[I32, I8, I16, I64, F32, F64][..]), sources, conditions, cycles, sinks)
         .prop_map(|(scalar, source, condition, cycle, sink)| Part { scalar, source, condition, cycle, sink })
@@ -204,6 +211,22 @@ impl Writer<'_> {
         }
     }
 
+    /// Whether the part's condition is certain never to have this outcome.
+    fn is_never(&self, part: &Part, outcome: bool) -> bool {
+        matches!(part.condition, Condition::Flag) && self.recipe.percent_true == if outcome { 0 } else { 100 }
+    }
+
+    fn count_in_cells(&mut self, part: &Part, when: Value) {
+        for outcome in [true, false] {
+            let cell = if self.is_never(part, outcome) { 0 } else { self.s.array(I32, 1) };
+            let cell = self.s.pointer(cell);
+            let when = Some(if outcome { when } else { self.s.not(when) });
+            let count = self.s.load(I32, cell, when);
+            let more = self.s.with(Binary::Add, count, 1);
+            self.s.store(cell, more, when);
+        }
+    }
+
     fn source(&mut self, part: &Part, array: u64, when: Value) -> Value {
         let (scalar, array) = (part.scalar, self.s.pointer(array));
         let (address, when) = match part.source {
@@ -211,6 +234,22 @@ impl Writer<'_> {
             Source::Field => (self.s.element(array, self.index, 3 * scalar.bytes()), None),
             Source::Masked => (self.s.element(array, self.index, scalar.bytes()), Some(when)),
             Source::Expanded => (self.cursor(scalar, when, [1, 0]), Some(when)),
+            Source::NarrowStride => {
+                let low_half = if self.s.dice.percent(80) { 1 } else { 2 };
+                let packed = self.s.input(I64, 7 << 32 | low_half);
+                let raised = self.s.with(Binary::Shl, packed, 32);
+                let stride = self.s.with(Binary::AShr, raised, 32);
+                let position = self.s.binary(Binary::Mul, self.index, stride);
+                (self.s.element(array, position, scalar.bytes()), None)
+            }
+            Source::BehindCell => {
+                let target = self.s.array(scalar, self.recipe.trips);
+                let cell = self.s.array_of(I64, 1, |_| target);
+                let cell = self.s.pointer(if self.is_never(part, true) { 0 } else { cell });
+                let pointer = self.s.load(I64, cell, Some(when));
+                self.s.pointers.insert(pointer);
+                (self.s.element(pointer, self.index, scalar.bytes()), Some(when))
+            }
             Source::Index => return self.s.convert(self.index, scalar),
             Source::Earlier => return self.s.convert(self.earlier, scalar),
         };
@@ -277,7 +316,8 @@ impl Writer<'_> {
         [old, new].map(|value| if state == scalar { value } else { s.select(value, three, zero) })
     }
 
-    fn sink(&mut self, sink: Sink, array: u64, [old, new]: [Value; 2], when: Value) {
+    fn sink(&mut self, part: &Part, array: u64, [old, new]: [Value; 2], when: Value) {
+        let sink = part.sink;
         let scalar = self.s.scalar(new);
         let (address, value, when) = match sink {
             Sink::Nowhere => return,
@@ -298,6 +338,7 @@ impl Writer<'_> {
                 (self.s.element(array, self.index, scalar.bytes()), new, None)
             }
             Sink::FixedCell => (self.new_array(scalar), new, Some(when)),
+            Sink::Fork => return self.count_in_cells(part, when),
             Sink::Exit => {
                 let limit = self.s.number(scalar, 100);
                 let is_over = self.s.below(limit, new);
@@ -331,7 +372,7 @@ impl Recipe {
             let when = writer.condition(part.condition);
             let x = writer.source(part, array, when);
             let state = writer.cycle(part.cycle, x, when);
-            writer.sink(part.sink, array, state, when);
+            writer.sink(part, array, state, when);
             writer.earlier = state[1];
         }
         let mut case = writer.s.end(end);

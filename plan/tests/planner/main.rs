@@ -4,6 +4,7 @@ mod comparison;
 mod cycles;
 mod dependences;
 mod dice;
+mod fields;
 mod guards;
 mod hazards;
 mod imperfect;
