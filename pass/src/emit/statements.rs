@@ -147,7 +147,7 @@ impl<'a> Emitter<'a, '_> {
         self.ir.builder.build_unconditional_branch(exit.basic()).map(drop)
     }
 
-    fn scalar_run(&mut self, iterations: graph::Value, witnesses: &[(Origin, Variable)]) -> Emitted {
+    fn scalar_run(&mut self, iterations: graph::Value, witnesses: &[(Origin, Variable, graph::Value)]) -> Emitted {
         let (ir, builder, region, state) = (self.ir, &self.ir.builder, &self.job.region, &self.job.links.state);
         let (entry, count) = (self.current(), self.number(iterations)?.into_int_value());
         let nexts = state.iter().map(|phi| phi.incoming_from(region.latch));
@@ -166,9 +166,13 @@ impl<'a> Emitter<'a, '_> {
             phi.set_incoming(entry, self.get(Variable(at), phi.basic().get_type())?);
         }
         builder.build_unconditional_branch(header.basic())?;
-        for (access, witness) in watched.iter().zip(witnesses) {
+        for (access, &(_, seen, address)) in watched.iter().zip(witnesses) {
             builder.position_before(&access.instruction());
-            builder.build_store(self.variables[witness.1.0 as usize], ir.context.bool_type().const_all_ones())?;
+            let accessed = access.address().expect("a witness is a load or a store").basic().into_pointer_value();
+            let is_here = builder.build_int_compare(IntPredicate::EQ, accessed, self.pointer(address)?, "")?;
+            let seen = self.variables[seen.0 as usize];
+            let was_seen = builder.build_load(is_here.get_type(), seen, "")?.into_int_value();
+            builder.build_store(seen, builder.build_or(was_seen, is_here, "")?)?;
         }
 
         let (again, out) = (self.new_block(), self.new_block());

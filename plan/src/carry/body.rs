@@ -35,6 +35,7 @@ pub struct Sunk {
 /// A cell that the source may never touch. The prelude reads it only once scalar code has been seen to access it.
 pub struct Witness {
     pub leaf: Value,
+    pub address: Value,
     pub accesses: Vec<Origin>,
 }
 

@@ -98,7 +98,7 @@ impl Body {
             let Some(leaf) = self.load_in_prelude(form, Access { address, ..load }, &needs, 0) else { return false };
             contents = leaf;
             if !certain {
-                self.witnesses.push(Witness { leaf, accesses: class.origins() });
+                self.witnesses.push(Witness { leaf, address, accesses: class.origins() });
             }
         }
         let top = if store.is_some() { self.graph.define_like(contents) } else { contents };

@@ -305,10 +305,13 @@ impl<'a> Skeleton<'a> {
     }
 
     fn run_scalar(&mut self, pending: Variable, seen: &[Variable], attempt: Label) {
+        let (mut start, _) = self.enter();
         let (b, done) = (&mut self.b, self.done);
-        let witnesses = self.solved.body.witnesses.iter().zip(seen);
-        let witnesses =
-            witnesses.flat_map(|(witness, &seen)| witness.accesses.iter().map(move |&origin| (origin, seen))).collect();
+        let mut witnesses = Vec::new();
+        for (witness, &seen) in self.solved.body.witnesses.iter().zip(seen) {
+            let address = start.scalar(b, witness.address);
+            witnesses.extend(witness.accesses.iter().map(|&origin| (origin, seen, address)));
+        }
         let iterations = b.get(pending);
         let any = b.nonzero(iterations);
         b.when(any, RARELY, |b| {

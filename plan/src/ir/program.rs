@@ -62,10 +62,11 @@ pub enum Statement {
     /// Leaves a block.
     Break(Label),
     /// Runs a copy of the original loop for a positive number of iterations, or until it exits for good.
-    /// Each witness is set to true when the access at its origin is made.
+    /// Each witness's variable is set to true when the access at its origin is made at its address. The address tells
+    /// apart the forks of one instruction.
     Scalar {
         iterations: Value,
-        witnesses: Vec<(Origin, Variable)>,
+        witnesses: Vec<(Origin, Variable, Value)>,
     },
     /// Only what comes after this point needs vector instructions.
     Dispatch,
@@ -104,10 +105,7 @@ impl Statement {
     pub fn uses(&self) -> Vec<Value> {
         match *self {
             Self::Compute(_) | Self::Get(..) | Self::Break(_) | Self::Dispatch | Self::Decline | Self::Finish => vec![],
-            Self::Set(_, value)
-            | Self::Prefetch(value)
-            | Self::Scalar { iterations: value, .. }
-            | Self::Block(Block { when: value, .. }) => {
+            Self::Set(_, value) | Self::Prefetch(value) | Self::Block(Block { when: value, .. }) => {
                 vec![value]
             }
             Self::Load { address, kind: LoadKind::Masked(mask) | LoadKind::Expanding(mask), .. } => vec![address, mask],
@@ -115,6 +113,9 @@ impl Statement {
             Self::Store { address, value, mask, .. } => [address, value].into_iter().chain(mask).collect(),
             Self::Copy { to, from: source, bytes } | Self::Fill { to, byte: source, bytes } => vec![to, source, bytes],
             Self::Call { ref args, .. } => args.clone(),
+            Self::Scalar { iterations, ref witnesses } => {
+                witnesses.iter().map(|&(_, _, address)| address).chain([iterations]).collect()
+            }
         }
     }
 
