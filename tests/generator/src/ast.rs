@@ -1,10 +1,12 @@
 //! The small subset of C that kernels are written in.
 //!
-//! Expressions have no side effects and every local is declared at the top, so that removing any
-//! statement leaves a program that still compiles.
+//! Expressions have no side effects and the printer declares whatever is not declared, so that removing
+//! any statement leaves a program that still compiles.
 
+use std::collections::BTreeSet;
 use std::ops;
 
+use crate::grammar::Kind;
 use crate::scalar::Type;
 use crate::signature::Signature;
 
@@ -24,8 +26,18 @@ pub struct Pointer {
     pub array: ArrayId,
 }
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum)]
+pub enum Language {
+    #[default]
+    C,
+    Fortran,
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Program {
+    /// That of the stock and candidate builds. A probe is always in C.
+    pub language: Language,
+    pub kinds: BTreeSet<Kind>,
     pub signature: Signature,
     pub variables: Vec<Type>,
     pub body: Block,
@@ -45,6 +57,26 @@ pub enum Stmt {
     Point(Pointer, Expr),
     /// `pointer += offset`
     Advance(Pointer, Expr),
+    /// `pointer = rows[index]`
+    PointAtRow(Pointer, Access),
+    /// `rows[index] = array`
+    SetRow(Access, ArrayId),
+    /// Gives a local array the rest of the block as its lifetime, and perhaps a variable length.
+    Declare(ArrayId, Option<Expr>),
+    /// `overflows = __builtin_add_overflow(left, right, &result)`, or the like for `Sub` and `Mul`.
+    Checked {
+        operator: Binary,
+        operands: [Expr; 2],
+        result: Place,
+        overflows: Place,
+    },
+    /// Multiplies two complex numbers, each given as its real and imaginary part.
+    ComplexProduct {
+        factors: [[Expr; 2]; 2],
+        product: [Place; 2],
+    },
+    /// Points each pointer at its offset and runs the block: in Fortran, as a subroutine that takes them.
+    Call(Vec<(Pointer, Expr)>, Block),
     If(Expr, Block, Block),
     /// Cases count from 0, and the last arm is the default.
     Switch(Expr, Vec<Block>),
@@ -74,10 +106,12 @@ pub struct Access {
     pub field: usize,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Base {
     Array(ArrayId),
     Pointer(Pointer),
+    /// A pointer into the array that is loaded from this element of another.
+    Row(ArrayId, Box<Access>),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -90,6 +124,10 @@ pub enum Expr {
     Offset(Pointer),
     /// `pointer != array + offset`
     NotAt(Pointer, Box<Expr>),
+    /// `array != NULL`
+    Given(ArrayId),
+    /// `rows[index] != NULL`
+    HasRow(Access),
     Cast(Type, Box<Expr>),
     Unary(Unary, Box<Expr>),
     Binary(Binary, Box<Expr>, Box<Expr>),
@@ -102,7 +140,8 @@ pub enum Unary {
     Not,
     Negate,
     Abs,
-    Sqrt,
+    /// A function of `math.h`, by the name it has for `double`.
+    Math(&'static str),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -111,6 +150,8 @@ pub enum Binary {
     Sub,
     Mul,
     Div,
+    Rem,
+    Shl,
     Shr,
     BitAnd,
     BitOr,
@@ -134,9 +175,9 @@ impl Program {
             Expr::Float(ty, _) | Expr::Cast(ty, _) => *ty,
             Expr::Parameter(id) => self.signature.parameters[id.0].ty,
             Expr::Read(place) => self.type_at(place),
-            Expr::NotAt(..) | Expr::Unary(Unary::Not, _) => Type::I32,
+            Expr::NotAt(..) | Expr::Given(_) | Expr::HasRow(_) | Expr::Unary(Unary::Not, _) => Type::I32,
             Expr::Binary(And | Or | Lt | Le | Gt | Ge | Eq | Ne, ..) => Type::I32,
-            Expr::Unary(_, operand) | Expr::Binary(Shr, operand, _) => self.type_of(operand).promoted(),
+            Expr::Unary(_, operand) | Expr::Binary(Shl | Shr, operand, _) => self.type_of(operand).promoted(),
             Expr::Binary(_, left, right) | Expr::Select(_, left, right) => {
                 self.type_of(left).common(self.type_of(right))
             }
@@ -146,7 +187,7 @@ impl Program {
     pub fn type_at(&self, place: &Place) -> Type {
         match place {
             Place::Variable(id) => self.variables[id.0],
-            Place::Element(access) => self.signature.arrays[access.base.array().0].ty,
+            Place::Element(access) => self.signature.arrays[access.base.array().0].field_type(access.field),
         }
     }
 }
@@ -156,10 +197,21 @@ impl Stmt {
         Stmt::If(condition, then, Block::new())
     }
 
+    /// `for (counter = first; counter < end; counter++)`
+    pub fn count(counter: &Place, first: impl Into<Expr>, end: impl Into<Expr>, body: Block) -> Stmt {
+        let condition = counter.get().binary(Binary::Lt, end);
+        Stmt::For { start: vec![counter.set(first)], condition, step: vec![counter.increase(1)], body }
+    }
+
+    pub fn repeat_while(condition: Expr, body: Block) -> Stmt {
+        Stmt::For { start: Block::new(), condition, step: Block::new(), body }
+    }
+
     pub fn blocks_mut(&mut self) -> Vec<&mut Block> {
         match self {
             Stmt::If(_, then, otherwise) => vec![then, otherwise],
             Stmt::Switch(_, arms) => arms.iter_mut().collect(),
+            Stmt::Call(_, body) => vec![body],
             Stmt::For { start, step, body, .. } => vec![body, start, step],
             _ => Vec::new(),
         }
@@ -172,7 +224,12 @@ impl Stmt {
             Stmt::Copy { to, from } => vec![&mut to.index, &mut from.index],
             Stmt::Assign(_, expr) | Stmt::Point(_, expr) | Stmt::Advance(_, expr) => vec![expr],
             Stmt::If(expr, ..) | Stmt::Switch(expr, _) | Stmt::For { condition: expr, .. } => vec![expr],
-            Stmt::Break | Stmt::Continue | Stmt::Return => Vec::new(),
+            Stmt::PointAtRow(_, row) | Stmt::SetRow(row, _) => vec![&mut row.index],
+            Stmt::Checked { operands, .. } => operands.iter_mut().collect(),
+            Stmt::ComplexProduct { factors, .. } => factors.iter_mut().flatten().collect(),
+            // Other offsets could make the arguments overlap, which Fortran forbids and no probe checks.
+            Stmt::Call(..) => Vec::new(),
+            Stmt::Declare(..) | Stmt::Break | Stmt::Continue | Stmt::Return => Vec::new(),
         }
     }
 }
@@ -192,9 +249,9 @@ impl Place {
 }
 
 impl Base {
-    pub fn array(self) -> ArrayId {
-        match self {
-            Base::Array(array) | Base::Pointer(Pointer { array, .. }) => array,
+    pub fn array(&self) -> ArrayId {
+        match *self {
+            Base::Array(array) | Base::Row(array, _) | Base::Pointer(Pointer { array, .. }) => array,
         }
     }
 
@@ -205,7 +262,17 @@ impl Base {
 
 impl ArrayId {
     pub fn at(self, index: impl Into<Expr>) -> Place {
-        Place::Element(Base::Array(self).at(index))
+        self.field(index, 0)
+    }
+
+    pub fn field(self, index: impl Into<Expr>, field: usize) -> Place {
+        Place::Element(Access { field, ..Base::Array(self).at(index) })
+    }
+}
+
+impl Pointer {
+    pub fn at(self, index: impl Into<Expr>) -> Place {
+        Place::Element(Base::Pointer(self).at(index))
     }
 }
 
@@ -224,6 +291,16 @@ impl Expr {
 
     pub fn select(self, then: impl Into<Expr>, otherwise: impl Into<Expr>) -> Expr {
         Expr::Select(Box::new(self), Box::new(then.into()), Box::new(otherwise.into()))
+    }
+
+    pub fn at_least(self, bound: impl Into<Expr>) -> Expr {
+        let bound = bound.into();
+        self.clone().binary(Binary::Lt, bound.clone()).select(bound, self)
+    }
+
+    pub fn at_most(self, bound: impl Into<Expr>) -> Expr {
+        let bound = bound.into();
+        self.clone().binary(Binary::Gt, bound.clone()).select(bound, self)
     }
 
     /// Adds a constant, spelled as a person would.
@@ -272,4 +349,4 @@ macro_rules! operators {
     )*};
 }
 
-operators!(Add add, Sub sub, Mul mul, Div div, Shr shr, BitAnd bitand, BitOr bitor, BitXor bitxor);
+operators!(Add add, Sub sub, Mul mul, Div div, Rem rem, Shl shl, Shr shr, BitAnd bitand, BitOr bitor, BitXor bitxor);

@@ -7,6 +7,7 @@ use anyhow::{Context, Result};
 use fastrand::Rng;
 use lanejam_formats::Options;
 
+use crate::ast::Language;
 use crate::compiler::Candidate;
 use crate::configuration::Configuration;
 use crate::dice::Dice;
@@ -28,6 +29,9 @@ pub struct Settings {
     /// Put the stock compiler in the plugin's place
     #[arg(long)]
     no_plugin: bool,
+    /// Run even the programs that the plugin left alone, which are otherwise only compiled
+    #[arg(long)]
+    run_all: bool,
     /// A flag for the plugin's side only: --flag=-ffast-math
     #[arg(long = "flag", value_name = "FLAG")]
     flags: Vec<String>,
@@ -61,7 +65,11 @@ impl Campaign {
         let plugin = (!settings.no_plugin).then(|| settings.plugin.canonicalize().with_context(missing)).transpose()?;
         rayon::ThreadPoolBuilder::new().num_threads(settings.jobs).build_global()?;
         Ok(Campaign {
-            candidate: Candidate { plugin, flags: settings.flags.clone() },
+            candidate: Candidate {
+                plugin,
+                flags: settings.flags.clone(),
+                runs_all: settings.run_all || settings.no_plugin,
+            },
             settings,
             tally: Mutex::default(),
         })
@@ -71,8 +79,8 @@ impl Campaign {
         self.settings.first..self.settings.first + self.settings.programs
     }
 
-    pub fn configuration(&self, batch: usize) -> Configuration {
-        let drawn = Configuration::draw(Rng::stream(!self.settings.seed, batch));
+    pub fn configuration(&self, batch: usize, language: Language) -> Configuration {
+        let drawn = Configuration::draw(Rng::stream(!self.settings.seed, batch), language);
         Configuration { options: self.settings.options.clone().unwrap_or(drawn.options), ..drawn }
     }
 
@@ -84,10 +92,10 @@ impl Campaign {
         self.tally().failed >= self.settings.max_failures
     }
 
-    pub fn count_failure(&self, number: usize, configuration: &Configuration, fault: &impl std::fmt::Display) {
+    pub fn count_failure(&self, program: &str, configuration: &Configuration, fault: &impl std::fmt::Display) {
         self.tally().failed += 1;
         println!(
-            "FAIL program {number} ({} {}): {fault}",
+            "FAIL program {program} ({} {}): {fault}",
             configuration.environment(),
             configuration.flags().join(" ")
         );
@@ -118,6 +126,6 @@ impl Campaign {
         if !enough {
             println!("FAIL fewer than {wanted}% were transformed");
         }
-        tally.failed == 0 && tally.same > 0 && enough
+        tally.failed == 0 && tally.same + tally.not_run > 0 && enough
     }
 }

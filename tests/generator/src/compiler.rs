@@ -1,4 +1,4 @@
-//! Runs clang, with and without the plugin.
+//! Runs clang or flang, with and without the plugin.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -7,19 +7,28 @@ use anyhow::{Context, Result};
 use itertools::Itertools;
 use lanejam_formats::{OPTIONS_VARIABLE, RECORDS_VARIABLE, Record};
 
+use crate::ast::Language;
 use crate::configuration::Configuration;
 
-const CLANG: &str = "clang-22";
-const SECONDS_PER_BUILD: u32 = 180;
+pub const CLANG: &str = "clang-22";
+const FLANG: &str = "flang-22";
 
 /// Generated code draws many warnings from the front end; only the plugin's matter.
-const COMMON_FLAGS: [&str; 6] =
-    ["-fPIC", "-fuse-ld=lld", "-fno-crash-diagnostics", "-Wno-everything", "-Wbackend-plugin", "-lm"];
+const CLANG_FLAGS: &[&str] =
+    &["-fPIC", "-fuse-ld=lld", "-fno-crash-diagnostics", "-Wno-everything", "-Wbackend-plugin", "-lm"];
+const FLANG_FLAGS: &[&str] = &["-fPIC", "-fuse-ld=lld", "-w", "-fno-underscoring"];
+
+/// A compiler counts as hung after some seconds of processor time, which a busy machine does not stretch,
+/// and one more for each so many bytes of source.
+const SECONDS_PER_BUILD: u64 = 10;
+const SOURCE_BYTES_PER_SECOND: u64 = 1000;
 
 /// What sets the candidate build apart from the stock build.
 pub struct Candidate {
     pub plugin: Option<PathBuf>,
     pub flags: Vec<String>,
+    /// Whether to run even the programs that the plugin says it left alone.
+    pub runs_all: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -33,6 +42,17 @@ pub enum Build<'a> {
 pub struct Complaint(pub String);
 
 impl Build<'_> {
+    pub fn language(self, configuration: &Configuration) -> Language {
+        if matches!(self, Build::Probe) { Language::C } else { configuration.language }
+    }
+
+    fn compiler(self, configuration: &Configuration) -> &'static str {
+        match self.language(configuration) {
+            Language::C => CLANG,
+            Language::Fortran => FLANG,
+        }
+    }
+
     fn flags(self, configuration: &Configuration) -> Vec<String> {
         let mut flags = configuration.flags();
         match self {
@@ -42,20 +62,25 @@ impl Build<'_> {
                 flags.push(format!("-DSIGNED_OVERFLOW_WRAPS={}", u8::from(configuration.wraps)));
             }
             Build::Stock => {}
-            Build::Candidate(Candidate { plugin, flags: extra }) => {
+            Build::Candidate(Candidate { plugin, flags: extra, .. }) => {
                 if let Some(plugin) = plugin {
-                    flags.extend(["-fverify-intermediate-code".into(), format!("-fpass-plugin={}", plugin.display())]);
+                    if configuration.language == Language::C {
+                        flags.push("-fverify-intermediate-code".into());
+                    }
+                    flags.push(format!("-fpass-plugin={}", plugin.display()));
                     flags.extend(configuration.lto.map(|_| format!("-Wl,--load-pass-plugin={}", plugin.display())));
                 }
                 flags.extend_from_slice(extra);
             }
         }
-        flags.into_iter().chain(COMMON_FLAGS.map(str::to_owned)).collect()
+        let common = if self.language(configuration) == Language::C { CLANG_FLAGS } else { FLANG_FLAGS };
+        flags.extend(common.iter().map(|&flag| flag.to_owned()));
+        flags
     }
 
     /// The shell command that makes this build of a program.
     pub fn command_line(self, configuration: &Configuration, arguments: &str) -> String {
-        let command = format!("{CLANG} {} {arguments}", self.flags(configuration).join(" "));
+        let command = format!("{} {} {arguments}", self.compiler(configuration), self.flags(configuration).join(" "));
         match self {
             Build::Candidate(_) => format!("{} {command}", configuration.environment()),
             _ => command,
@@ -72,7 +97,9 @@ impl Build<'_> {
     ) -> Result<Result<Vec<Record>, Complaint>> {
         let records = output.with_extension("jsonl");
         std::fs::write(&records, "")?;
-        let done = time_limited(CLANG.as_ref(), SECONDS_PER_BUILD)
+        let seconds = SECONDS_PER_BUILD + source.metadata()?.len() / SOURCE_BYTES_PER_SECOND;
+        let done = Command::new("prlimit")
+            .args([&format!("--cpu={seconds}"), "--core=0", self.compiler(configuration)])
             .args(self.flags(configuration))
             .args(flags)
             .arg(source)

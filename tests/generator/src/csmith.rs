@@ -8,12 +8,13 @@ use fastrand::Rng;
 use lanejam_formats::Record;
 use rayon::prelude::*;
 
+use crate::ast::Language;
 use crate::campaign::Campaign;
 use crate::compiler::{Build, Complaint, time_limited};
 use crate::dice::Dice;
 use crate::execute::Cases;
 use crate::reproducer::{comment, comparison};
-use crate::trial::Trial;
+use crate::trial::{Fault, Trial};
 
 /// Csmith's programs either finish in milliseconds or hardly ever.
 const STOCK_SECONDS: u32 = 1;
@@ -32,7 +33,7 @@ pub fn run(campaign: &Campaign, headers: &Path) -> Result<()> {
         if campaign.has_failed_enough() {
             return Ok(());
         }
-        let (folder, configuration) = (tempfile::tempdir()?, campaign.configuration(number));
+        let (folder, configuration) = (tempfile::tempdir()?, campaign.configuration(number, Language::C));
         let trial = Trial { candidate: &campaign.candidate, configuration: &configuration };
         let source = folder.path().join("program.c");
         generate(Rng::stream(campaign.settings.seed, number), &source, folder.path())?;
@@ -40,7 +41,7 @@ pub fn run(campaign: &Campaign, headers: &Path) -> Result<()> {
             Finding::Same(records) => campaign.tally().count_same(Cases { compared: 1, ..Cases::default() }, &records),
             Finding::Discarded(reason) => campaign.tally().count_discarded(reason.to_owned()),
             Finding::Failed(fault) => {
-                campaign.count_failure(number, &configuration, &fault);
+                campaign.count_failure(&number.to_string(), &configuration, &fault);
                 let file_name = format!("csmith_seed{}_program{number}.c", campaign.settings.seed);
                 let heading = comment(&format!("{fault}\n\n{}", comparison(trial, &format!("{include} {file_name}"))));
                 campaign.save(&file_name, &(heading + &std::fs::read_to_string(&source)?))?;
@@ -72,6 +73,9 @@ fn judge(trial: Trial, source: &Path, include: &str) -> Result<Finding> {
         Ok(records) => records,
         Err(Complaint(text)) => return Ok(Finding::Failed(format!("the compiler failed or warned: {text}"))),
     };
+    if let Some(fault) = Fault::in_records(&records) {
+        return Ok(Finding::Failed(fault.to_string()));
+    }
     let expected = time_limited(&stock, STOCK_SECONDS).output()?;
     if !expected.status.success() {
         return Ok(Finding::Discarded("both builds compiled, but the stock build does not finish"));

@@ -1,4 +1,4 @@
-//! Generates C programs, builds them with and without the plugin, and compares the results bit for bit.
+//! Generates C and Fortran programs, builds them with and without the plugin, and compares the results bit for bit.
 
 mod ast;
 mod campaign;
@@ -24,6 +24,7 @@ use anyhow::Result;
 use clap::Parser;
 
 use campaign::{Campaign, Settings};
+use fuzz::Selection;
 
 #[derive(Parser)]
 #[command(about, args_override_self = true)]
@@ -32,6 +33,8 @@ enum Command {
     Loops {
         #[command(flatten)]
         settings: Settings,
+        #[command(flatten)]
+        selection: Selection,
         /// How many failures to shrink; the others are saved as they are
         #[arg(long, default_value_t = 4)]
         shrink: usize,
@@ -44,10 +47,12 @@ enum Command {
         #[arg(long, default_value = "/usr/include/csmith")]
         headers: PathBuf,
     },
-    /// Print generated programs as one C file
+    /// Print generated programs
     Show {
         #[arg(long, default_value_t = 1)]
         seed: u64,
+        #[command(flatten)]
+        selection: Selection,
         /// The programs' numbers
         #[arg(required = true)]
         numbers: Vec<usize>,
@@ -58,11 +63,15 @@ enum Command {
 
 fn main() -> Result<ExitCode> {
     match Command::parse() {
-        Command::Loops { settings, shrink } => return conduct(settings, |campaign| fuzz::run(campaign, shrink)),
+        Command::Loops { settings, selection, shrink } => {
+            return conduct(settings, |campaign| fuzz::run(campaign, &selection, shrink));
+        }
         Command::Csmith { settings, headers } => return conduct(settings, |campaign| csmith::run(campaign, &headers)),
-        Command::Show { seed, numbers } => {
-            let programs: Vec<_> = numbers.into_iter().map(|number| fuzz::program(seed, number)).collect();
-            print!("{}", print::unit(&programs, print::Style::Plain));
+        Command::Show { seed, selection, numbers } => {
+            for number in numbers {
+                let program = selection.program(seed, number)?;
+                print!("{}", print::unit(program.language, &[(number, &program)]));
+            }
         }
         Command::Worker { job } => execute::work(&job)?,
     }

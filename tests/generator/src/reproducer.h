@@ -19,7 +19,13 @@ static char *place(const void *data, size_t size, enum edge edge, int protection
 #define SHOW_INTEGERS(T, region, count) \
   for (int i = 0; i < count; i++) printf(#region "[%d] = %lld\n", i, (long long)((T *)region)[i])
 
-// A NaN's sign may differ between builds.
-#define SHOW_FLOATS(T, region, count)                       \
-  for (T *x = (T *)region, *end = x + count; x != end; x++) \
-  printf(#region "[%td] = %a\n", x - (T *)region, *x == *x ? *x : __builtin_fabs(*x))
+// The sign of a computed NaN may differ between builds. Other NaNs are integers among the floats.
+static void show_float(const char *region, int index, double value, const void *element, size_t size) {
+  uint64_t bits = 0;
+  memcpy(&bits, element, size);
+  if (value != value && (uint16_t)bits == 0) printf("%s[%d] = nan\n", region, index);
+  else printf("%s[%d] = %a (%#llx)\n", region, index, value, (unsigned long long)bits);
+}
+
+#define SHOW_FLOATS(T, region, count) \
+  for (int i = 0; i < count; i++) show_float(#region, i, ((T *)region)[i], (T *)region + i, sizeof(T))

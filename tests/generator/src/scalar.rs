@@ -41,6 +41,15 @@ impl Type {
         matches!(self, Type::Bool | Type::U8 | Type::U16 | Type::U32 | Type::U64)
     }
 
+    /// A signed integer of a float's size; an integer stays as it is.
+    pub fn as_integer(self) -> Type {
+        match self {
+            Type::F32 => Type::I32,
+            Type::F64 => Type::I64,
+            integer => integer,
+        }
+    }
+
     pub fn promoted(self) -> Type {
         self.max(Type::I32)
     }

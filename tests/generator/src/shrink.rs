@@ -5,15 +5,17 @@
 use anyhow::Result;
 
 use crate::ast::{Block, Expr, Program, Stmt};
+use crate::print;
 use crate::trial::{Fault, Trial, Verdict};
 
 pub fn shrink(trial: Trial, mut program: Program, mut fault: Fault) -> Result<(Program, Fault)> {
     // Edits are tried several to a build, unless it is the build that fails.
-    let group = if fault.call().is_some() { 6 } else { 1 };
+    let group = if matches!(fault, Fault::Compiler(_)) { 1 } else { 6 };
     let (mut next, mut progressed) = (0, false);
     loop {
         let edits = smaller_blocks(&program, &program.body).into_iter().filter(|body| !jumps_out(body));
-        let edited: Vec<_> = edits.skip(next).take(group).map(|body| Program { body, ..program.clone() }).collect();
+        let edits = edits.map(|body| Program { body, ..program.clone() }).filter(print::is_expressible);
+        let edited: Vec<_> = edits.skip(next).take(group).collect();
         if edited.is_empty() {
             if !progressed {
                 return Ok((program, fault));
@@ -23,7 +25,7 @@ pub fn shrink(trial: Trial, mut program: Program, mut fault: Fault) -> Result<(P
         }
         for (verdict, smaller) in trial.judge(&edited)?.into_iter().zip(edited) {
             match verdict {
-                Verdict::Failed(found) if found.call().is_some() == fault.call().is_some() => {
+                Verdict::Failed(found) if found.resembles(&fault) => {
                     (program, fault, progressed) = (smaller, found, true);
                     break;
                 }
@@ -39,6 +41,7 @@ fn jumps_out(block: &Block) -> bool {
         Stmt::Break | Stmt::Continue => true,
         Stmt::If(_, then, otherwise) => jumps_out(then) || jumps_out(otherwise),
         Stmt::Switch(_, arms) => arms.iter().any(jumps_out),
+        Stmt::Call(_, body) => jumps_out(body),
         _ => false,
     })
 }

@@ -1,22 +1,28 @@
 //! Builds programs three ways, runs them, and gives each a verdict.
 
 use std::fmt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
-use lanejam_formats::Record;
+use itertools::Itertools;
+use lanejam_formats::{Outcome, Record};
 
-use crate::ast::Program;
+use crate::ast::{Language, Program};
 use crate::compiler::{Build, Candidate, Complaint};
 use crate::configuration::Configuration;
 use crate::execute::{self, Call, Cases, Inputs, Libraries, Run};
-use crate::print::{self, Style};
+use crate::print::{self, Numbered, c};
+
+/// The kind of refusal that a plan gets when the plugin's own audit finds it wrong.
+const FAILED_AUDIT: &str = "failed audit";
 
 pub enum Verdict {
     Same {
         cases: Cases,
         records: Vec<Record>,
     },
+    /// It compiled, and the plugin says that it changed nothing.
+    NotRun(Vec<Record>),
     /// There is nothing to compare with, for this reason.
     Discarded(String),
     Failed(Fault),
@@ -25,14 +31,28 @@ pub enum Verdict {
 #[derive(Clone, Debug)]
 pub enum Fault {
     Compiler(String),
+    Audit(String),
     Differs(Call),
     Died { call: Call, status: String },
 }
 
 impl Fault {
+    /// The fault that the records themselves report, if any.
+    pub fn in_records(records: &[Record]) -> Option<Fault> {
+        records.iter().find_map(|record| match &record.outcome {
+            Outcome::Refused { kind, obstacle, .. } if kind == FAILED_AUDIT => Some(Fault::Audit(obstacle.clone())),
+            _ => None,
+        })
+    }
+
+    /// Whether both may be the same fault, shown by two programs.
+    pub fn resembles(&self, other: &Fault) -> bool {
+        self.call().is_some() && other.call().is_some() || std::mem::discriminant(self) == std::mem::discriminant(other)
+    }
+
     pub fn call(&self) -> Option<Call> {
         match self {
-            Fault::Compiler(_) => None,
+            Fault::Compiler(_) | Fault::Audit(_) => None,
             Fault::Differs(call) | Fault::Died { call, .. } => Some(*call),
         }
     }
@@ -42,6 +62,7 @@ impl fmt::Display for Fault {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Fault::Compiler(complaint) => write!(out, "the compiler failed or warned: {complaint}"),
+            Fault::Audit(remark) => write!(out, "the audit dropped a plan: {remark}"),
             Fault::Differs(_) => write!(out, "the results differ"),
             Fault::Died { status, .. } => write!(out, "the program crashed or hung: {status}"),
         }
@@ -54,34 +75,78 @@ pub struct Trial<'a> {
     pub configuration: &'a Configuration,
 }
 
-enum Built {
-    All(Libraries, Vec<Record>),
-    Stopped(Verdict),
+pub fn is_transformed(records: &[Record]) -> bool {
+    records.iter().any(|record| matches!(record.outcome, Outcome::Transformed { .. }))
+}
+
+fn records_of(number: usize, records: &[Record]) -> Vec<Record> {
+    // Versions of a function made for run-time dispatch have a suffix.
+    let name = print::kernel_name(number);
+    records.iter().filter(|record| record.function.split('.').next() == Some(&name)).cloned().collect()
+}
+
+fn verdict(run: Option<Run>, records: Vec<Record>) -> Verdict {
+    if let Some(fault) = Fault::in_records(&records) {
+        return Verdict::Failed(fault);
+    }
+    match run {
+        None => Verdict::NotRun(records),
+        Some(Run::Same(cases)) if cases.compared == 0 => Verdict::Discarded("no input was usable".to_owned()),
+        Some(Run::Same(cases)) => Verdict::Same { cases, records },
+        Some(Run::Differs(call)) => Verdict::Failed(Fault::Differs(call)),
+        Some(Run::Died { call, status }) => Verdict::Failed(Fault::Died { call, status }),
+        Some(Run::ReferenceDied { status }) => Verdict::Discarded(format!("the stock build died: {status}")),
+    }
+}
+
+fn library(build: Build, folder: &Path) -> PathBuf {
+    folder.join(match build {
+        Build::Probe => "probe.so",
+        Build::Stock => "stock.so",
+        Build::Candidate(_) => "candidate.so",
+    })
 }
 
 impl Trial<'_> {
     /// One verdict for each program. They share a translation unit unless one of them stops the compiler.
     pub fn judge(self, programs: &[Program]) -> Result<Vec<Verdict>> {
         let folder = tempfile::tempdir()?;
-        let (libraries, records) = match self.build(programs, folder.path())? {
-            Built::All(libraries, records) => (libraries, records),
-            Built::Stopped(verdict) if programs.len() == 1 => return Ok(vec![verdict]),
-            Built::Stopped(verdict) => return self.judge_halves(programs, verdict),
-        };
-        let signatures: Vec<_> = programs.iter().map(|program| program.signature.clone()).collect();
-        let verdict = |(position, run)| match run {
-            Run::Same(cases) if cases.compared == 0 => Verdict::Discarded("no input was usable".to_owned()),
-            Run::Same(cases) => {
-                // Versions of a function made for run-time dispatch have a suffix.
-                let name = print::kernel_name(position);
-                let own = records.iter().filter(|record| record.function.split('.').next() == Some(&name));
-                Verdict::Same { cases, records: own.cloned().collect() }
+        let numbered = programs.iter().enumerate().collect_vec();
+        match self.judge_together(&numbered, folder.path())? {
+            Ok(verdicts) => Ok(verdicts),
+            Err(verdict) if programs.len() == 1 => Ok(vec![verdict]),
+            Err(verdict) => self.judge_halves(programs, verdict),
+        }
+    }
+
+    /// The inner error is the verdict on a unit that does not compile.
+    fn judge_together(self, programs: &[Numbered], folder: &Path) -> Result<Result<Vec<Verdict>, Verdict>> {
+        let discarded = |Complaint(text)| Verdict::Discarded(format!("the stock compiler failed: {text}"));
+        let records = match self.compile(Build::Candidate(self.candidate), programs, folder)? {
+            Ok(records) => records,
+            Err(_)
+                if programs.len() == 1
+                    && let Err(complaint) = self.compile(Build::Stock, programs, folder)? =>
+            {
+                return Ok(Err(discarded(complaint)));
             }
-            Run::Differs(call) => Verdict::Failed(Fault::Differs(call)),
-            Run::Died { call, status } => Verdict::Failed(Fault::Died { call, status }),
-            Run::ReferenceDied { status } => Verdict::Discarded(format!("the stock build died: {status}")),
+            Err(Complaint(text)) => return Ok(Err(Verdict::Failed(Fault::Compiler(text)))),
         };
-        Ok(execute::compare(&libraries, &signatures, folder.path())?.into_iter().enumerate().map(verdict).collect())
+        let records = programs.iter().map(|&(number, _)| records_of(number, &records)).collect_vec();
+        let must_run = |&(number, _): &Numbered| self.candidate.runs_all || is_transformed(&records[number]);
+        let chosen = programs.iter().copied().filter(must_run).collect_vec();
+        let mut runs = vec![None; programs.len()];
+        if !chosen.is_empty() {
+            for build in [Build::Probe, Build::Stock] {
+                if let Err(complaint) = self.compile(build, &chosen, folder)? {
+                    return Ok(Err(discarded(complaint)));
+                }
+            }
+            for (&(number, _), run) in chosen.iter().zip(execute::compare(&self.libraries(folder), &chosen, folder)?) {
+                runs[number] = Some(run);
+            }
+        }
+        Ok(Ok(runs.into_iter().zip(records).map(|(run, records)| verdict(run, records)).collect()))
     }
 
     fn judge_halves(self, programs: &[Program], together: Verdict) -> Result<Vec<Verdict>> {
@@ -99,31 +164,31 @@ impl Trial<'_> {
     /// The inputs of one of the program's cases.
     pub fn inputs(self, program: &Program, case: usize) -> Result<Inputs> {
         let folder = tempfile::tempdir()?;
-        let Built::All(libraries, _) = self.build(std::slice::from_ref(program), folder.path())? else {
-            bail!("a program that was built before no longer builds");
-        };
-        execute::describe(&libraries, &program.signature, case, folder.path())
-    }
-
-    fn build(self, programs: &[Program], folder: &Path) -> Result<Built> {
-        let [probe, stock, candidate] = ["probe.so", "stock.so", "candidate.so"].map(|name| folder.join(name));
-        let compile = |build: Build, style, library: &Path| {
-            let source = library.with_extension("c");
-            std::fs::write(&source, print::unit(programs, style))?;
-            build.run(self.configuration, &source, library, &["-shared"])
-        };
-        let records = compile(Build::Candidate(self.candidate), Style::Plain, &candidate)?;
-        if records.is_ok() || programs.len() == 1 {
-            for (build, style, library) in [(Build::Probe, Style::Probe, &probe), (Build::Stock, Style::Plain, &stock)]
-            {
-                if let Err(Complaint(text)) = compile(build, style, library)? {
-                    return Ok(Built::Stopped(Verdict::Discarded(format!("the stock compiler failed: {text}"))));
-                }
+        for build in [Build::Probe, Build::Stock, Build::Candidate(self.candidate)] {
+            if self.compile(build, &[(0, program)], folder.path())?.is_err() {
+                bail!("a program that was built before no longer builds");
             }
         }
-        Ok(match records {
-            Ok(records) => Built::All(Libraries { probe, stock, candidate }, records),
-            Err(Complaint(text)) => Built::Stopped(Verdict::Failed(Fault::Compiler(text))),
-        })
+        execute::describe(&self.libraries(folder.path()), (0, program), case, folder.path())
+    }
+
+    fn libraries(self, folder: &Path) -> Libraries {
+        Libraries {
+            probe: library(Build::Probe, folder),
+            stock: library(Build::Stock, folder),
+            candidate: library(Build::Candidate(self.candidate), folder),
+        }
+    }
+
+    fn compile(self, build: Build, programs: &[Numbered], folder: &Path) -> Result<Result<Vec<Record>, Complaint>> {
+        let library = library(build, folder);
+        let language = build.language(self.configuration);
+        let source = library.with_extension(if language == Language::C { "c" } else { "f90" });
+        let text = match build {
+            Build::Probe => c::unit(programs, c::Style::Probe),
+            _ => print::unit(language, programs),
+        };
+        std::fs::write(&source, text)?;
+        build.run(self.configuration, &source, &library, &["-shared"])
     }
 }

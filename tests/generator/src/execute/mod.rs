@@ -7,7 +7,9 @@
 mod case;
 mod fill;
 mod guarded;
+mod outcome;
 mod probe;
+mod rows;
 mod worker;
 
 use std::path::{Path, PathBuf};
@@ -17,9 +19,11 @@ use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
 pub use guarded::Edge;
-pub use probe::Inputs;
+pub use probe::{Inputs, Region};
+pub use rows::NULL_OFFSET;
 pub use worker::work;
 
+use crate::print::Numbered;
 use crate::signature::Signature;
 
 /// The shared libraries of one translation unit.
@@ -33,7 +37,7 @@ pub struct Libraries {
 #[derive(Serialize, Deserialize)]
 struct Job {
     libraries: Libraries,
-    signatures: Vec<Signature>,
+    kernels: Vec<(usize, Signature)>,
     task: Task,
 }
 
@@ -77,15 +81,15 @@ pub struct Cases {
     pub compared: usize,
     /// The probe met something undefined, or ran too long.
     pub rejected: usize,
-    /// The stock build and the probe disagreed, as they may about fusing a multiply and an add.
+    /// The stock build and the probe disagreed by more than rounding, or the stock build with itself.
     pub unstable: usize,
 }
 
 /// Compares the candidate build with the stock build, kernel by kernel.
-pub fn compare(libraries: &Libraries, signatures: &[Signature], folder: &Path) -> Result<Vec<Run>> {
+pub fn compare(libraries: &Libraries, programs: &[Numbered], folder: &Path) -> Result<Vec<Run>> {
     let mut runs = Vec::new();
-    while runs.len() < signatures.len() {
-        let output = start(libraries, signatures, Task::Compare { first_kernel: runs.len() }, folder)?;
+    while runs.len() < programs.len() {
+        let output = start(libraries, programs, Task::Compare { first_kernel: runs.len() }, folder)?;
         let mut running = None;
         for event in serde_json::Deserializer::from_slice(&output.stdout).into_iter() {
             match event? {
@@ -107,13 +111,14 @@ pub fn compare(libraries: &Libraries, signatures: &[Signature], folder: &Path) -
 }
 
 /// The inputs of one case of the unit's only kernel.
-pub fn describe(libraries: &Libraries, signature: &Signature, case: usize, folder: &Path) -> Result<Inputs> {
-    let output = start(libraries, std::slice::from_ref(signature), Task::Describe { case }, folder)?;
+pub fn describe(libraries: &Libraries, program: Numbered, case: usize, folder: &Path) -> Result<Inputs> {
+    let output = start(libraries, &[program], Task::Describe { case }, folder)?;
     serde_json::from_slice(&output.stdout).with_context(|| String::from_utf8_lossy(&output.stderr).into_owned())
 }
 
-fn start(libraries: &Libraries, signatures: &[Signature], task: Task, folder: &Path) -> Result<std::process::Output> {
-    let job = Job { libraries: libraries.clone(), signatures: signatures.to_vec(), task };
+fn start(libraries: &Libraries, programs: &[Numbered], task: Task, folder: &Path) -> Result<std::process::Output> {
+    let kernels = programs.iter().map(|&(number, program)| (number, program.signature.clone())).collect();
+    let job = Job { libraries: libraries.clone(), kernels, task };
     let path = folder.join("job.json");
     std::fs::write(&path, serde_json::to_vec(&job)?)?;
     // Unlike the executable's path, this link survives a rebuild during a long run.

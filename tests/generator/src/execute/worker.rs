@@ -8,10 +8,10 @@ use libloading::Library;
 
 use super::case::{Case, cases};
 use super::guarded::{CAPACITY, Edge, Guarded};
-use super::probe::{Inputs, Observer, Survey};
-use super::{Call, Cases, Event, Job, Run, Task};
+use super::outcome::Outcome;
+use super::probe::{Inputs, Location, Observer, Survey};
+use super::{Call, Cases, Event, Job, Run, Task, rows};
 use crate::print::{caller_name, kernel_name};
-use crate::scalar::Type;
 use crate::signature::Signature;
 
 const SECONDS_PER_KERNEL: u32 = 20;
@@ -21,34 +21,35 @@ type Caller = unsafe extern "C" fn(Kernel, *const i64);
 type RunProbe = unsafe extern "C" fn(Caller, Kernel, *const i64, Observer, *mut c_void) -> bool;
 
 pub fn work(job: &Path) -> Result<()> {
-    let Job { libraries, signatures, task } = serde_json::from_slice(&std::fs::read(job)?)?;
+    let Job { libraries, kernels, task } = serde_json::from_slice(&std::fs::read(job)?)?;
     // SAFETY: the libraries are our own and have no initializers.
     let load = |path: &Path| unsafe { Library::new(path) };
     let (probe, stock, candidate) = (load(&libraries.probe)?, load(&libraries.stock)?, load(&libraries.candidate)?);
-    let builds = |position| -> Result<Builds> {
-        let name = kernel_name(position);
+    let builds = |number| -> Result<Builds> {
+        let name = kernel_name(number);
         // SAFETY: these are the types that `print` and `probe.h` give the symbols, and the libraries outlive them.
         unsafe {
             Ok(Builds {
                 run_probe: *probe.get("run_probe")?,
-                caller: *probe.get(caller_name(position))?,
+                caller: *probe.get(caller_name(number))?,
                 probe: *probe.get(&name)?,
                 stock: *stock.get(&name)?,
                 candidate: *candidate.get(&name)?,
             })
         }
     };
-    let mut bench = Bench::new(signatures.iter().map(|signature| signature.arrays.len()).max().unwrap_or(0))?;
+    let mut bench = Bench::new(kernels.iter().map(|(_, signature)| signature.arrays.len()).max().unwrap_or(0))?;
     match task {
         Task::Compare { first_kernel } => {
-            for (position, signature) in signatures.iter().enumerate().skip(first_kernel) {
+            for (number, signature) in &kernels[first_kernel..] {
                 // SAFETY: no preconditions. The signal ends a kernel that hangs.
                 unsafe { libc::alarm(SECONDS_PER_KERNEL) };
-                announce(&Event::Done(bench.compare(&builds(position)?, signature)));
+                announce(&Event::Done(bench.compare(&builds(*number)?, signature)));
             }
         }
         Task::Describe { case } => {
-            let surveyed = bench.survey(&builds(0)?, &signatures[0], &cases(&signatures[0])[case]);
+            let (number, signature) = &kernels[0];
+            let surveyed = bench.survey(&builds(*number)?, signature, &cases(signature)[case]);
             announce(&surveyed.context("the probe rejects this case")?.0);
         }
     }
@@ -65,32 +66,6 @@ struct Builds {
     probe: Kernel,
     stock: Kernel,
     candidate: Kernel,
-}
-
-#[derive(PartialEq)]
-struct Outcome {
-    regions: Vec<Vec<u8>>,
-    errno: i32,
-}
-
-impl Outcome {
-    /// LLVM leaves a computed NaN's sign and payload open, so all NaNs are made alike.
-    fn new(inputs: &Inputs, mut regions: Vec<Vec<u8>>, errno: i32) -> Outcome {
-        for (bytes, region) in regions.iter_mut().zip(&inputs.regions).filter(|(_, region)| region.written) {
-            match region.ty {
-                Type::F32 => unify(bytes, |element| f32::from_le_bytes(element).is_nan()),
-                Type::F64 => unify(bytes, |element| f64::from_le_bytes(element).is_nan()),
-                _ => {}
-            }
-        }
-        Outcome { regions, errno }
-    }
-}
-
-fn unify<const SIZE: usize>(bytes: &mut [u8], is_nan: fn([u8; SIZE]) -> bool) {
-    for element in bytes.as_chunks_mut().0.iter_mut().filter(|element| is_nan(**element)) {
-        element.fill(u8::MAX);
-    }
 }
 
 fn with_errno<T>(call: impl FnOnce() -> T) -> (T, i32) {
@@ -114,11 +89,12 @@ impl Bench {
         let mut counts = Cases::default();
         for (number, case) in cases(signature).iter().enumerate() {
             announce(&Event::Reference);
-            let Some((inputs, expected)) = self.survey(builds, signature, case) else {
+            let Some((inputs, probed)) = self.survey(builds, signature, case) else {
                 counts.rejected += 1;
                 continue;
             };
-            if EDGES.iter().any(|&edge| self.call(builds, builds.stock, &inputs, edge) != expected) {
+            let [expected, again] = EDGES.map(|edge| self.call(builds, builds.stock, &inputs, edge));
+            if expected != again || !expected.is_close_to(&probed, &inputs) {
                 counts.unstable += 1;
                 continue;
             }
@@ -149,17 +125,29 @@ impl Bench {
     }
 
     fn call(&mut self, builds: &Builds, kernel: Kernel, inputs: &Inputs, edge: Edge) -> Outcome {
+        let origin = |array: &Location| {
+            let region = &inputs.regions[array.region];
+            array.address(self.memory[array.region].address(region.bytes.len(), edge, region.written))
+        };
+        let origins: Vec<_> = inputs.arrays.iter().map(origin).collect();
         for (memory, region) in self.memory.iter_mut().zip(&inputs.regions) {
-            memory.bytes(region.bytes.len(), edge).copy_from_slice(&region.bytes);
+            let bytes = memory.bytes(region.bytes.len(), edge);
+            bytes.copy_from_slice(&region.bytes);
+            if let Some(pointee) = region.pointee {
+                rows::to_pointers(bytes, origins[pointee]);
+            }
         }
-        let table = inputs.table(|number| {
-            let region = &inputs.regions[number];
-            self.memory[number].address(region.bytes.len(), edge, region.written)
-        });
+        let table = [&inputs.scalars[..], &origins].concat();
         // SAFETY: a correct build touches only the regions. Crashing on a wrong one is this process's job.
         let ((), errno) = with_errno(|| unsafe { (builds.caller)(kernel, table.as_ptr()) });
-        let regions = self.memory.iter_mut().zip(&inputs.regions);
-        let results = regions.map(|(memory, region)| memory.bytes(region.bytes.len(), edge).to_vec()).collect();
+        let mut results = Vec::new();
+        for (memory, region) in self.memory.iter_mut().zip(&inputs.regions) {
+            let mut bytes = memory.bytes(region.bytes.len(), edge).to_vec();
+            if let Some(pointee) = region.pointee {
+                rows::to_offsets(&mut bytes, origins[pointee]);
+            }
+            results.push(bytes);
+        }
         Outcome::new(inputs, results, errno)
     }
 }

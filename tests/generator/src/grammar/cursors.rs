@@ -6,7 +6,7 @@ use crate::dice::Dice;
 use crate::scalar::Type;
 use crate::signature::{Content, Role};
 
-enum Cursor {
+pub(super) enum Cursor {
     Index(Place),
     Pointer(Pointer),
 }
@@ -26,11 +26,11 @@ impl Cursor {
         }
     }
 
-    fn element(&self, array: ArrayId) -> Place {
+    pub(super) fn element(&self, array: ArrayId) -> Place {
         Place::Element(self.at(array))
     }
 
-    fn advance(&self, step: impl Into<Expr>) -> Stmt {
+    pub(super) fn advance(&self, step: impl Into<Expr>) -> Stmt {
         match self {
             Cursor::Index(counter) => counter.increase(step),
             Cursor::Pointer(pointer) => Stmt::Advance(*pointer, step.into()),
@@ -39,7 +39,7 @@ impl Cursor {
 }
 
 impl Builder {
-    fn cursor(&mut self, array: ArrayId) -> Cursor {
+    pub(super) fn cursor(&mut self, array: ArrayId) -> Cursor {
         let start = if self.rng.chance(15) { self.parameter(self.index_type, Role::Small) } else { Expr::Int(0) };
         let cursor = if self.rng.chance(25) {
             let pointer = self.pointer(array);
@@ -119,6 +119,23 @@ impl Builder {
             self.scope.results.push(cursor.position());
         }
         block
+    }
+
+    /// The store is at the cursor's new position or behind it, whether or not it has moved.
+    pub(super) fn store_after_cursor(&mut self) -> Block {
+        let ty = self.any_type();
+        let target = self.array(ty, Content::Values);
+        let cursor = self.cursor(target);
+        let moves = self.condition();
+        let cell = cursor.element(target);
+        let value = self.value(ty);
+        match self.rng.u32(..5) {
+            0 => vec![cursor.advance(moves), cell.set(value)],
+            1 => vec![Stmt::when(moves, vec![cursor.advance(1)]), cell.increase(value)],
+            2 => vec![Stmt::when(moves, vec![cursor.advance(1)]), Stmt::when(self.condition(), vec![cell.set(value)])],
+            3 => vec![Stmt::when(moves, vec![cursor.advance(1), target.at(cursor.position() - 1).set(value)])],
+            _ => vec![Stmt::when(moves, vec![cell.set(value), cursor.advance(1), cell.set(self.value(ty))])],
+        }
     }
 
     pub(super) fn expand(&mut self) -> Block {

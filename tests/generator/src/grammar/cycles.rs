@@ -9,6 +9,9 @@ use crate::signature::{Content, Role};
 impl Builder {
     /// Statements that update a carried value and use it.
     pub(super) fn cycle(&mut self) -> Block {
+        if let Some(block) = self.special_statements() {
+            return block;
+        }
         match self.rng.u32(..100) {
             ..11 => self.hold(),
             11..16 => self.several_definitions(),
@@ -29,6 +32,18 @@ impl Builder {
             95..98 => self.float_sum(),
             _ => self.recurrence(),
         }
+    }
+
+    pub(super) fn maybe_cycle(&mut self, percent: u32) -> Block {
+        if self.rng.chance(percent) { self.cycle() } else { Block::new() }
+    }
+
+    /// Stores the value, and lets later statements build on it.
+    pub(super) fn publish(&mut self, value: Expr, ty: Type) -> Block {
+        let local = self.variable(ty);
+        let block = vec![local.set(value), self.store(&local)];
+        self.scope.results.push(local.get());
+        block
     }
 
     /// A carried scalar: a local, or a cell in memory that outputs may alias.
@@ -53,7 +68,7 @@ impl Builder {
     }
 
     /// Uses the state before its update, after it, after the loop, or in several of those places.
-    fn observed(&mut self, state: &Place, mut update: Block) -> Block {
+    pub(super) fn observed(&mut self, state: &Place, mut update: Block) -> Block {
         let roll = self.rng.u32(..100);
         let (before, after) = ((50..72).contains(&roll), roll < 56);
         if before {
@@ -85,7 +100,7 @@ impl Builder {
         }
     }
 
-    fn maybe_conditional(&mut self, percent: u32, state: &Place, value: Expr) -> Stmt {
+    pub(super) fn maybe_conditional(&mut self, percent: u32, state: &Place, value: Expr) -> Stmt {
         if !self.rng.chance(percent) {
             return state.set(value);
         }
@@ -93,7 +108,7 @@ impl Builder {
         self.set_if(condition, state, value)
     }
 
-    fn maybe_reset(&mut self, percent: u32, state: &Place, update: Stmt) -> Block {
+    pub(super) fn maybe_reset(&mut self, percent: u32, state: &Place, update: Stmt) -> Block {
         if !self.rng.chance(percent) {
             return vec![update];
         }
@@ -319,13 +334,26 @@ impl Builder {
         let distance = self.rng.pick(&[1, 1, 1, 1, 1, 1, 2, 5, 16]);
         let (low, high) = (array.at(axis.index()), array.at(axis.index() + distance));
         let (cell, earlier) = if axis.reversed { (low, high.get()) } else { (high, low.get()) };
+        vec![cell.set(self.next_of(earlier, ty))]
+    }
+
+    /// The next value of a sum, an extreme or a hold whose state is in memory.
+    pub(super) fn next_of(&mut self, earlier: Expr, ty: Type) -> Expr {
         let value = self.value(ty);
-        let next = match self.rng.u32(..4) {
+        match self.rng.u32(..4) {
             0 => earlier + value,
             1 => value.clone().binary(self.ordering(), earlier.clone()).select(value, earlier),
             _ => self.condition().select(value, earlier),
-        };
-        vec![cell.set(next)]
+        }
+    }
+
+    /// A dependence distance, constant or not.
+    pub(super) fn lag(&mut self) -> Expr {
+        if self.rng.chance(30) {
+            self.rng.pick(&[1, 2, 5, 16]).into()
+        } else {
+            self.parameter(self.index_type, Role::Lag)
+        }
     }
 
     fn self_reading(&mut self) -> Block {

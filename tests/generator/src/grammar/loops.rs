@@ -1,6 +1,6 @@
 //! Loop headers, exits, and the single loop made of several cycles.
 
-use super::{Builder, Scope};
+use super::{Builder, Kind, Scope};
 use crate::ast::{Base, Binary, Block, Expr, Place, Stmt};
 use crate::dice::Dice;
 use crate::scalar::Type;
@@ -43,11 +43,13 @@ impl Builder {
 
     pub(super) fn axis(&mut self, number: usize) -> Axis {
         let extent = self.parameter(self.index_type, Role::Extent(number));
+        let extent =
+            if self.draws(Kind::ConstantCount) { self.rng.pick(&[4, 8, 8, 16, 16, 64]).into() } else { extent };
         Axis {
             number,
             counter: self.variable(self.index_type),
             first: Expr::Int(self.rng.pick(&[0, 0, 0, 0, 1])),
-            end: extent.clone(),
+            end: self.loaded_bound(number).unwrap_or(extent.clone()),
             extent,
             reversed: self.rng.chance(14),
         }
@@ -56,11 +58,11 @@ impl Builder {
     /// A loop along the axis, with what its body needs before and after it.
     pub(super) fn repeat(&mut self, axis: &Axis, body: impl FnOnce(&mut Self) -> Block) -> Block {
         let (counter, first, end) = (&axis.counter, axis.first.clone(), axis.end.clone());
-        let stride = if self.rng.chance(4) { self.rng.i64(2..=3) } else { 1 };
+        let stride = self.counter_step();
         let mut top = Block::new();
         let (start, condition, step) = if !axis.reversed {
             let condition = match self.rng.u32(..10) {
-                0 if first == Expr::Int(0) && stride == 1 => counter.get().binary(Binary::Ne, end),
+                0 if first == Expr::Int(0) && stride == Expr::Int(1) => counter.get().binary(Binary::Ne, end),
                 1 if !self.index_type.is_unsigned() => counter.get().binary(Binary::Le, end - 1),
                 2 => (counter.get() + 1).binary(Binary::Lt, end),
                 _ => counter.get().binary(Binary::Lt, end),
@@ -73,6 +75,13 @@ impl Builder {
             (counter.set(end - 1), counter.get().binary(Binary::Ge, first), vec![counter.set(counter.get() - stride)])
         };
         self.enclose(axis, vec![start], condition, step, |builder| [top, body(builder)].concat())
+    }
+
+    fn counter_step(&mut self) -> Expr {
+        if self.draws(Kind::RunTimeStep) {
+            return self.parameter(self.index_type, Role::Step);
+        }
+        Expr::Int(if self.rng.chance(4) { self.rng.i64(2..=3) } else { 1 })
     }
 
     /// `for (p = a; p != a + n; p++)`, with a counter beside it for the other arrays.
@@ -106,7 +115,8 @@ impl Builder {
 
     /// Cycles that may build on one another, and at times a way to skip an iteration or to leave.
     pub(super) fn carrying_body(&mut self) -> Block {
-        let counts: &[usize] = if self.scope.axes.len() == 1 { &[1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 4] } else { &[1, 1, 2] };
+        let is_plain = self.scope.axes.len() == 1 && self.wanted.is_empty();
+        let counts: &[usize] = if is_plain { &[1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 4] } else { &[1, 1, 2] };
         let mut body = Block::new();
         for _ in 0..self.rng.pick(counts) {
             let cycle = self.cycle();
@@ -141,10 +151,13 @@ impl Builder {
             2 => self.input(self.main_type, Content::Values).get().binary(Binary::Eq, self.rng.i64(0..100)),
             _ => self.condition(),
         };
+        Stmt::when(condition, self.leave())
+    }
+
+    /// Leaves the loop or the kernel, and perhaps says where.
+    pub(super) fn leave(&mut self) -> Block {
         let position = self.array(self.index_type, Content::Values).at(0).set(self.innermost().index());
-        let leave =
-            self.rng.pick(&[vec![Stmt::Break], vec![position.clone(), Stmt::Break], vec![position, Stmt::Return]]);
-        Stmt::when(condition, leave)
+        self.rng.pick(&[vec![Stmt::Break], vec![position.clone(), Stmt::Break], vec![position, Stmt::Return]])
     }
 
     pub(super) fn innermost(&self) -> Axis {

@@ -1,7 +1,7 @@
 //! Nests of depth 2 and 3.
 
-use super::Builder;
 use super::loops::Axis;
+use super::{Builder, Kind};
 use crate::ast::{Binary, Block, Expr, Place, Stmt};
 use crate::dice::Dice;
 use crate::signature::{Content, Role};
@@ -14,12 +14,7 @@ impl Builder {
             let mut body = Block::new();
             for _ in 0..builder.rng.pick(&[1, 1, 1, 1, 1, 1, 2, 2, 3]) {
                 let inner = builder.maybe_ragged(&inner, &outer);
-                let sibling = builder.inner_loop(&outer, &inner);
-                match builder.rng.u32(..30) {
-                    0 => body.push(Stmt::when(builder.parameter(builder.index_type, Role::Small), sibling)),
-                    1 => body.push(Stmt::when(builder.condition(), sibling)),
-                    _ => body.extend(sibling),
-                }
+                body.extend(builder.maybe_guarded_loop(&outer, &inner));
             }
             body
         })
@@ -31,13 +26,15 @@ impl Builder {
             6..8 => self.convolution(),
             _ => {
                 let (batch, outer, inner) = (self.nest_axis(2, 20), self.nest_axis(0, 10), self.nest_axis(1, 10));
-                self.repeat(&batch, |builder| builder.repeat(&outer, |builder| builder.inner_loop(&outer, &inner)))
+                self.repeat(&batch, |builder| {
+                    builder.repeat(&outer, |builder| builder.maybe_guarded_loop(&outer, &inner))
+                })
             }
         }
     }
 
     /// An axis whose trip count is a small constant in this percentage of nests.
-    fn nest_axis(&mut self, number: usize, constant: u32) -> Axis {
+    pub(super) fn nest_axis(&mut self, number: usize, constant: u32) -> Axis {
         let mut axis = self.axis(number);
         if self.rng.chance(constant) {
             axis.end = Expr::Int(self.rng.pick(&[2, 3, 3, 4, 4, 5, 7, 8, 9, 17, 20, 33]));
@@ -59,10 +56,39 @@ impl Builder {
         inner
     }
 
+    fn maybe_guarded_loop(&mut self, outer: &Axis, inner: &Axis) -> Block {
+        if !self.draws(Kind::ConditionalLoop) {
+            let block = self.inner_loop(outer, inner);
+            return match self.rng.u32(..30) {
+                0 => vec![Stmt::when(self.parameter(self.index_type, Role::Small), block)],
+                _ => block,
+            };
+        }
+        let condition = match self.rng.u32(..8) {
+            0 => return self.under_replaced_condition(outer, inner),
+            1..4 => self.load(self.main_type).binary(Binary::Ne, 0),
+            _ => self.condition(),
+        };
+        let then = self.inner_loop(outer, inner);
+        let otherwise = if self.rng.chance(15) { self.inner_loop(outer, inner) } else { Block::new() };
+        vec![Stmt::If(condition, then, otherwise)]
+    }
+
     fn inner_loop(&mut self, outer: &Axis, inner: &Axis) -> Block {
+        if let Some(block) = self.special_inner_loops(outer, inner) {
+            return block;
+        }
+        if self.lacks_statements() {
+            // In the outer loop, the statements may feed the inner one.
+            if self.rng.chance(25) {
+                return [self.cycle(), self.inner_loop(outer, inner)].concat();
+            }
+            return self.repeat(inner, Self::carrying_body);
+        }
         match self.rng.u32(..100) {
             ..30 => self.reduction(inner),
-            30..42 => self.repeat(inner, Self::recurrence),
+            30..38 => self.repeat(inner, Self::recurrence),
+            38..42 => self.filter_in_place(outer, inner),
             42..55 => self.repeat(inner, Self::carrying_body),
             55..67 => self.stencil(outer, inner),
             67..81 => self.dependent_rows(outer, inner),
@@ -105,6 +131,14 @@ impl Builder {
             block.extend(self.cycle());
         }
         block
+    }
+
+    fn filter_in_place(&mut self, outer: &Axis, inner: &Axis) -> Block {
+        let cell = self.matrix(outer, inner, 0).at(outer.index(), inner.index());
+        self.repeat(inner, |builder| {
+            let state = builder.fresh_state(builder.main_type);
+            vec![state.set(builder.damped(state.get(), 2) + cell.get()), cell.set(state.get())]
+        })
     }
 
     fn stencil(&mut self, outer: &Axis, inner: &Axis) -> Block {
@@ -239,7 +273,7 @@ impl Builder {
     }
 
     /// Divides by a power of two, so that values fed back through memory stay finite.
-    fn damped(&self, total: Expr, divisor: u32) -> Expr {
+    pub(super) fn damped(&self, total: Expr, divisor: u32) -> Expr {
         if self.main_type.is_float() {
             total * Expr::Float(self.main_type, 1.0 / f64::from(divisor))
         } else {

@@ -1,6 +1,6 @@
 //! Values and conditions that do not, by themselves, carry anything between iterations.
 
-use super::Builder;
+use super::{Builder, Kind};
 use crate::ast::{Binary, Expr, Unary};
 use crate::dice::Dice;
 use crate::scalar::Type;
@@ -29,7 +29,23 @@ impl Builder {
         if self.rng.chance(65) { operand } else { self.combine(operand, ty) }
     }
 
+    /// Calls that may set `errno`, and some that do not.
+    fn call(&mut self, argument: Expr) -> Expr {
+        argument.unary(Unary::Math(self.rng.pick(&["exp", "exp", "log", "log", "sin", "sqrt", "round", "floor"])))
+    }
+
     fn operand(&mut self, ty: Type) -> Expr {
+        let float = self.float_type();
+        if self.draws(Kind::InvariantCall) {
+            let argument = self.parameter(float, Role::Threshold);
+            let product = self.call(argument) * self.load(float);
+            return self.convert(product, ty);
+        }
+        if self.draws(Kind::LaneCall) {
+            let argument = self.load(float);
+            let result = self.call(argument);
+            return self.convert(result, ty);
+        }
         let operand = match self.rng.u32(..100) {
             ..25 if !self.scope.results.is_empty() => self.rng.pick(&self.scope.results),
             25..30 => self.innermost().index(),
@@ -55,7 +71,7 @@ impl Builder {
                 divisor.clone().binary(Binary::Ne, 0).select(operand / divisor, self.constant(ty))
             }
             (10, true) => operand.cast(ty).unary(Unary::Abs),
-            (11, true) => operand.cast(ty).unary(self.rng.pick(&[Unary::Negate, Unary::Negate, Unary::Sqrt])),
+            (11, true) => operand.cast(ty).unary(self.rng.pick(&[Unary::Negate, Unary::Negate, Unary::Math("sqrt")])),
             (10, false) => operand ^ self.operand(ty),
             (11, false) => (operand >> self.rng.i64(1..=4)) & self.rng.pick(&[1, 15, 127]),
             _ => operand + self.invariant(ty),
@@ -94,6 +110,12 @@ impl Builder {
 
     fn test(&mut self) -> Expr {
         use Binary::*;
+        if self.draws(Kind::CounterTest) {
+            let axis = self.innermost();
+            let given = self.parameter(self.index_type, Role::Lag);
+            let split = self.rng.pick(&[given, axis.extent.clone() / 2, axis.extent.clone() - 1, Expr::Int(5)]);
+            return axis.index().binary(self.rng.pick(&[Lt, Lt, Ge, Gt, Eq, Ne]), split);
+        }
         let ty = self.any_type();
         match self.rng.u32(..100) {
             ..22 if !self.scope.results.is_empty() => {

@@ -35,6 +35,24 @@ static int64_t checked_offset(__int128 offset) {
   return offset;
 }
 
+static int64_t checked_length(__int128 length) {
+  REQUIRE(length > 0 && length < 1 << 14);
+  return length;
+}
+
+// An element of one of the kernel's own arrays must exist, and be written before it is read.
+static int64_t checked_element(int64_t index, _Bool *has_value, int64_t length, _Bool writes) {
+  REQUIRE(index >= 0 && index < length && (writes || has_value[index]));
+  has_value[index] = 1;
+  return index;
+}
+
+#define TRACK(array, has_values)                         \
+  _Bool array##_has_value[sizeof array / sizeof *array]; \
+  __builtin_memset(array##_has_value, has_values, sizeof array##_has_value)
+
+#define TRACKED(array, index, writes) array[checked_element(index, array##_has_value, sizeof array##_has_value, writes)]
+
 #define OVERFLOWING(name, T, wraps)                                \
   static T checked_##name##_##T(T a, T b) {                        \
     T result;                                                      \
@@ -49,6 +67,14 @@ static int64_t checked_offset(__int128 offset) {
   static T checked_div_##T(T a, T b) {                      \
     REQUIRE(b != 0 && !(lowest && a == lowest && b == -1)); \
     return a / b;                                           \
+  }                                                         \
+  static T checked_rem_##T(T a, T b) {                      \
+    return a - checked_div_##T(a, b) * b;                   \
+  }                                                         \
+  static T checked_shl_##T(T a, uint64_t count) {           \
+    REQUIRE(count < 8 * sizeof(T));                         \
+    REQUIRE(!lowest || a >= 0 && a <= ~(T)lowest >> count); \
+    return a << count;                                      \
   }                                                         \
   static T checked_shr_##T(T a, uint64_t count) {           \
     REQUIRE(count < 8 * sizeof(T));                         \
