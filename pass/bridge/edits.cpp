@@ -1,8 +1,11 @@
 // Changes to the IR that the C API cannot make.
 #include "bridge.h"
 
+#include "llvm/Analysis/CallGraph.h"
+#include "llvm/Analysis/GlobalsModRef.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
+#include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/Instructions.h"
@@ -50,10 +53,14 @@ void bridge_exit_on_equality(Host *host, Loop *loop) {
   if (!test || test->isEquality() || !test->hasOneUse() || !loop->isLoopExiting(loop->getLoopLatch())) return;
   auto *counter = dyn_cast<SCEVAddRecExpr>(evolution.getSCEV(test->getOperand(0)));
   const SCEV *count = evolution.getExitCount(loop, loop->getLoopLatch());
-  if (!counter || counter->getLoop() != loop || isa<SCEVCouldNotCompute>(count) || count->getType() != counter->getType()) return;
-  const SCEV *step = counter->getStepRecurrence(evolution), *last = counter->evaluateAtIteration(count, evolution);
+  if (!counter || counter->getLoop() != loop) return;
+  if (isa<SCEVCouldNotCompute>(count) || count->getType() != counter->getType()) return;
+  // With a step of one, the counter meets its last value only once.
+  const SCEV *step = counter->getStepRecurrence(evolution);
+  if (!step->isOne() && !step->isAllOnesValue()) return;
+  const SCEV *last = counter->evaluateAtIteration(count, evolution);
   auto *constant = dyn_cast<SCEVConstant>(last);
-  if (!(step->isOne() || step->isAllOnesValue()) || !(constant || last == evolution.getSCEV(test->getOperand(1)))) return;
+  if (!constant && last != evolution.getSCEV(test->getOperand(1))) return;
   if (constant) test->setOperand(1, constant->getValue());
   test->setSameSign(false);
   test->setPredicate(loop->contains(loop->getLoopLatch()->getTerminator()->getSuccessor(0)) ? CmpInst::ICMP_NE : CmpInst::ICMP_EQ);
@@ -89,32 +96,46 @@ void bridge_promote(Function *function, AllocaInst **variables, size_t count) {
   PromoteMemToReg(ArrayRef(variables, count), dominators);
 }
 
-// Moves blocks, the first of which is their only entry, into a new function. If features are given, it gets them and the vector width.
-bool bridge_outline(BasicBlock **blocks, size_t count, Text suffix, Text features, Text vector_bits, bool saves_registers) {
+// Moves blocks, the first of which is their only entry, into a new function. Returns null if LLVM cannot.
+Function *bridge_outline(BasicBlock **blocks, size_t count, Text suffix, bool saves_registers) {
   Function *caller = blocks[0]->getParent();
   // Values pass through one struct, so that the call asks little of the original loop's registers.
   CodeExtractor extractor(ArrayRef(blocks, count), nullptr, /*AggregateArgs=*/true, nullptr, nullptr, nullptr, false, /*AllowAlloca=*/true);
-  Function *version = extractor.extractCodeRegion(CodeExtractorAnalysisCache(*caller));
-  if (!version) return false;
+  Function *outlined = extractor.extractCodeRegion(CodeExtractorAnalysisCache(*caller));
+  if (!outlined) return nullptr;
   for (Instruction &instruction : make_early_inc_range(*blocks[0]))
-    if (isa<AllocaInst>(instruction)) instruction.moveBefore(version->getEntryBlock().begin());
-  version->setName(caller->getName() + suffix.ref());
-  version->setComdat(caller->getComdat());
-  version->removeFnAttr(Attribute::AlwaysInline);
-  version->addFnAttr(Attribute::NoInline);
-  if (saves_registers) version->setCallingConv(CallingConv::PreserveMost);
-  auto *call = cast<CallInst>(version->user_back());
-  call->setCallingConv(version->getCallingConv());
+    if (isa<AllocaInst>(instruction)) instruction.moveBefore(outlined->getEntryBlock().begin());
+  outlined->setName(caller->getName() + suffix.ref());
+  // It joins no comdat: the linker may discard the caller's after link-time optimization has inlined the caller.
+  outlined->setSection(caller->getSection());
+  outlined->removeFnAttr(Attribute::AlwaysInline);
+  outlined->addFnAttr(Attribute::NoInline);
+  if (saves_registers) outlined->setCallingConv(CallingConv::PreserveMost);
+  auto *call = cast<CallInst>(outlined->user_back());
+  call->setCallingConv(outlined->getCallingConv());
   // The results are read at once, so that only the call's own block needs a stack frame.
   for (Instruction *next = call; next; next = next->getNextNode())
     if (auto *result = dyn_cast<LoadInst>(next)) result->setVolatile(true);
-  if (features.length) {
-    version->addFnAttr("target-features", features.ref());
-    version->addFnAttr("prefer-vector-width", vector_bits.ref());
-    // The caller now also keeps the result of the CPU test.
-    caller->setMemoryEffects(caller->getMemoryEffects() | MemoryEffects(IRMemLocation::Other, ModRefInfo::ModRef));
-  }
-  return !verifyFunction(*version, &errs());
+  return outlined;
+}
+
+// Lets a function read and write global variables, whatever was inferred of it before.
+void bridge_allow_globals(Function *function) {
+  function->setMemoryEffects(function->getMemoryEffects() | MemoryEffects(IRMemLocation::Other, ModRefInfo::ModRef));
+}
+
+// Works out anew which static variables have their address taken. LLVM keeps that answer whatever a pass changes.
+void bridge_reanalyze_globals(Host *host) {
+  Module &module = *host->function.getParent();
+  auto *result = host->get<ModuleAnalysisManagerFunctionProxy>().getCachedResult<GlobalsAA>(module);
+  if (!result) return;
+  auto libraryOf = [&analyses = host->analyses](Function &function) -> TargetLibraryInfo & {
+    return analyses.getResult<TargetLibraryAnalysis>(function);
+  };
+  CallGraph calls(module);
+  // Other analyses refer to the result, so it is replaced where it stands.
+  result->~GlobalsAAResult();
+  new (result) GlobalsAAResult(GlobalsAAResult::analyzeModule(module, libraryOf, calls));
 }
 
 bool bridge_is_valid(Function *function) { return !verifyFunction(*function, &errs()); }

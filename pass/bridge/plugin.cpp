@@ -11,7 +11,7 @@
 
 using namespace llvm;
 
-extern "C" bool lanejam_run(Host *host, Function *function, Text flag, Text parameters);
+extern "C" bool lanejam_run(Host *host, Function *function, Text recorded, Text flag, Text parameters);
 
 extern "C" DILocation *bridge_loop_location(Loop *loop);
 
@@ -23,6 +23,19 @@ cl::opt<std::string> &optionsFlag() {
   return flag;
 }
 
+// The linker does not see the compiler's flags, so each function carries the options there as this attribute.
+constexpr StringLiteral RECORDED_OPTIONS = "lanejam-options";
+
+struct RecordOptionsPass : PassInfoMixin<RecordOptionsPass> {
+  static StringRef name() { return "lanejam-record-options"; }
+
+  PreservedAnalyses run(Module &module, ModuleAnalysisManager &) {
+    for (Function &function : module)
+      if (!function.isDeclaration()) function.addFnAttr(RECORDED_OPTIONS, optionsFlag());
+    return PreservedAnalyses::all();
+  }
+};
+
 struct LaneJamPass : PassInfoMixin<LaneJamPass> {
   std::string parameters;
 
@@ -31,7 +44,8 @@ struct LaneJamPass : PassInfoMixin<LaneJamPass> {
 
   PreservedAnalyses run(Function &function, FunctionAnalysisManager &analyses) {
     Host host{function, analyses};
-    bool changed = lanejam_run(&host, &function, StringRef(optionsFlag()), StringRef(parameters));
+    StringRef recorded = function.getFnAttribute(RECORDED_OPTIONS).getValueAsString();
+    bool changed = lanejam_run(&host, &function, recorded, StringRef(optionsFlag()), StringRef(parameters));
     return changed ? PreservedAnalyses::none() : PreservedAnalyses::all();
   }
 };
@@ -67,6 +81,11 @@ void bridge_register(PassBuilder *builder) {
   builder->registerVectorizerStartEPCallback([](FunctionPassManager &passes, OptimizationLevel level) {
     if (isForSpeed(level))
       addPasses(passes, "");
+  });
+  builder->registerOptimizerLastEPCallback([](ModulePassManager &passes, OptimizationLevel, ThinOrFullLTOPhase phase) {
+    bool is_before_link = phase == ThinOrFullLTOPhase::ThinLTOPreLink || phase == ThinOrFullLTOPhase::FullLTOPreLink;
+    if (is_before_link && !optionsFlag().empty())
+      passes.addPass(RecordOptionsPass());
   });
   if (auto *instrumentation = builder->getPassInstrumentationCallbacks())
     instrumentation->addClassToPassName(LaneJamPass::name(), "lanejam");

@@ -13,7 +13,10 @@
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
+#include "llvm/MC/MCAsmInfo.h"
+#include "llvm/MC/MCRegisterInfo.h"
 #include "llvm/MC/MCSubtargetInfo.h"
+#include "llvm/MC/MCTargetOptions.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
 
@@ -160,8 +163,10 @@ struct Effects {
 Effects bridge_call_effects(Host *host, CallInst *call) {
   Function *callee = call->getCalledFunction();
   LibFunc known;
-  bool is_library = callee && !call->isNoBuiltin() && host->get<TargetLibraryAnalysis>().getLibFunc(*callee, known);
-  return {callee && call->willReturn() && call->doesNotThrow() && !call->isConvergent() && !call->hasOperandBundles(),
+  bool is_library = callee && !callee->hasLocalLinkage() && !call->isNoBuiltin() &&
+                    host->get<TargetLibraryAnalysis>().getLibFunc(*callee, known);
+  bool can_be_copied = !call->isConvergent() && !call->cannotDuplicate() && !call->hasOperandBundles();
+  return {callee && call->willReturn() && call->doesNotThrow() && can_be_copied,
           !call->doesNotAccessMemory(), call->getMemoryEffects().getWithoutLoc(IRMemLocation::ErrnoMem).doesNotAccessMemory(),
           is_library && (known == LibFunc_sqrt || known == LibFunc_sqrtf)};
 }
@@ -191,11 +196,27 @@ Text bridge_attribute(Function *function, Text name) {
   return attribute.isValid() ? attribute.getValueAsString() : StringRef();
 }
 
-bool bridge_is_hosted_x86_64(Function *function, bool *is_x86_64) {
+struct Platform {
+  bool is_x86_64, is_linux, is_android, is_windows, is_kernel;
+};
+
+Platform bridge_platform(Function *function) {
   const Module *module = function->getParent();
   const Triple &triple = module->getTargetTriple();
-  *is_x86_64 = triple.getArch() == Triple::x86_64 && !triple.isX32();
-  return triple.isOSLinux() && module->getCodeModel() != CodeModel::Kernel;
+  return {triple.getArch() == Triple::x86_64 && !triple.isX32(), triple.isOSLinux(), triple.isAndroid(),
+          triple.isOSWindows() || triple.isUEFI(), module->getCodeModel() == CodeModel::Kernel};
+}
+
+// Whether the compiler writes its assembly in Intel's syntax.
+bool bridge_writes_intel_syntax(Function *function) {
+  const Triple &triple = function->getParent()->getTargetTriple();
+  std::string error;
+  const Target *target = TargetRegistry::lookupTarget(triple, error);
+  if (!target) return false;
+  std::unique_ptr<MCRegisterInfo> registers(target->createMCRegInfo(triple));
+  MCTargetOptions options;
+  std::unique_ptr<MCAsmInfo> assembly(target->createMCAsmInfo(*registers, triple, options));
+  return assembly && assembly->getAssemblerDialect() == 1;
 }
 
 // Whether an ifunc's resolver chooses this function, as one version among others.

@@ -30,18 +30,44 @@ pub struct Level {
     pub number: u32,
     pub name: &'static str,
     pub target: Target,
-    pub features: &'static str,
+    /// Ends the name of the function that holds this version.
+    pub suffix: &'static str,
 }
 
 /// AVX2 comes without FMA, so that nothing can be fused that the baseline build leaves apart.
-pub const AVX2: Level =
-    Level { number: 2, name: "AVX2", target: Target::AVX2, features: "+avx2,+bmi,+bmi2,+lzcnt,+popcnt" };
-pub const AVX512: Level = Level {
-    number: 3,
-    name: "AVX-512",
-    target: Target::AVX512,
-    features: "+avx2,+bmi,+bmi2,+lzcnt,+popcnt,+avx512f,+avx512vl,+avx512bw,+avx512dq,+avx512cd",
-};
+pub const AVX2: Level = Level { number: 2, name: "AVX2", target: Target::AVX2, suffix: ".lanejam.avx2" };
+pub const AVX512: Level = Level { number: 3, name: "AVX-512", target: Target::AVX512, suffix: ".lanejam.avx512" };
+
+const AVX2_FEATURES: [&str; 5] = ["avx2", "bmi", "bmi2", "lzcnt", "popcnt"];
+const AVX512_FEATURES: [&str; 5] = ["avx512f", "avx512vl", "avx512bw", "avx512dq", "avx512cd"];
+
+/// What LLVM turns on along with each of those.
+const IMPLIED_BY_AVX2: [&str; 7] = ["sse", "sse2", "sse3", "ssse3", "sse4.1", "sse4.2", "avx"];
+const IMPLIED_BY_AVX512: [&str; 3] = ["fma", "f16c", "evex512"];
+
+impl Level {
+    pub fn features(&self) -> impl Iterator<Item = &'static str> {
+        AVX2_FEATURES.into_iter().chain(self.if_avx512(&AVX512_FEATURES))
+    }
+
+    /// Whether the build leaves this level open: it neither turns off one of its features nor asks for shorter vectors.
+    pub fn is_allowed(&self, function: Value) -> bool {
+        let listed = function.attribute("target-features").unwrap_or_default();
+        let turned_off: Vec<_> = listed.split(',').filter_map(|feature| feature.strip_prefix('-')).collect();
+        let mut needed = self.features().chain(IMPLIED_BY_AVX2).chain(self.if_avx512(&IMPLIED_BY_AVX512));
+        !needed.any(|feature| turned_off.contains(&feature)) && allows_vectors_of(function, self.target.vector_bytes)
+    }
+
+    fn if_avx512(&self, features: &'static [&'static str]) -> impl Iterator<Item = &'static str> {
+        let features = if self.target.avx512 { features } else { &[] };
+        features.iter().copied()
+    }
+}
+
+fn allows_vectors_of(function: Value, bytes: u32) -> bool {
+    let preferred = function.attribute("prefer-vector-width").and_then(|bits| bits.parse::<u32>().ok());
+    preferred.is_none_or(|bits| bits >= 8 * bytes)
+}
 
 #[derive(Clone, Copy)]
 pub enum Machine {
@@ -51,34 +77,42 @@ pub enum Machine {
 }
 
 impl Machine {
+    /// `None` if the function is to be left alone.
     pub fn of(host: Host, options: &Options) -> Option<Self> {
-        let (attribute, platform) = (|name| host.function.attribute(name), host.platform());
-        let is_soft = attribute("use-soft-float").is_some_and(|soft| soft == "true");
-        let prefers_narrow = attribute("prefer-vector-width").is_some_and(|bits| bits == "128");
-        if !platform.is_x86_64
-            || is_soft
-            || prefers_narrow
-            || host.never_ran()
-            || LEAVE_ALONE.iter().any(|name| attribute(name).is_some())
-        {
+        if !may_use_vectors(host) {
             return None;
         }
         if host.has_feature("avx2") {
-            let avx512 =
-                ["avx512vl", "avx512bw", "avx512dq", "avx512cd"].iter().all(|feature| host.has_feature(feature));
-            let tuning = attribute("tune-cpu").or_else(|| attribute("target-cpu")).unwrap_or_default();
-            return Some(Self::Native(Target {
-                vector_bytes: if avx512 && host.vector_bits() == 512 { 64 } else { 32 },
-                avx512,
-                vbmi2: avx512 && host.has_feature("avx512vbmi2"),
-                fast_masked_stores: avx512 || INTEL.iter().any(|name| tuning.starts_with(name)),
-            }));
+            return Some(Self::Native(native_target(host)));
         }
-        let features = attribute("target-features").unwrap_or_default();
-        let is_narrowed =
-            features.split(',').any(|feature| ["-avx", "-avx2", "-sse", "-sse2", "+soft-float"].contains(&feature));
-        let is_freestanding = !platform.is_hosted || attribute("no-builtins").is_some();
-        (!options.no_dispatch && !is_narrowed && !is_freestanding).then_some(Self::Dispatched)
+        let is_freestanding = !host.platform().is_hosted() || host.function.attribute("no-builtins").is_some();
+        if options.no_dispatch || is_freestanding || !AVX2.is_allowed(host.function) {
+            return None;
+        }
+        Some(Self::Dispatched)
+    }
+}
+
+fn may_use_vectors(host: Host) -> bool {
+    let function = host.function;
+    let has_soft_floats = function.attribute("use-soft-float").is_some_and(|soft| soft == "true")
+        || function.attribute("target-features").is_some_and(|features| features.contains("+soft-float"));
+    host.platform().is_x86_64
+        && !has_soft_floats
+        && allows_vectors_of(function, AVX2.target.vector_bytes)
+        && !host.never_ran()
+        && LEAVE_ALONE.iter().all(|name| function.attribute(name).is_none())
+}
+
+fn native_target(host: Host) -> Target {
+    let avx512 = AVX512_FEATURES.iter().all(|feature| host.has_feature(feature));
+    let tuning = host.function.attribute("tune-cpu").or_else(|| host.function.attribute("target-cpu"));
+    let is_intel = tuning.is_some_and(|cpu| INTEL.iter().any(|name| cpu.starts_with(name)));
+    Target {
+        vector_bytes: if avx512 && host.vector_bits() == 512 { 64 } else { 32 },
+        avx512,
+        vbmi2: avx512 && host.has_feature("avx512vbmi2"),
+        fast_masked_stores: avx512 || is_intel,
     }
 }
 

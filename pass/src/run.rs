@@ -1,5 +1,6 @@
 //! One run of the pass over a function: every loop is planned first, and only then is any IR changed.
 
+use std::borrow::Cow;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 
@@ -36,17 +37,8 @@ struct Run<'a> {
 }
 
 /// The option strings apply in order, after the environment's. Returns whether the function changed.
-pub fn run(host: Host, option_strings: [&str; 2]) -> bool {
-    let environment = std::env::var_os(OPTIONS_VARIABLE).unwrap_or_default();
-    let mut options = Options::default();
-    if let Err(error) =
-        [&*environment.to_string_lossy()].into_iter().chain(option_strings).try_for_each(|text| options.apply(text))
-    {
-        if !REPORTED_BAD_OPTIONS.swap(true, Ordering::Relaxed) {
-            host.diagnose(true, &format!("lanejam: {error}"));
-        }
-        return false;
-    }
+pub fn run(host: Host, option_strings: &[Cow<str>]) -> bool {
+    let Some(options) = read_options(host, option_strings) else { return false };
     let outermost = host.loops_in(None);
     let Some(machine) = outermost.first().and_then(|_| Machine::of(host, &options)) else { return false };
     let (name, reporter) = (host.function.symbol(), Reporter::new(host));
@@ -63,6 +55,21 @@ pub fn run(host: Host, option_strings: [&str; 2]) -> bool {
         ));
     }
     true
+}
+
+/// `None` if they are wrong, which is reported once for all functions.
+fn read_options(host: Host, option_strings: &[Cow<str>]) -> Option<Options> {
+    let environment = std::env::var_os(OPTIONS_VARIABLE).unwrap_or_default();
+    let mut options = Options::default();
+    for text in std::iter::once(&environment.to_string_lossy()).chain(option_strings) {
+        if let Err(error) = options.apply(text) {
+            if !REPORTED_BAD_OPTIONS.swap(true, Ordering::Relaxed) {
+                host.diagnose(true, &format!("lanejam: {error}"));
+            }
+            return None;
+        }
+    }
+    Some(options)
 }
 
 impl Run<'_> {
@@ -183,8 +190,8 @@ impl Run<'_> {
         }
         // AVX-512 brings FMA, which the back end could use in a copy of the original loop.
         let is_exact = |plan: &Plan| !(plan.program.runs_scalar() && links.multiplies_floats);
-        let wide =
-            plan_for(AVX512.target).ok().filter(|wide| wide.gain > narrow.gain * AVX512_MUST_GAIN && is_exact(wide));
+        let wide = if AVX512.is_allowed(self.host.function) { plan_for(AVX512.target).ok() } else { None };
+        let wide = wide.filter(|wide| wide.gain > narrow.gain * AVX512_MUST_GAIN && is_exact(wide));
         let wide = wide.map(|plan| Version { plan, level: Some(&AVX512) });
         Ok(wide.into_iter().chain([Version { plan: narrow, level: Some(&AVX2) }]).collect())
     }

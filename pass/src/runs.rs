@@ -1,38 +1,56 @@
 //! Finds runs of loops that follow one another directly, as a short outer loop leaves them once LLVM has unrolled it.
 
+use std::iter::successors;
+
 use itertools::Itertools;
 use lanejam_plan::MOST_LOOPS;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::lift::Region;
 use crate::llvm::host::{Host, Loop};
-use crate::llvm::value::Block;
+use crate::llvm::value::{Block, Value};
 
-/// The innermost loop that straight-line code leads to from the end of this one, and that code's blocks.
-fn follower(host: Host, lp: Loop) -> Option<(Loop, Vec<Block>)> {
-    let exit = lp.ends()?.1.successors().into_iter().filter(|&next| !lp.contains(next)).exactly_one().ok()?;
+/// How many blocks of straight-line code may lie between two loops of a run.
+const MOST_BLOCKS_BETWEEN: usize = 4;
+
+/// The loop that straight-line code leads to from the end of another.
+struct Follower {
+    lp: Loop,
+    between: Vec<Block>,
+}
+
+/// Both loops must be innermost.
+fn follower(host: Host, lp: Loop) -> Option<Follower> {
     let onward = |block: &Block| block.successors().into_iter().exactly_one().ok();
-    let blocks =
-        std::iter::successors(Some(exit), onward).take(4).take_while(|block| block.predecessors() == 1).collect_vec();
-    let next = host
-        .loop_of(onward(blocks.last()?)?)
-        .filter(|next| next.ends().map(|ends| ends.0).as_ref() == blocks.last())?;
-    [lp, next].iter().all(|&each| host.loops_in(Some(each)).is_empty()).then_some((next, blocks))
+    let between = successors(lp.latch_exit(), onward)
+        .take(MOST_BLOCKS_BETWEEN)
+        .take_while(|block| block.predecessors() == 1)
+        .collect_vec();
+    let last = *between.last()?;
+    let next = host.loop_of(onward(&last)?)?;
+    let (preheader, _) = next.ends()?;
+    let are_innermost = host.loops_in(Some(lp)).is_empty() && host.loops_in(Some(next)).is_empty();
+    (preheader == last && are_innermost).then_some(Follower { lp: next, between })
+}
+
+fn has_results(region: &Region) -> bool {
+    let users = region.instructions().flat_map(Value::users);
+    users.filter_map(Value::block).any(|block| !region.blocks.contains(&block))
 }
 
 /// The runs among these siblings whose values nothing after them uses.
 pub fn runs(host: Host, siblings: &[Loop]) -> Vec<Region> {
     let followers: FxHashMap<_, _> = siblings.iter().filter_map(|&lp| Some((lp, follower(host, lp)?))).collect();
-    let following: FxHashSet<_> = followers.values().map(|follower| follower.0).collect();
-    let run_from = |&first: &Loop| {
-        let rest = std::iter::successors(followers.get(&first), |previous| followers.get(&previous.0))
-            .take(MOST_LOOPS - 1)
-            .collect_vec();
-        let loops = [first].into_iter().chain(rest.iter().map(|follower| follower.0)).collect_vec();
-        let region = Region::new(host, &loops, &rest.iter().flat_map(|follower| follower.1.clone()).collect_vec())?;
-        let users =
-            region.blocks.iter().flat_map(|block| block.instructions()).flat_map(|instruction| instruction.users());
-        users.filter_map(|user| user.block()).all(|block| region.blocks.contains(&block)).then(|| region.clone())
-    };
-    siblings.iter().filter(|lp| followers.contains_key(lp) && !following.contains(lp)).filter_map(run_from).collect()
+    let following: FxHashSet<_> = followers.values().map(|follower| follower.lp).collect();
+    let mut runs = Vec::new();
+    for first in siblings.iter().filter(|lp| followers.contains_key(lp) && !following.contains(lp)) {
+        let mut loops = vec![*first];
+        let mut between = Vec::new();
+        for follower in successors(followers.get(first), |previous| followers.get(&previous.lp)).take(MOST_LOOPS - 1) {
+            loops.push(follower.lp);
+            between.extend(&follower.between);
+        }
+        runs.extend(Region::new(host, &loops, &between).filter(|region| !has_results(region)));
+    }
+    runs
 }

@@ -7,6 +7,7 @@ use inkwell::values::{BasicValue, GlobalValue, IntValue};
 use inkwell::{AtomicOrdering, GlobalVisibility, IntPredicate};
 
 use super::Emitted;
+use super::assembly::assembly;
 use crate::llvm::edit::Editor;
 
 const CACHE: &str = "lanejam.cpu_level";
@@ -21,7 +22,7 @@ const TEST: &str = "
     movl $$1, %eax
     cpuid
     notl %ecx
-    testl $$0x18800000, %ecx  # POPCNT, OSXSAVE, AVX
+    testl $$0x38801000, %ecx  # FMA, POPCNT, OSXSAVE, AVX, F16C
     jnz 9f
     movl $$0x80000001, %eax
     cpuid
@@ -48,8 +49,8 @@ const TEST: &str = "
 
 fn cache<'a>(ir: &Editor<'a>) -> GlobalValue<'a> {
     ir.module.get_global(CACHE).unwrap_or_else(|| {
-        let (cache, comdat) =
-            (ir.module.add_global(ir.context.i32_type(), None, CACHE), ir.module.get_or_insert_comdat(CACHE));
+        let cache = ir.module.add_global(ir.context.i32_type(), None, CACHE);
+        let comdat = ir.module.get_or_insert_comdat(CACHE);
         comdat.set_selection_kind(ComdatSelectionKind::Any);
         cache.set_initializer(&ir.context.i32_type().const_zero());
         cache.set_linkage(Linkage::LinkOnceODR);
@@ -61,7 +62,10 @@ fn cache<'a>(ir: &Editor<'a>) -> GlobalValue<'a> {
 
 /// The CPU's level. Threads that race to find it all store the same number.
 pub fn level<'a>(ir: &Editor<'a>, before: BasicBlock<'a>) -> Emitted<IntValue<'a>> {
-    let (builder, int, cache) = (&ir.builder, ir.context.i32_type(), cache(ir).as_pointer_value());
+    let builder = &ir.builder;
+    let int = ir.context.i32_type();
+    let cache = cache(ir).as_pointer_value();
+    ir.allow_globals();
     let start = builder.get_insert_block().expect("the builder has a position");
     let [unknown, known] = ["lanejam.cpuid", "lanejam.cpu"].map(|name| ir.context.prepend_basic_block(before, name));
     let cached = builder.build_load(int, cache, "")?;
@@ -72,8 +76,8 @@ pub fn level<'a>(ir: &Editor<'a>, before: BasicBlock<'a>) -> Emitted<IntValue<'a
     )?;
 
     builder.position_at_end(unknown);
-    let (ty, constraints) = (int.fn_type(&[], false), "={si},~{ax},~{bx},~{cx},~{dx},~{flags}");
-    let test = ir.context.create_inline_asm(ty, TEST.to_owned(), constraints.to_owned(), true, false, None, false);
+    let ty = int.fn_type(&[], false);
+    let test = assembly(ir, ty, TEST, "={si},~{ax},~{bx},~{cx},~{dx},~{flags}", true);
     let found = builder.build_indirect_call(ty, test, &[], "")?.try_as_basic_value().unwrap_basic();
     let store = builder.build_store(cache, found)?;
     builder.build_unconditional_branch(known)?;

@@ -2,26 +2,20 @@
 
 use std::hash::{Hash, Hasher};
 
-use inkwell::attributes::{Attribute, AttributeLoc};
 use inkwell::basic_block::BasicBlock;
 use inkwell::builder::Builder;
 use inkwell::module::Linkage;
-use inkwell::types::{AnyType, BasicType, BasicTypeEnum};
-use inkwell::values::{BasicValueEnum, CallSiteValue, PointerValue};
+use inkwell::values::{BasicValueEnum, PointerValue};
 use lanejam_plan::ir::form::Origin;
 use lanejam_plan::ir::program::{LoadKind, Statement};
-use lanejam_plan::ir::types::{Scalar, Type};
 
 use super::{Emitted, Emitter};
 use crate::llvm::edit::Editor;
 use crate::llvm::value::Value;
 
-/// LLVM's encodings of `memory(none)` and `memory(argmem: read)`.
-pub const TOUCHES_NOTHING: u64 = 0;
-const READS_ARGUMENTS: u64 = 1;
-
-/// A store across two pages is very slow, and a sparse compaction stays near the start of its buffer.
-const BUFFER_ALIGNMENT: u32 = 1024;
+/// A store across two pages is very slow, and a sparse compaction stays near the start of its buffer. More than this
+/// would waste stack on padding.
+const BUFFER_ALIGNMENT: u32 = 256;
 
 pub fn builder_at_start<'a>(ir: &Editor<'a>, block: BasicBlock<'a>) -> Builder<'a> {
     let builder = ir.context.create_builder();
@@ -37,7 +31,8 @@ impl<'a> Emitter<'a, '_> {
         let builder = &self.ir.builder;
         match *statement {
             Statement::Load { result, address, kind, origin } => {
-                let (ty, address) = (self.ty(self.graph[result].ty), self.pointer(address)?);
+                let ty = self.ty(self.graph[result].ty);
+                let address = self.pointer(address)?;
                 let loaded = match kind {
                     LoadKind::Plain => builder.build_load(ty, address, "")?,
                     LoadKind::WithinPage => self.load_within_page(self.graph[result].ty, address)?,
@@ -52,7 +47,8 @@ impl<'a> Emitter<'a, '_> {
                 self.values.insert(result, loaded);
             }
             Statement::Store { address, value, mask, origin } => {
-                let (address, value) = (self.pointer(address)?, self.number(value)?);
+                let address = self.pointer(address)?;
+                let value = self.number(value)?;
                 let store = match mask {
                     None => Value::of(builder.build_store(address, value)?),
                     Some(mask) => {
@@ -111,50 +107,6 @@ impl<'a> Emitter<'a, '_> {
         }
     }
 
-    /// An IR load wider than its object would let LLVM conclude that it reads some other one.
-    fn load_within_page(&mut self, ty: Type, address: PointerValue<'a>) -> Emitted<BasicValueEnum<'a>> {
-        let (context, builder) = (self.ir.context, &self.ir.builder);
-        if ty.bytes() > 32 {
-            let (half, upper) =
-                (ty.scalar.lanes(ty.lanes / 2), self.ir.offset(address, context.i64_type().const_int(32, false)));
-            let (low, high) = (self.load_within_page(half, address)?, self.load_within_page(half, upper)?);
-            return self.shuffle(low, high, 0..ty.lanes);
-        }
-        let (register, text, constraints): (BasicTypeEnum, _, _) = match ty.bytes() {
-            16.. => (self.ty(Scalar::I32.lanes(ty.bytes() / 4)), "vmovdqu $1, $0", "=x,*m"),
-            bytes => (self.ty(Scalar::integer(8 * bytes).expect("up to 8 bytes").into()), "mov $1, $0", "=r,*m"),
-        };
-        let call = self.assembly(text, constraints, register, address.into(), READS_ARGUMENTS)?;
-        call.add_attribute(
-            AttributeLoc::Param(0),
-            context.create_type_attribute(
-                Attribute::get_named_enum_kind_id("elementtype"),
-                context.i8_type().as_any_type_enum(),
-            ),
-        );
-        builder.build_bit_cast(call.try_as_basic_value().unwrap_basic(), self.ty(ty), "")
-    }
-
-    /// One instruction with one operand, which LLVM may move or drop but cannot see into.
-    pub(super) fn assembly(
-        &self,
-        text: &str,
-        constraints: &str,
-        result: BasicTypeEnum<'a>,
-        operand: BasicValueEnum<'a>,
-        effects: u64,
-    ) -> Emitted<CallSiteValue<'a>> {
-        let (context, signature) = (self.ir.context, result.fn_type(&[operand.get_type().into()], false));
-        let assembly =
-            context.create_inline_asm(signature, text.to_owned(), constraints.to_owned(), false, false, None, false);
-        let call = self.ir.builder.build_indirect_call(signature, assembly, &[operand.into()], "")?;
-        for (name, value) in [("memory", effects), ("nounwind", 0), ("willreturn", 0)] {
-            let attribute = context.create_enum_attribute(Attribute::get_named_enum_kind_id(name), value);
-            call.add_attribute(AttributeLoc::Function, attribute);
-        }
-        Ok(call)
-    }
-
     /// Tables are named by their contents, so that a program has each only once.
     pub(super) fn table(&self, bytes: &[u8]) -> PointerValue<'a> {
         let mut hasher = std::hash::DefaultHasher::new();
@@ -191,7 +143,8 @@ impl<'a> Emitter<'a, '_> {
     }
 
     pub(super) fn errno(&self) -> Emitted<BasicValueEnum<'a>> {
-        let (module, name) = (&self.ir.module, "__errno_location");
+        let module = &self.ir.module;
+        let name = "__errno_location";
         let signature = self.ir.context.ptr_type(Default::default()).fn_type(&[], false);
         let function = module.get_function(name).unwrap_or_else(|| module.add_function(name, signature, None));
         Ok(self.ir.builder.build_call(function, &[], "")?.try_as_basic_value().unwrap_basic())

@@ -1,8 +1,10 @@
 //! Writes planned programs into the function. Nothing here can refuse.
 
+mod assembly;
 mod cpu;
 mod memory;
 mod operations;
+mod outline;
 mod statements;
 
 use inkwell::basic_block::BasicBlock;
@@ -14,8 +16,9 @@ use lanejam_plan::ir::graph::{self, Graph};
 use lanejam_plan::ir::program::Label;
 use rustc_hash::FxHashMap;
 
+use self::outline::Outline;
 use crate::lift::{Links, Region};
-use crate::llvm::edit::Editor;
+use crate::llvm::edit::{self, Editor};
 use crate::llvm::host::Host;
 use crate::llvm::value::{Block, Value};
 use crate::machine::Level;
@@ -24,10 +27,6 @@ use crate::machine::Level;
 pub const DONE: &str = "lanejam.done";
 
 const ALIGNMENT: &str = "llvm.loop.align";
-
-/// These run code before a function's prologue that may change registers which the C convention does not keep.
-const ENTRY_HOOKS: [&str; 5] =
-    ["fentry-call", "split-stack", "function-instrument", "xray-instruction-threshold", "patchable-function-entry"];
 
 type Emitted<T = ()> = Result<T, BuilderError>;
 
@@ -48,8 +47,7 @@ pub struct Job {
 #[derive(Default)]
 struct Shared {
     variables: Vec<Value>,
-
-    outlines: Vec<(Vec<Block>, Option<&'static Level>)>,
+    outlines: Vec<Outline>,
 }
 
 /// Emits one program.
@@ -74,22 +72,17 @@ struct Emitter<'a, 'e> {
 
 /// Returns whether the result is valid IR.
 pub fn emit(host: Host, jobs: &[Job]) -> Emitted<bool> {
-    let (ir, mut shared) = (Editor::new(host), Shared::default());
-    jobs.iter().for_each(|job| prepare_original(host, job));
-    jobs.iter().try_for_each(|job| emit_job(&ir, &mut shared, job))?;
+    let ir = Editor::new(host);
+    let mut shared = Shared::default();
+    // This needs LLVM's analyses, which the first new block outdates.
+    for job in jobs {
+        prepare_original(host, job);
+    }
+    for job in jobs {
+        emit_job(&ir, &mut shared, job)?;
+    }
     ir.promote(shared.variables);
-    let own = host.function.attribute("target-features");
-    let saves_registers = ENTRY_HOOKS.iter().all(|hook| host.function.attribute(hook).is_none());
-    let outlined = shared.outlines.iter().all(|(blocks, level)| match level {
-        Some(level) => {
-            let features =
-                own.iter().map(String::as_str).chain([level.features]).filter(|list| !list.is_empty()).join(",");
-            let suffix = format!(".lanejam.{}", level.name.to_lowercase().replace('-', ""));
-            ir.outline(blocks, &suffix, &features, level.target.vector_bytes * 8, saves_registers)
-        }
-        None => ir.outline(blocks, ".lanejam", "", 0, saves_registers),
-    });
-    Ok(outlined && ir.is_valid())
+    Ok(outline::outline_all(host, &ir, &shared.outlines) && edit::is_valid(ir.function))
 }
 
 fn prepare_original(host: Host, job: &Job) {
@@ -124,21 +117,20 @@ fn emit_job<'a>(ir: &Editor<'a>, shared: &mut Shared, job: &Job) -> Emitted {
         ir.builder.build_store(variable, phi.incoming_from(Block::of(declined)).basic())?;
     }
     for (version, blocks) in versions.iter().zip(starts.windows(2)) {
-        let (program, (values, ends, buffers)) = (&version.plan.program, Default::default());
-        let (graph, level, variables, otherwise) = (&program.graph, version.level, state.clone(), blocks[1]);
+        let program = &version.plan.program;
         let mut emitter = Emitter {
             ir,
             shared,
             job,
-            graph,
-            level,
-            variables,
-            values,
-            ends,
-            buffers,
+            graph: &program.graph,
+            level: version.level,
+            variables: state.clone(),
+            values: FxHashMap::default(),
+            ends: FxHashMap::default(),
+            buffers: FxHashMap::default(),
             resume,
             declined,
-            otherwise,
+            otherwise: blocks[1],
             outlined: None,
         };
         for &ty in &program.variables[state.len()..] {
@@ -165,9 +157,9 @@ fn emit_job<'a>(ir: &Editor<'a>, shared: &mut Shared, job: &Job) -> Emitted {
     }
     if !versions.iter().any(|version| version.plan.program.runs_scalar()) {
         let latch = copies[state.len()].block().expect("a terminator is in a block");
-        ["llvm.loop.unroll.disable", "llvm.loop.isvectorized"]
-            .iter()
-            .for_each(|option| latch.set_loop_option(option, 1, option));
+        for option in ["llvm.loop.unroll.disable", "llvm.loop.isvectorized"] {
+            latch.set_loop_option(option, 1, option);
+        }
     }
     ir.builder.build_unconditional_branch(blocks[0].basic()).map(drop)
 }

@@ -8,7 +8,6 @@ use lanejam_plan::ir::graph::{self, Node};
 use lanejam_plan::ir::op::{Binary, Cast, Compare, Math, Op};
 use lanejam_plan::ir::types::{Scalar, Type};
 
-use super::memory::TOUCHES_NOTHING;
 use super::{Emitted, Emitter};
 use crate::llvm::value::Value;
 use crate::math::{self, MATH};
@@ -254,19 +253,6 @@ impl<'a> Emitter<'a, '_> {
 
         args.extend(math::has_poison_flag(op).then(|| self.integer(1).as_basic_type_enum().const_zero()));
         Ok(self.intrinsic(name, Some(result), &args)?.basic())
-    }
-
-    /// LLVM would move the integer operations that follow its own intrinsic into the vectors, where they cost more.
-    fn sign_bits(&self, scalar: Scalar, vector: BasicValueEnum<'a>) -> Emitted<BasicValueEnum<'a>> {
-        let instruction = match scalar {
-            Scalar::I8 => "vpmovmskb",
-            Scalar::I32 => "vmovmskps",
-            _ => "vmovmskpd",
-        };
-        let call =
-            self.assembly(&format!("{instruction} $1, $0"), "=r,x", self.integer(32).into(), vector, TOUCHES_NOTHING)?;
-        let bits = call.try_as_basic_value().unwrap_basic().into_int_value();
-        Ok(self.ir.builder.build_int_z_extend(bits, self.integer(64), "")?.into())
     }
 
     /// Generic IR that selects as one `vpermd` or `vpermq`, and still runs where 512 bits are split.

@@ -8,6 +8,7 @@ use lanejam_plan::ir::form::Origin;
 use lanejam_plan::ir::graph;
 use lanejam_plan::ir::program::{self, Statement, Variable};
 
+use super::outline::Outline;
 use super::{DONE, Emitted, Emitter, cpu};
 use crate::llvm::value::{Block, Value};
 
@@ -66,7 +67,7 @@ impl<'a> Emitter<'a, '_> {
             }
         }
         if !was_outlined && let Some(blocks) = self.outlined.take() {
-            self.shared.outlines.push((blocks, self.level));
+            self.shared.outlines.push(Outline { blocks, level: self.level });
         }
         Ok(falls_through)
     }

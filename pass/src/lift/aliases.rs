@@ -15,6 +15,7 @@ use lanejam_plan::{MOST_ACCESSES, Refusal};
 use rustc_hash::FxHashMap;
 
 use super::Lifter;
+use super::region::check_limit;
 use crate::llvm::aliases::Scope;
 use crate::llvm::host::Host;
 use crate::llvm::value::Value;
@@ -87,9 +88,7 @@ impl Comparer {
 impl Lifter<'_> {
     pub(super) fn aliases(&self, root: &form::Loop) -> Result<Aliases, Refusal> {
         let accesses = root.loops().into_iter().flat_map(form::Loop::accesses).collect_vec();
-        if accesses.len() > MOST_ACCESSES {
-            return Err(Refusal::TooLarge { what: "loads and stores", limit: MOST_ACCESSES });
-        }
+        check_limit(accesses.len(), MOST_ACCESSES, "loads and stores")?;
         let facts = accesses.into_iter().filter_map(|access| self.facts(access)).collect_vec();
         let mut comparer = Comparer { host: self.host, objects_differ: FxHashMap::default() };
         let mut aliases = Aliases::default();

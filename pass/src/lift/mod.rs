@@ -2,37 +2,31 @@
 
 mod aliases;
 mod arithmetic;
+mod bulk;
+mod calls;
 mod control;
 mod effects;
 mod first_iteration;
 mod forks;
+mod hints;
 mod intrinsics;
 mod locals;
+mod movable;
+mod region;
 
 use itertools::Itertools;
+use lanejam_plan::Refusal;
 use lanejam_plan::analysis::logic::Logic;
 use lanejam_plan::ir::form::{Form, Origin};
 use lanejam_plan::ir::graph::{self, Graph};
-use lanejam_plan::{MOST_DEPTH, MOST_INSTRUCTIONS, MOST_LOOPS, Refusal};
 use rustc_hash::FxHashMap;
 
-use crate::llvm::host::{Host, Loop};
+pub use self::region::Region;
+use crate::llvm::host::Host;
 use crate::llvm::value::{Block, Value};
 
 /// A function with more blocks than this outside a loop is mainly about something else.
 const BLOCKS_AROUND_A_KERNEL: usize = 16;
-
-/// A nest, or a run of loops that follow one another directly.
-#[derive(Clone)]
-pub struct Region {
-    pub loops: Vec<Loop>,
-    pub preheader: Block,
-    pub header: Block,
-    /// The last loop's latch, and the block that it leaves to.
-    pub latch: Block,
-    pub exit: Option<Block>,
-    pub blocks: Vec<Block>,
-}
 
 /// What the form's numbers stand for in the IR.
 #[derive(Clone, Default)]
@@ -65,35 +59,6 @@ struct Lifter<'a> {
     regroups: bool,
 }
 
-impl Region {
-    /// Each loop's exit must be the next one's preheader, or lead straight to it.
-    pub fn new(host: Host, loops: &[Loop], between: &[Block]) -> Option<Self> {
-        let (first, last) = (*loops.first()?, *loops.last()?);
-        let ((preheader, _), (_, latch)) = (first.ends()?, last.ends()?);
-        let exit = latch.successors().into_iter().filter(|&block| !last.contains(block)).exactly_one().ok();
-        let blocks = loops.iter().flat_map(|&lp| host.blocks(lp)).chain(between.iter().copied()).collect();
-        Some(Self { loops: loops.to_vec(), preheader, header: first.header(), latch, exit, blocks })
-    }
-
-    fn check_size(&self, host: Host) -> Result<(), Refusal> {
-        let instructions =
-            self.blocks.iter().flat_map(|block| block.instructions()).take(MOST_INSTRUCTIONS + 1).count();
-        let levels = std::iter::successors(Some(self.loops.clone()), |level| {
-            Some(level.iter().flat_map(|&lp| host.loops_in(Some(lp))).collect_vec()).filter(|inner| !inner.is_empty())
-        });
-        let levels = levels.map(|level| level.len()).collect_vec();
-        let sizes = [
-            (instructions, MOST_INSTRUCTIONS, "instructions"),
-            (levels.len(), MOST_DEPTH, "levels of nesting"),
-            (levels.iter().sum(), MOST_LOOPS, "loops"),
-        ];
-        sizes
-            .into_iter()
-            .find(|size| size.0 > size.1)
-            .map_or(Ok(()), |(_, limit, what)| Err(Refusal::TooLarge { what, limit }))
-    }
-}
-
 /// `links` is filled as far as lifting gets, so that a refusal can name its culprit.
 pub fn lift(host: Host, region: &Region, links: &mut Links) -> Result<Form, Refusal> {
     region.check_size(host)?;
@@ -110,6 +75,7 @@ pub fn lift(host: Host, region: &Region, links: &mut Links) -> Result<Form, Refu
         locals,
         regroups: false,
     };
+    lifter.find_locals()?;
     let always = lifter.graph.truth(true);
     let mut root = match region.loops[..] {
         [only] => {
@@ -118,6 +84,7 @@ pub fn lift(host: Host, region: &Region, links: &mut Links) -> Result<Form, Refu
         }
         _ => lifter.lift_run()?,
     };
+    lifter.check_movable()?;
     lifter.mark_readable(&mut root);
     let aliases = lifter.aliases(&root)?;
     let nexts = lifter.links.state.iter().map(|phi| phi.incoming_from(region.latch)).collect_vec();

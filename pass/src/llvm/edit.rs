@@ -67,6 +67,12 @@ impl Value {
 }
 
 impl Host {
+    /// Makes LLVM work out anew which static variables have their address taken. This reads the whole module.
+    pub fn reanalyze_globals(self) {
+        // SAFETY: the host is live.
+        unsafe { ffi::bridge_reanalyze_globals(self.raw) }
+    }
+
     /// Changes nothing that the loop computes. The analyses must still be valid.
     pub fn exit_on_equality(self, lp: Loop) {
         // SAFETY: the loop is this function's.
@@ -176,31 +182,33 @@ impl<'a> Editor<'a> {
         unsafe { ffi::bridge_promote(self.function.as_value_ref(), variables.as_ptr().cast(), variables.len()) }
     }
 
-    /// Moves blocks, entered only through the first, into a function of their own. Says whether that is valid.
-    pub fn outline(
-        &self,
-        blocks: &[Block],
-        suffix: &str,
-        features: &str,
-        vector_bits: u32,
-        saves_registers: bool,
-    ) -> bool {
-        let bits = vector_bits.to_string();
-        // SAFETY: the handles are transparent, and the texts outlive the call.
+    /// Moves blocks, entered only through the first, into a function of their own.
+    pub fn outline(&self, blocks: &[Block], suffix: &str, saves_registers: bool) -> Option<FunctionValue<'a>> {
+        // SAFETY: the handles are transparent, the text outlives the call, and the result is a function or null.
         unsafe {
-            ffi::bridge_outline(
+            FunctionValue::new(ffi::bridge_outline(
                 blocks.as_ptr().cast(),
                 blocks.len(),
                 suffix.into(),
-                features.into(),
-                bits.as_str().into(),
                 saves_registers,
-            )
+            ))
         }
     }
 
-    pub fn is_valid(&self) -> bool {
+    /// Lets the function read and write global variables, whatever LLVM has inferred of it.
+    pub fn allow_globals(&self) {
         // SAFETY: the function is live.
-        unsafe { ffi::bridge_is_valid(self.function.as_value_ref()) }
+        unsafe { ffi::bridge_allow_globals(self.function.as_value_ref()) }
     }
+
+    pub fn writes_intel_syntax(&self) -> bool {
+        // SAFETY: the function is live.
+        unsafe { ffi::bridge_writes_intel_syntax(self.function.as_value_ref()) }
+    }
+}
+
+/// Runs LLVM's verifier, which prints what it objects to.
+pub fn is_valid(function: FunctionValue) -> bool {
+    // SAFETY: the function is live.
+    unsafe { ffi::bridge_is_valid(function.as_value_ref()) }
 }

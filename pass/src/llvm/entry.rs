@@ -62,8 +62,14 @@ extern "C" fn llvmGetPassPluginInfo() -> PluginInfo {
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn lanejam_run(raw: ffi::Host, function: LLVMValueRef, flag: Text, parameters: Text) -> bool {
-    // SAFETY: the pass object owns both texts and outlives this call.
-    let [flag, parameters] = [flag, parameters].map(|text| unsafe { text.read() }.unwrap_or_default());
-    crate::run::run(Host { raw, function: Value(function) }, [&flag, &parameters])
+unsafe extern "C" fn lanejam_run(
+    raw: ffi::Host,
+    function: LLVMValueRef,
+    recorded: Text,
+    flag: Text,
+    parameters: Text,
+) -> bool {
+    // SAFETY: the pass object and LLVM's context own the texts, and outlive this call.
+    let options = [recorded, flag, parameters].map(|text| unsafe { text.read() }.unwrap_or_default());
+    crate::run::run(Host { raw, function: Value(function) }, &options)
 }

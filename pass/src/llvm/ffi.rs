@@ -57,6 +57,16 @@ pub struct Effects {
     pub is_square_root: bool,
 }
 
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Platform {
+    pub is_x86_64: bool,
+    pub is_linux: bool,
+    pub is_android: bool,
+    pub is_windows: bool,
+    pub is_kernel: bool,
+}
+
 unsafe extern "C" {
     pub fn bridge_declare_options();
     pub fn bridge_register(builder: *mut c_void);
@@ -91,7 +101,8 @@ unsafe extern "C" {
     pub fn bridge_has_feature(host: Host, feature: Text) -> bool;
     pub fn bridge_vector_bits(host: Host) -> u32;
     pub fn bridge_attribute(function: Value, name: Text) -> Text;
-    pub fn bridge_is_hosted_x86_64(function: Value, is_x86_64: *mut bool) -> bool;
+    pub fn bridge_platform(function: Value) -> Platform;
+    pub fn bridge_writes_intel_syntax(function: Value) -> bool;
     pub fn bridge_is_version(function: Value) -> bool;
     pub fn bridge_source_name(value: Value, name: StringOut);
     pub fn bridge_place(location: Location, file: StringOut, line_and_column: *mut [u32; 2]);
@@ -112,14 +123,9 @@ unsafe extern "C" {
     pub fn bridge_copy_call(call: Value) -> Value;
     pub fn bridge_intrinsic_for(module: LLVMModuleRef, name: Text, signature: LLVMTypeRef) -> Value;
     pub fn bridge_promote(function: Value, variables: *const Value, count: usize);
-    pub fn bridge_outline(
-        blocks: *const Block,
-        count: usize,
-        suffix: Text,
-        features: Text,
-        vector_bits: Text,
-        saves_registers: bool,
-    ) -> bool;
+    pub fn bridge_outline(blocks: *const Block, count: usize, suffix: Text, saves_registers: bool) -> Value;
+    pub fn bridge_allow_globals(function: Value);
+    pub fn bridge_reanalyze_globals(host: Host);
     pub fn bridge_is_valid(function: Value) -> bool;
 }
 

@@ -2,10 +2,11 @@
 
 use std::iter::successors;
 
+use itertools::Itertools;
 use lanejam_formats::Place;
 use llvm_sys::core::{LLVMCountBasicBlocks, LLVMGetFirstFunction, LLVMGetGlobalParent, LLVMGetNextFunction};
 
-use super::ffi::{self, Effects};
+use super::ffi::{self, Effects, Platform};
 use super::value::{self, Block, Value};
 
 #[derive(Clone, Copy)]
@@ -18,10 +19,16 @@ pub struct Host {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Loop(pub(super) ffi::Loop);
 
-pub struct Platform {
-    pub is_x86_64: bool,
+impl Platform {
     /// Linux, outside the kernel.
-    pub is_hosted: bool,
+    pub fn is_hosted(self) -> bool {
+        self.is_linux && !self.is_kernel
+    }
+
+    /// Whether `errno` is found by calling `__errno_location`.
+    pub fn has_errno_location(self) -> bool {
+        self.is_hosted() && !self.is_android
+    }
 }
 
 impl Host {
@@ -108,10 +115,8 @@ impl Host {
     }
 
     pub fn platform(self) -> Platform {
-        let mut is_x86_64 = false;
         // SAFETY: it is a function.
-        let is_hosted = unsafe { ffi::bridge_is_hosted_x86_64(self.function.0, &mut is_x86_64) };
-        Platform { is_x86_64, is_hosted }
+        unsafe { ffi::bridge_platform(self.function.0) }
     }
 
     /// Whether the function is one of several versions that an ifunc chooses from.
@@ -165,6 +170,12 @@ impl Loop {
     pub fn ends(self) -> Option<(Block, Block)> {
         // SAFETY: the handle is live.
         unsafe { value::block(ffi::bridge_loop_preheader(self.0)).zip(value::block(ffi::bridge_loop_latch(self.0))) }
+    }
+
+    /// The one block outside the loop that its latch leads to.
+    pub fn latch_exit(self) -> Option<Block> {
+        let (_, latch) = self.ends()?;
+        latch.successors().into_iter().filter(|&next| !self.contains(next)).exactly_one().ok()
     }
 
     /// The value of a piece of loop metadata; 1 if it has none.

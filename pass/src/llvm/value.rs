@@ -8,7 +8,7 @@ use lanejam_plan::ir::types::Scalar;
 use llvm_sys::core::*;
 use llvm_sys::debuginfo::LLVMInstructionGetDebugLoc;
 use llvm_sys::prelude::{LLVMBasicBlockRef, LLVMMetadataRef, LLVMValueRef};
-use llvm_sys::{LLVMIntPredicate, LLVMRealPredicate, LLVMTypeKind};
+use llvm_sys::{LLVMIntPredicate, LLVMLinkage, LLVMRealPredicate, LLVMTypeKind};
 
 use super::ffi::{self, Flags};
 
@@ -82,6 +82,35 @@ impl Value {
     pub fn is_argument(self) -> bool {
         // SAFETY: any value may be asked.
         !unsafe { LLVMIsAArgument(self.0) }.is_null()
+    }
+
+    pub fn is_constant(self) -> bool {
+        // SAFETY: any value may be asked.
+        !unsafe { LLVMIsAConstant(self.0) }.is_null()
+    }
+
+    /// Whether this is the address of a label.
+    pub fn is_label_address(self) -> bool {
+        // SAFETY: any value may be asked.
+        !unsafe { LLVMIsABlockAddress(self.0) }.is_null()
+    }
+
+    /// Whether this is a global variable that only its own module can name.
+    pub fn is_static_variable(self) -> bool {
+        use LLVMLinkage::{LLVMInternalLinkage, LLVMPrivateLinkage};
+        // SAFETY: the other questions are put only to a global variable.
+        unsafe {
+            !LLVMIsAGlobalVariable(self.0).is_null()
+                && LLVMIsGlobalConstant(self.0) == 0
+                && matches!(LLVMGetLinkage(self.0), LLVMInternalLinkage | LLVMPrivateLinkage)
+        }
+    }
+
+    /// Whether this value, or a part of it if it is a constant expression, passes a test.
+    pub fn mentions(self, test: impl Fn(Self) -> bool + Copy) -> bool {
+        // SAFETY: any value may be asked.
+        let is_global = !unsafe { LLVMIsAGlobalValue(self.0) }.is_null();
+        test(self) || self.is_constant() && !is_global && self.operands().into_iter().any(|part| part.mentions(test))
     }
 
     pub fn is_pointer(self) -> bool {

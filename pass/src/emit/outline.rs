@@ -1,0 +1,68 @@
+//! Moves vector code into a function of its own, so that short loops do not pay for its registers and its stack.
+
+use inkwell::attributes::AttributeLoc;
+use inkwell::values::FunctionValue;
+use itertools::Itertools;
+
+use crate::llvm::edit::{self, Editor};
+use crate::llvm::host::Host;
+use crate::llvm::value::{Block, Value};
+use crate::machine::Level;
+
+/// These run code before a function's prologue that may change registers which the C convention does not keep.
+const ENTRY_HOOKS: [&str; 5] =
+    ["fentry-call", "split-stack", "function-instrument", "xray-instruction-threshold", "patchable-function-entry"];
+
+/// These ask for reports on the functions that the user wrote.
+const REPORTS: [&str; 3] = ["warn-stack-size", "instrument-function-entry-inlined", "instrument-function-exit-inlined"];
+
+/// The blocks of one version of one loop. Only the first is entered from outside.
+pub struct Outline {
+    pub blocks: Vec<Block>,
+    pub level: Option<&'static Level>,
+}
+
+/// Returns whether all the new functions are valid IR.
+pub fn outline_all(host: Host, ir: &Editor, outlines: &[Outline]) -> bool {
+    let passes_static_variable = mentions_static_variable(ir);
+    let saves_registers = ENTRY_HOOKS.iter().all(|hook| host.function.attribute(hook).is_none());
+    for outline in outlines {
+        let suffix = outline.level.map_or(".lanejam", |level| level.suffix);
+        let Some(function) = ir.outline(&outline.blocks, suffix, saves_registers) else { return false };
+        set_attributes(host, ir, function, outline.level);
+        if !edit::is_valid(function) {
+            return false;
+        }
+    }
+    // LLVM believes that no loaded pointer leads to a static variable whose address was never stored. Arguments and
+    // results are stored in a struct.
+    if passes_static_variable {
+        host.reanalyze_globals();
+    }
+    true
+}
+
+fn mentions_static_variable(ir: &Editor) -> bool {
+    let instructions = ir.function.get_basic_block_iter().flat_map(|block| Block::of(block).instructions());
+    instructions.flat_map(Value::operands).any(|operand| operand.mentions(Value::is_static_variable))
+}
+
+/// The new function starts out with its caller's attributes.
+fn set_attributes(host: Host, ir: &Editor, function: FunctionValue, level: Option<&Level>) {
+    let set = |name, value: &str| {
+        function.add_attribute(AttributeLoc::Function, ir.context.create_string_attribute(name, value));
+    };
+    for name in REPORTS {
+        function.remove_string_attribute(AttributeLoc::Function, name);
+    }
+    // A frame of more than a page could reach past the stack's guard page. Windows probes every such frame anyway.
+    if !host.platform().is_windows && host.function.attribute("probe-stack").is_none() {
+        set("probe-stack", "inline-asm");
+    }
+    if let Some(level) = level {
+        let own = host.function.attribute("target-features").filter(|features| !features.is_empty());
+        let added = level.features().map(|feature| format!("+{feature}"));
+        set("target-features", &own.into_iter().chain(added).join(","));
+        set("prefer-vector-width", &(level.target.vector_bytes * 8).to_string());
+    }
+}

@@ -1,0 +1,66 @@
+//! Lifts calls. The form has only those that always return and touch no memory but `errno`.
+
+use itertools::Itertools;
+use lanejam_plan::Refusal;
+use lanejam_plan::ir::form::{Call, Item};
+use lanejam_plan::ir::graph;
+use lanejam_plan::ir::op::{Compare, Math};
+
+use super::{Lifter, intrinsics};
+use crate::llvm::value::Value;
+
+/// These compute nothing. `locals.rs` has made sure that the lifetime markers can be dropped.
+const IGNORED: [&str; 6] = [
+    "llvm.assume",
+    "llvm.experimental.noalias.scope.decl",
+    "llvm.lifetime.start",
+    "llvm.lifetime.end",
+    "llvm.prefetch",
+    "llvm.pseudoprobe",
+];
+
+impl Lifter<'_> {
+    pub(super) fn lift_call(&mut self, call: Value, when: graph::Value, body: &mut Vec<Item>) -> Result<(), Refusal> {
+        match &*call.intrinsic() {
+            "llvm.memset" | "llvm.memcpy" => self.lift_bulk(call, when, body),
+            // A known intrinsic is a pure value, and is lifted when something uses it.
+            name if IGNORED.contains(&name) || intrinsics::is_known(name) => Ok(()),
+            _ => self.lift_function_call(call, when, body),
+        }
+    }
+
+    fn lift_function_call(&mut self, call: Value, when: graph::Value, body: &mut Vec<Item>) -> Result<(), Refusal> {
+        let effects = self.host.effects(call);
+        let sets_errno = effects.touches_memory;
+        let mut arguments = call.operands();
+        arguments.pop();
+        let is_supported = effects.is_simple
+            && effects.only_errno
+            && (!sets_errno || self.host.platform().has_errno_location())
+            && call.scalar().is_some()
+            && !arguments.iter().any(|argument| argument.is_pointer());
+        let origin = self.origin(call);
+        if !is_supported {
+            return Err(Refusal::Call(origin));
+        }
+        let args: Vec<_> = arguments.into_iter().map(|argument| self.value(argument)).try_collect()?;
+        if !effects.is_square_root {
+            let result = Some(self.define(call)?);
+            body.push(Item::Call(Call { result, args, when, sets_errno, origin }));
+            return Ok(());
+        }
+
+        // The instruction gives the result; the library is needed only to report a negative argument.
+        let scalar = self.graph.scalar(args[0]);
+        let zero = self.graph.constant(scalar, scalar.float_bits(0.0));
+        let negative = self.graph.constant(scalar, scalar.float_bits(-1.0));
+        let root = self.graph.math(Math::Sqrt, &args);
+        self.values.insert(call, root);
+        if sets_errno {
+            let fails = self.graph.compare(Compare::FloatLess, args[0], zero);
+            let when = self.graph.and(when, fails);
+            body.push(Item::Call(Call { result: None, args: vec![negative], when, sets_errno, origin }));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,35 @@
+//! Reads what pragmas, profiles and LLVM's analyses say of a loop.
+
+use itertools::Itertools;
+use lanejam_plan::ir::form::{Hints, JamHint};
+
+use crate::llvm::host::{Host, Loop};
+use crate::llvm::value::Block;
+
+pub fn hints(host: Host, lp: Loop) -> Hints {
+    let width = lp.option("llvm.loop.vectorize.width");
+    let no_vectors = width == Some(1)
+        || lp.option("llvm.loop.vectorize.enable") == Some(0)
+        || lp.option("llvm.loop.vectorize.disable").is_some();
+    let branches_within =
+        |block: Block| block.successors().into_iter().filter(|&next| lp.contains(next)).unique().count() > 1;
+    Hints {
+        branches: host.blocks(lp).into_iter().any(branches_within),
+        jam: jam_hint(lp),
+        no_vectors,
+        width: width.filter(|width| (2..=64).contains(width) && width.is_power_of_two()),
+        trips: host.expected_trips(lp),
+    }
+}
+
+fn jam_hint(lp: Loop) -> JamHint {
+    if lp.option("llvm.loop.unroll_and_jam.disable").is_some() {
+        return JamHint::Forbidden;
+    }
+    match lp.option("llvm.loop.unroll_and_jam.count") {
+        Some(0 | 1) => JamHint::Forbidden,
+        Some(factor) => JamHint::Factor(factor),
+        None if lp.option("llvm.loop.unroll_and_jam.enable").is_some() => JamHint::Wanted,
+        None => JamHint::Free,
+    }
+}
