@@ -9,7 +9,7 @@ use clap::{ArgGroup, Args, Parser, Subcommand, ValueEnum, ValueHint};
 #[derive(Parser)]
 #[command(
     name = "lanejam",
-    version = concat!(env!("CARGO_PKG_VERSION"), " (LLVM ", env!("PLUGIN_LLVM_MAJOR"), ")"),
+    version = concat!(env!("CARGO_PKG_VERSION"), " (LLVM ", env!("PLUGIN_LLVM_MAJORS"), ")"),
     after_help = "Examples:
   lanejam report fill.c              See which loops are transformed, and why others are not
   lanejam bench fill.c               Compare results and speed with the stock compiler
@@ -129,7 +129,7 @@ pub struct Passed {
 }
 
 #[derive(Args)]
-#[group(multiple = false)]
+#[command(group(ArgGroup::new("host").args(["link", "rust", "plugin"])))]
 pub struct WantedFlags {
     /// The flags for linking with LTO
     #[arg(long)]
@@ -140,6 +140,9 @@ pub struct WantedFlags {
     /// Only the plugin's path
     #[arg(long)]
     pub plugin: bool,
+    /// The compiler's major version of LLVM [default: that of the compiler that the wrapper would run]
+    #[arg(long, value_name = "MAJOR")]
+    pub llvm: Option<u32>,
 }
 
 #[derive(Args)]

@@ -8,7 +8,7 @@ use anyhow::{Result, ensure};
 use lanejam_formats::{OPTIONS_VARIABLE, RECORDS_VARIABLE};
 use tempfile::TempDir;
 
-use crate::plugin::{LLVM_MAJOR, Plugin};
+use crate::plugin::{self, Plugin};
 use crate::process::{run_quietly, wrapped};
 use crate::records;
 use crate::toolchain::Tool;
@@ -56,7 +56,9 @@ const OTHERS: [Probe; 5] = [
 /// Fails only if C does: nobody needs every language.
 pub fn run() -> Result<ExitCode> {
     let mut out = io::stdout();
-    writeln!(out, "{:8} {}, for LLVM {LLVM_MAJOR}", "plugin", Plugin::locate()?.path.display())?;
+    for llvm in plugin::llvm_majors() {
+        writeln!(out, "{:8} {}, for LLVM {llvm}", "plugin", Plugin::locate(llvm)?.path.display())?;
+    }
     let c_works = C.describe(&mut out)?;
     for probe in &OTHERS {
         probe.describe(&mut out)?;
@@ -75,8 +77,8 @@ impl Probe {
     }
 
     fn try_plugin(&self) -> Result<String> {
-        let path = self.tool.find()?;
-        let program = format!("{} (LLVM {})", path.display(), self.tool.llvm_version(&path)?);
+        let path = self.tool.find()?.path;
+        let program = format!("{} (LLVM {})", path.display(), self.tool.banner(&path)?.llvm_version);
         let folder = TempDir::with_prefix("lanejam-")?;
         let (source, log) = (folder.path().join(self.file_name), folder.path().join("records"));
         fs::write(&source, self.source)?;

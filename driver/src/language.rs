@@ -19,7 +19,7 @@ pub fn rustc_defaults(source: &Path, flags: &[OsString]) -> impl Iterator<Item =
 pub fn compiler_for(source: &Path) -> Option<Tool> {
     match source.extension()?.to_str()? {
         "c" | "i" => Some(Tool::Clang),
-        "C" | "cc" | "cp" | "cpp" | "CPP" | "cxx" | "c++" | "ii" => Some(Tool::ClangXx),
+        "C" | "cc" | "cp" | "cpp" | "CPP" | "cxx" | "c++" | "cppm" | "ii" => Some(Tool::ClangXx),
         "rs" => Some(Tool::Rustc),
         other => ["f", "for", "ftn", "fpp", "f77", "f90", "f95", "f03", "f08", "f18"]
             .contains(&other.to_ascii_lowercase().as_str())

@@ -2,6 +2,8 @@
 
 #![forbid(unsafe_code)]
 
+mod arguments;
+mod cache;
 mod cli;
 mod compare;
 mod doctor;
@@ -28,7 +30,11 @@ use crate::toolchain::Tool;
 const TROUBLE: u8 = 2;
 
 fn main() -> ExitCode {
-    run(Cli::parse().command).unwrap_or_else(|error| {
+    let result = match wrap::rustc_line_from_cargo() {
+        Some(line) => wrap::rustc_for_cargo(&line),
+        None => run(Cli::parse().command),
+    };
+    result.unwrap_or_else(|error| {
         let reader_left = error.downcast_ref::<io::Error>().is_some_and(|e| e.kind() == io::ErrorKind::BrokenPipe);
         if !reader_left {
             eprintln!("lanejam: {error:#}");

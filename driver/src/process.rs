@@ -2,7 +2,7 @@
 
 use std::env;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::process::{Command, ExitCode};
+use std::process::{Command, ExitCode, Output};
 
 use anyhow::{Context, Result, ensure};
 
@@ -33,9 +33,14 @@ pub fn run_in_foreground(command: &mut Command) -> Result<ExitCode> {
     Ok(ExitCode::from(code as u8))
 }
 
+/// Runs a command with empty input, and keeps what it prints.
+pub fn output_of(command: &mut Command) -> Result<Output> {
+    command.output().with_context(|| cannot_run(command))
+}
+
 /// Shows what the command printed only if it fails, after `failure`.
 pub fn run_quietly(command: &mut Command, failure: &str) -> Result<()> {
-    let output = command.output().with_context(|| cannot_run(command))?;
+    let output = output_of(command)?;
     let printed = [output.stdout, output.stderr].concat();
     ensure!(output.status.success(), "{failure} ({})\n{}", output.status, String::from_utf8_lossy(&printed).trim_end());
     Ok(())

@@ -13,3 +13,7 @@ pub const OPTIONS_VARIABLE: &str = "LANEJAM";
 
 /// The environment variable that names a file to which the plugin appends one JSON [`Record`] per line.
 pub const RECORDS_VARIABLE: &str = "LANEJAM_RECORDS";
+
+/// The environment variable that holds a JSON object from the paths of temporary copies of sources to those of their
+/// originals. The plugin puts the original's path into the debug information.
+pub const ORIGINALS_VARIABLE: &str = "LANEJAM_ORIGINALS";

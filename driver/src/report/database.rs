@@ -1,26 +1,36 @@
 //! Reads a `compile_commands.json`, whichever compiler it was written for.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
 
 use super::compile::Unit;
+use crate::arguments::Arguments;
 use crate::language::compiler_for;
 use crate::toolchain::Tool;
 use crate::wording::count;
 
 /// Flags that write into the build folder or hide the sources' real paths, and the flags' values where they follow.
-const DROPPED_WITH_VALUE: [&str; 6] = ["-o", "-MF", "-MT", "-MQ", "-MJ", "--serialize-diagnostics"];
-const DROPPED_PREFIXES: [&str; 12] = [
+const DROPPED_WITH_VALUE: [&str; 8] =
+    ["-o", "--output", "-MF", "-MT", "-MQ", "-MJ", "--serialize-diagnostics", "-gen-cdb-fragment-path"];
+const DROPPED_PREFIXES: &[&str] = &[
     "-o",
+    "--output=",
     "-M",
     "-Wp,-M",
+    "--write-dependencies",
+    "--write-user-dependencies",
+    "-fmodule-output",
     "-save-temps",
     "--save-temps",
+    "-save-stats",
     "-fsave-optimization-record",
+    "-foptimization-record-",
+    "-ftime-trace",
+    "-fproc-stat-report",
     "-ffile-prefix-map=",
     "-fdebug-prefix-map=",
     "-fdebug-compilation-dir",
@@ -53,12 +63,13 @@ pub fn units(database: &Path, only: &[PathBuf]) -> Result<(Vec<Unit>, Vec<String
         let source = resolve(&entry.directory, &entry.file);
         let is_wanted = only.is_empty() || only.iter().any(|prefix| source.starts_with(prefix));
         let Some(compiler) = compiler_for(&source).filter(|&tool| is_wanted && tool != Tool::Rustc) else { continue };
-        let mut flags = entry.flags().with_context(|| format!("in {shown}, the entry for {}", entry.file.display()))?;
-        let level = flags.iter().rev().find_map(|flag| flag.strip_prefix("-O"));
+        let mut unit =
+            entry.unit(compiler).with_context(|| format!("in {shown}, the entry for {}", entry.file.display()))?;
+        let level = unit.flags.iter().rev().find_map(|flag| flag.to_str()?.strip_prefix("-O"));
         let is_optimized = matches!(level, Some("2" | "3" | "4" | "fast"));
-        flags.extend((!is_optimized).then(|| "-O2".to_owned()));
-        let flags = flags.into_iter().map(OsString::from).collect();
-        let unit = Unit { compiler, directory: entry.directory, source, flags };
+        if !is_optimized {
+            unit.flags.push("-O2".into());
+        }
         if !units.contains(&unit) {
             units.push(unit);
             unoptimized += usize::from(!is_optimized);
@@ -72,36 +83,62 @@ pub fn units(database: &Path, only: &[PathBuf]) -> Result<(Vec<Unit>, Vec<String
 }
 
 impl Entry {
-    /// The command without the compiler, the source, and whatever would write a file.
-    fn flags(&self) -> Result<Vec<String>> {
+    fn unit(&self, compiler_by_extension: Tool) -> Result<Unit> {
         ensure!(self.directory.is_dir(), "its folder {} does not exist", self.directory.display());
+        let source = resolve(&self.directory, &self.file);
+        let mut words = Arguments::of_llvm(&self.command_line()?, &self.directory).words;
+        words.retain(|word| is_flag(word) || resolve(&self.directory, Path::new(word)) != source);
+
+        // The compiler may take several words: `ccache lanejam cc`.
+        let first_flag = words.iter().position(|word| is_flag(word)).unwrap_or(words.len());
+        let flags = words.split_off(first_flag);
+        // `g++ x.c` compiles C++.
+        let compiler = if compiler_by_extension == Tool::Clang && words.iter().any(|word| names_cxx_compiler(word)) {
+            Tool::ClangXx
+        } else {
+            compiler_by_extension
+        };
+        Ok(Unit { compiler, directory: self.directory.clone(), source, flags: without_outputs(flags) })
+    }
+
+    fn command_line(&self) -> Result<Vec<OsString>> {
         let words = match (&self.arguments, &self.command) {
             (Some(arguments), _) => arguments.clone(),
-            (None, command) => shlex::split(command.as_ref().context("it has neither `arguments` nor `command`")?)
-                .context("its command has an unclosed quote")?,
+            (None, Some(command)) => shlex::split(command).context("its command has an unclosed quote")?,
+            (None, None) => bail!("it has neither `arguments` nor `command`"),
         };
-        let source = resolve(&self.directory, &self.file);
-        // The compiler may take several words: `ccache lanejam cc`.
-        let mut words = words.into_iter().skip_while(|word| !word.starts_with(['-', '@']));
-        let mut flags = Vec::new();
-        while let Some(word) = words.next() {
-            let is_source = !word.starts_with('-') && resolve(&self.directory, Path::new(&word)) == source;
-            let loads_plugin = word.starts_with("-fpass-plugin=") && word.contains("liblanejam");
-            if DROPPED_WITH_VALUE.contains(&word.as_str()) {
-                words.next();
-            } else if let Some(modules) = word.strip_prefix("-J").or(word.strip_prefix("-module-dir")) {
-                // Fortran modules are read from there, but written elsewhere.
-                flags.push(format!("-I{modules}"));
-            } else if !(is_source
-                || loads_plugin
-                || word == "--"
-                || DROPPED_PREFIXES.iter().any(|p| word.starts_with(p)))
-            {
-                flags.push(word);
-            }
-        }
-        Ok(flags)
+        Ok(words.into_iter().map(OsString::from).collect())
     }
+}
+
+/// Includes a response file that could not be read, which the compiler will report.
+fn is_flag(word: &OsStr) -> bool {
+    matches!(word.as_encoded_bytes().first(), Some(b'-' | b'@'))
+}
+
+fn names_cxx_compiler(word: &OsStr) -> bool {
+    let name = Path::new(word).file_name().unwrap_or_default().to_string_lossy();
+    name.contains("++") || ["icpc", "icpx", "mpicxx", "CC"].contains(&name.as_ref())
+}
+
+/// Leaves out whatever would write a file, and the plugin, which the wrapper adds.
+fn without_outputs(flags: Vec<OsString>) -> Vec<OsString> {
+    let mut kept = Vec::new();
+    let mut flags = flags.into_iter();
+    while let Some(flag) = flags.next() {
+        let text = flag.to_string_lossy();
+        let loads_plugin = text.starts_with("-fpass-plugin=") && text.contains("liblanejam");
+        let is_dropped = loads_plugin || text == "--" || DROPPED_PREFIXES.iter().any(|start| text.starts_with(start));
+        if DROPPED_WITH_VALUE.contains(&text.as_ref()) {
+            flags.next();
+        } else if let Some(modules) = text.strip_prefix("-J").or(text.strip_prefix("-module-dir")) {
+            // Fortran modules are read from there, but written elsewhere.
+            kept.push(format!("-I{modules}").into());
+        } else if !is_dropped {
+            kept.push(flag);
+        }
+    }
+    kept
 }
 
 fn resolve(directory: &Path, file: &Path) -> PathBuf {

@@ -3,11 +3,15 @@
 //! ThinLTO vectorizes only at link time, the compiler does not forward `-fpass-plugin`, and only lld loads pass plugins.
 
 use std::ffi::OsString;
-use std::fs;
+use std::process::Command;
+
+use anyhow::Result;
+
+use crate::arguments::Arguments;
+use crate::process::output_of;
+use crate::toolchain::Compiler;
 
 pub const USE_LLD: &str = "-fuse-ld=lld";
-
-const STOPS_BEFORE_LINKING: [&str; 8] = ["-c", "-S", "-E", "-M", "-MM", "-fsyntax-only", "--precompile", "--analyze"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Link {
@@ -20,31 +24,38 @@ pub enum Link {
 }
 
 impl Link {
-    pub fn requested_by(arguments: &[OsString]) -> Self {
-        let words: Vec<String> = arguments.iter().flat_map(|argument| expand(&argument.to_string_lossy())).collect();
-        let last = |prefix: &str| words.iter().rev().find_map(|word| word.strip_prefix(prefix));
-        // A linker flag counts as an input, and would turn `cc -v` into a link.
-        let has_input = words.iter().any(|word| word == "-" || !word.starts_with('-'));
-        if !has_input || words.iter().any(|word| STOPS_BEFORE_LINKING.contains(&word.as_str())) {
+    pub fn of(compiler: &Compiler, given: &[OsString], arguments: &Arguments) -> Result<Self> {
+        let link = Self::by_flags(arguments);
+        // A linker flag counts as an input, and would turn `cc -v` or `cc -x c-header` into a link.
+        if link == Self::Irrelevant || !would_link(compiler, given)? {
+            return Ok(Self::Irrelevant);
+        }
+        Ok(link)
+    }
+
+    fn by_flags(arguments: &Arguments) -> Self {
+        if arguments.has("-c") {
             return Self::Irrelevant;
         }
-        let lto = words
-            .iter()
+        let last = |prefix: &str| arguments.texts().rev().find_map(|word| word.strip_prefix(prefix));
+        let lto = arguments
+            .texts()
             .rfind(|word| matches!(word.split('=').next(), Some("-flto" | "-fno-lto")))
-            .filter(|word| *word != "-fno-lto");
+            .filter(|&word| word != "-fno-lto");
         match (last("--ld-path=").or(last("-fuse-ld=")), lto) {
             (Some(linker), _) if linker.rsplit('/').next().is_some_and(|name| name.contains("lld")) => Self::Lld,
             (None, Some(_)) => Self::LtoWithAnyLinker,
-            (Some(_), Some(mode)) if mode == "-flto=thin" => Self::ThinLtoWithOtherLinker,
+            (Some(_), Some("-flto=thin")) => Self::ThinLtoWithOtherLinker,
             _ => Self::Irrelevant,
         }
     }
 }
 
-/// Build systems move long link lines into `@file`. An unreadable one is left for the compiler to report.
-fn expand(argument: &str) -> Vec<String> {
-    let contents = argument.strip_prefix('@').and_then(|path| fs::read(path).ok());
-    contents.and_then(|bytes| shlex::split(&String::from_utf8_lossy(&bytes))).unwrap_or_else(|| vec![argument.into()])
+/// Asks the compiler, which knows each flag and kind of file that stops it earlier. It prints lines like
+/// `5: linker, {4}, image` and does no work.
+fn would_link(compiler: &Compiler, given: &[OsString]) -> Result<bool> {
+    let phases = output_of(Command::new(&compiler.path).arg("-ccc-print-phases").args(given))?;
+    Ok(String::from_utf8_lossy(&phases.stderr).contains(": linker, {"))
 }
 
 #[cfg(test)]
@@ -56,7 +67,6 @@ mod tests {
         for (line, expected) in [
             ("a.o", Link::Irrelevant),
             ("-flto=thin -c a.c", Link::Irrelevant),
-            ("-flto -fuse-ld=lld -v", Link::Irrelevant),
             ("-flto -fno-lto a.o", Link::Irrelevant),
             ("-flto-jobs=2 a.o", Link::Irrelevant),
             ("-flto -fuse-ld=gold a.o", Link::Irrelevant),
@@ -65,8 +75,8 @@ mod tests {
             ("--ld-path=/opt/bin/ld.lld -fuse-ld=gold a.o", Link::Lld),
             ("-flto=thin --ld-path=/opt/lld/mold a.o", Link::ThinLtoWithOtherLinker),
         ] {
-            let arguments: Vec<_> = line.split(' ').map(OsString::from).collect();
-            assert_eq!(Link::requested_by(&arguments), expected, "{line}");
+            let arguments = Arguments { words: line.split(' ').map(OsString::from).collect() };
+            assert_eq!(Link::by_flags(&arguments), expected, "{line}");
         }
     }
 }

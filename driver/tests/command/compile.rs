@@ -1,6 +1,4 @@
-//! The wrappers: `cc`, `c++`, `fc`, `cargo`, `rustc` and `opt`.
-
-use std::fs;
+//! The wrappers: what `cc`, `c++`, `fc`, `cargo`, `rustc` and `opt` have in common.
 
 use predicates::prelude::*;
 use predicates::str::contains;
@@ -72,43 +70,63 @@ fn flags_given_to_the_wrapper_do_not_load_the_plugin_twice() {
 }
 
 #[test]
-fn vocl_gives_the_code_of_the_flang_directive_and_leaves_the_file_alone() {
+fn a_command_that_links_nothing_gets_no_linker_flags() {
     let sandbox = Sandbox::new();
-    let original = fs::read_to_string(sandbox.path("columns.f")).unwrap();
-    let code = |source: &str| {
-        sandbox.write("old code/columns.f", source);
-        let assembly =
-            sandbox.stdout("lanejam fc -O2 -march=x86-64-v3 -S 'old code/columns.f' -o - | grep -v '\\.file'");
-        assert_eq!(fs::read_to_string(sandbox.path("old code/columns.f")).unwrap(), source);
-        assembly
-    };
-    let by_vocl = code(&original.replace("UNROL(4)", "UNROL(3)").replace('\n', "\r\n"));
-    assert!(sandbox.transformed("accum") > 0);
-    assert_eq!(by_vocl, code(&original.replace("*VOCL LOOP,UNROL(4)", "!DIR$ UNROLL_AND_JAM 3")));
-    assert_ne!(by_vocl, code(&original));
+    sandbox.write("all.h", "int f(void);\n");
+    for line in ["-flto -x c-header all.h", "-flto=thin all.h", "-flto -fuse-ld=lld all.h"] {
+        sandbox.run(&format!("rm -f all.pch; lanejam cc {line} -o all.pch; test -s all.pch")).success();
+    }
 }
 
 #[test]
-fn a_vocl_file_keeps_its_includes_its_name_and_its_line_numbers() {
+fn nothing_is_added_for_another_target() {
     let sandbox = Sandbox::new();
-    let source = fs::read_to_string(sandbox.path("columns.f")).unwrap();
-    sandbox.write("src/arrays.inc", "      REAL A(N, M + 1), B(N, M)\n");
-    sandbox.write("src/good.f", source.replace("REAL A(N, M + 1), B(N, M)", "INCLUDE 'arrays.inc'"));
-    sandbox.write("src/bad.f", source.replace("+ B(I, J)", "+"));
-    sandbox.run("lanejam fc -c src/good.f && test -f good.o").success();
-    sandbox.run("lanejam fc -c src/bad.f").code(1).stderr(contains("src/bad.f:7:"));
-    sandbox.run("lanejam report src/good.f").success().stdout(contains("--> src/good.f:"));
+    sandbox.write_script("echo-clang", "[ \"$1\" = --version ] && exec clang-22 $TARGET --version; echo \"$@\"");
+    sandbox.write("wasm", "--target=wasm32 -flto");
+    for line in [
+        "--target=x86_64-w64-mingw32 -fuse-ld=lld forward_fill.c",
+        "-target aarch64-linux-gnu -flto=thin forward_fill.c",
+        "-m32 -flto forward_fill.c",
+        "@wasm forward_fill.c",
+    ] {
+        assert_eq!(sandbox.stdout(&format!("LANEJAM_CC=./echo-clang lanejam cc {line}")).trim_end(), line);
+    }
+    let cross_compiler = "TARGET=--target=x86_64-w64-mingw32 LANEJAM_CC=./echo-clang lanejam cc -c forward_fill.c";
+    assert_eq!(sandbox.stdout(cross_compiler), "-c forward_fill.c\n");
+
+    sandbox.write("hold.c", HOLD);
+    sandbox.run("lanejam cc -O2 --target=wasm32 -flto -nostdlib -Wl,--no-entry hold.c").success();
+    sandbox.run("lanejam cc -O2 --target=x86_64-w64-mingw32 -fuse-ld=lld -nostdlib -Wl,-e,hold hold.c").success();
+    sandbox.run("lanejam cc -O2 --target=x86_64-linux-gnu -c hold.c").success();
+    assert_eq!(sandbox.transformed("hold"), 1);
 }
 
 #[test]
-fn cargo_keeps_configured_flags_and_rebuilds_when_options_change() {
-    let sandbox = Sandbox::new();
-    sandbox.write("rust/.cargo/config.toml", "[build]\nrustflags = ['--cfg', 'configured']\n");
-    let build = "cd rust && lanejam cargo build --release --verbose";
-    sandbox.run(&format!("export LANEJAM=limit=0; {build}")).success().stderr(contains("--cfg configured"));
-    assert_eq!(sandbox.transformed("forward_fill"), 0);
-    sandbox.run(build).success();
-    assert!(sandbox.transformed("forward_fill") > 0);
+fn the_last_flag_that_switches_the_vectorizer_is_obeyed() {
+    for (line, is_transformed) in [
+        ("cc -O2 -fno-vectorize forward_fill.c", false),
+        ("cc -O2 -fno-tree-vectorize -flto=thin forward_fill.c", false),
+        ("fc -O2 -fno-vectorize forward_fill.f90", false),
+        ("rustc -O -C no-vectorize-loops rust/src/main.rs", false),
+        ("cc -O2 -fno-tree-vectorize -fvectorize forward_fill.c", true),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.run(&format!("lanejam {line}")).success();
+        assert_eq!(sandbox.transformed("forward_fill") > 0, is_transformed, "{line}");
+    }
+}
+
+#[test]
+fn the_plugins_path_may_hold_spaces_and_commas() {
+    for build in [
+        "lanejam cc -O2 -flto=thin forward_fill.c",
+        "lanejam rustc -O rust/src/main.rs",
+        "cd rust && lanejam cargo build --release",
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.run(&format!("export XDG_CACHE_HOME=\"$PWD/Doe, Jane\"; {build}")).success();
+        assert!(sandbox.transformed("forward_fill") > 0, "{build}");
+    }
 }
 
 #[test]
@@ -128,5 +146,8 @@ fn a_compiler_of_another_llvm_is_not_run() {
     sandbox.write_script("old-rustc", "echo 'host: x86_64-unknown-linux-gnu\nrelease: 1.80.0\nLLVM version: 18.1.7'");
     sandbox.write_script("old-clang", "echo 'Debian clang version 14.0.6'");
     sandbox.run("LANEJAM_CC=./old-clang lanejam cc forward_fill.c").code(2).stderr(contains("uses LLVM 14.0.6"));
-    sandbox.run("RUSTC=$PWD/old-rustc lanejam cargo build").code(2).stderr(contains("uses LLVM 18.1.7"));
+    sandbox
+        .run("RUSTC=$PWD/old-rustc lanejam cargo build --manifest-path rust/Cargo.toml")
+        .failure()
+        .stderr(contains("uses LLVM 18.1.7"));
 }

@@ -46,7 +46,7 @@ fn doctor_finds_that_every_host_loads_the_plugin() {
 #[test]
 fn doctor_explains_a_mismatch_and_the_ways_out() {
     let sandbox = Sandbox::new();
-    let other = if sandbox.stdout("lanejam --version").contains("LLVM 22") { 23 } else { 22 };
+    let other = if sandbox.stdout("lanejam --version").contains("LLVM 23") { 21 } else { 23 };
     sandbox.write_script("clang", &format!("echo 'clang version {other}.1.0'"));
     let explains = contains(format!("uses LLVM {other}.1.0")).and(contains(format!("--features llvm{other}")));
     sandbox.run("LANEJAM_CC=./clang lanejam doctor").code(1).stdout(explains.and(contains("LANEJAM_CC")));

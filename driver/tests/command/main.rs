@@ -1,8 +1,11 @@
 //! Runs the real command, with the real plugin and compilers, in temporary folders.
 
+mod caches;
+mod cargo;
 mod compare;
 mod compile;
 mod docs;
 mod install;
 mod report;
 mod sandbox;
+mod vocl;

@@ -143,6 +143,31 @@ fn a_database_gives_the_flags_and_nothing_is_written_to_the_build() {
 }
 
 #[test]
+fn outputs_named_in_a_response_file_are_not_written() {
+    let sandbox = Sandbox::new();
+    sandbox.write("hold.cpp", format!("export module hold;\nexport {}", HOLD.replace("> 0", "> LIMIT")));
+    sandbox.write("build/flags", "\u{feff}-DLIMIT=0\t-O2 -MD -MF \"my hold.d\"\r\n@modules\r\n");
+    sandbox.write("build/modules", "-std=c++20 -x c++-module -fmodule-output=hold.pcm -ftime-trace=trace.json");
+    let database = json!([{"directory": ".", "file": "../hold.cpp", "command": "c++ @flags -c ../hold.cpp"}]);
+    sandbox.write("build/compile_commands.json", database.to_string());
+    assert_eq!(json_report(&sandbox, "-p build")["summary"]["transformed"], 1);
+    assert_eq!(sandbox.stdout("ls build"), "compile_commands.json\nflags\nmodules\n");
+}
+
+#[test]
+fn a_c_file_given_to_a_cxx_compiler_is_cxx() {
+    let sandbox = Sandbox::new();
+    sandbox.write("hold.c", format!("namespace dsp {{ {HOLD} }}"));
+    for command in ["g++ -O2 -std=c++17 -c hold.c", "ccache /usr/bin/clang++-22 hold.c -O2 -c"] {
+        sandbox.write(
+            "compile_commands.json",
+            json!([{"directory": ".", "file": "hold.c", "command": command}]).to_string(),
+        );
+        sandbox.run("lanejam report -p . --require dsp::hold").success();
+    }
+}
+
+#[test]
 fn a_broken_database_is_explained() {
     let sandbox = Sandbox::new();
     sandbox.run("lanejam report -p .").code(2).stderr(contains("cannot read ./compile_commands.json"));

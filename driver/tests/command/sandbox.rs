@@ -63,7 +63,10 @@ impl Sandbox {
         let mut command = Command::new("bash");
         for (name, _) in env::vars_os() {
             let is_setting = |prefix: &&str| name.as_encoded_bytes().starts_with(prefix.as_bytes());
-            if ["CARGO_TARGET_DIR", "CARGO_BUILD_", "CFLAGS", "RUSTFLAGS", "CLICOLOR"].iter().any(is_setting) {
+            if ["CARGO_TARGET_DIR", "CARGO_BUILD_", "CARGO_PROFILE_", "CFLAGS", "RUSTFLAGS", "CLICOLOR"]
+                .iter()
+                .any(is_setting)
+            {
                 command.env_remove(name);
             }
         }
@@ -83,6 +86,11 @@ impl Sandbox {
 
     pub fn stdout(&self, script: &str) -> String {
         String::from_utf8(self.run(script).success().get_output().stdout.clone()).unwrap()
+    }
+
+    /// Whether an object or program holds a function that the plugin made.
+    pub fn has_vector_code(&self, file: &str) -> bool {
+        self.stdout(&format!("nm '{file}'")).contains(".lanejam")
     }
 
     /// How many loops of functions with this in their symbol the scripts so far have transformed.
