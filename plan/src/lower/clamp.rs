@@ -1,4 +1,4 @@
-//! A running sum that is clamped after every step.
+//! A running sum that is clamped in every iteration, as in `level = max(level + x[i] - leak, 0)`.
 //!
 //! `min(max(s + add, low), high)` composed with another such function is again one, so it scans.
 //! Partial sums may wrap where the source's do not, so the result is only a guess until it is checked.
@@ -8,6 +8,10 @@ use crate::ir::builder::Builder;
 use crate::ir::graph::{Graph, Value};
 use crate::ir::types::{Scalar, Type};
 
+/// The top bits that [`far`] leaves free, so that it can be added up over a vector without wrapping.
+const SPARE_BITS: u32 = 6;
+
+/// The function `min(max(s + add, low), high)`.
 #[derive(Clone, Copy, Debug)]
 pub struct Clamped {
     pub add: Value,
@@ -15,9 +19,9 @@ pub struct Clamped {
     pub high: Option<Value>,
 }
 
-/// Stands for infinity, and can be added up over a vector without wrapping.
+/// Stands for infinity with this sign. It is zero if the sign is.
 pub fn far(graph: &mut Graph, ty: Type, sign: i64) -> Value {
-    graph.constant(ty, (sign << (ty.scalar.bits() - 6)) as u64)
+    graph.constant(ty, (sign << (ty.scalar.bits() - SPARE_BITS)) as u64)
 }
 
 /// Narrow sums are scanned in lanes with room to spare.
@@ -36,9 +40,11 @@ impl Clamped {
     pub fn then(self, graph: &mut Graph, later: Self) -> Self {
         let low = self.low.map(|low| Self { high: None, ..later }.apply(graph, low)).or(later.low);
         let high = self.high.map(|high| later.apply(graph, high)).or(later.high);
-        Self { add: graph.add(self.add, later.add), low, high }
+        let add = graph.add(self.add, later.add);
+        Self { add, low, high }
     }
 
+    /// Changes each part. `each` is also told the part's side: -1 for `low`, 0 for `add` and 1 for `high`.
     pub fn map(self, mut each: impl FnMut(Value, i64) -> Value) -> Self {
         Self {
             add: each(self.add, 0),
@@ -49,6 +55,7 @@ impl Clamped {
 }
 
 impl Builder {
+    /// Applies the lanes' functions one after another, starting from `carry`.
     pub fn scan_clamped(&mut self, steps: Clamped, carry: Value) -> Scanned {
         let ty = self[carry].ty;
         let mut running = steps;
@@ -60,6 +67,6 @@ impl Builder {
             running = earlier.then(self, running);
         }
         let after = running.apply(self, carry);
-        Scanned { before: self.shift_in(carry, after), after, carry: self.splat_last(after) }
+        self.scanned_from(carry, after)
     }
 }

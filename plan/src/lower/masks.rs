@@ -1,4 +1,7 @@
 //! Masks as vectors and as the bits of an integer, and the ways between the two.
+//!
+//! A blend wants a vector; a table lookup, a count or a branch wants bits. AVX-512 has a register that serves both.
+//! AVX2 holds a mask as integers of all ones or zero, and moves their signs to an integer, one register at a time.
 
 use itertools::Itertools;
 
@@ -8,6 +11,10 @@ use crate::ir::graph::Value;
 use crate::ir::op::{Binary, Cast, Compare, Math, Op};
 use crate::ir::types::{Scalar, low_bits};
 
+/// The size of an AVX2 register, which is also the most lanes whose signs one instruction moves.
+const REGISTER_BYTES: u32 = 32;
+const REGISTER_BITS: u32 = 8 * REGISTER_BYTES;
+
 /// The same mask in both forms; only the one that is used gets computed.
 #[derive(Clone, Copy)]
 pub struct Mask {
@@ -16,6 +23,7 @@ pub struct Mask {
 }
 
 impl Builder {
+    /// A bit for each lane, the first lane's lowest.
     pub fn mask_bits(&mut self, mask: Value) -> Value {
         self.joined_bits(&[mask], 1)
     }
@@ -28,37 +36,58 @@ impl Builder {
             return self.with(Binary::Xor, bits, low_bits(lanes * masks.len() as u32) as i64);
         }
         let scalar = self.compared_type(masks[0]);
-        let together = match (scalar.bytes() as usize, masks.len().min(most.div_ceil(lanes) as usize)) {
-            (_, count) if self.target.avx512 => 1 << count.ilog2(),
-            _ if scalar.lanes(lanes).bytes() < 32 => 1,
-            (size, count) if size <= count => size,
-            (8, 2..) => 2,
-            _ => 1,
-        };
-        let none = self.int(0);
+        let wanted = masks.len().min(most.div_ceil(lanes) as usize);
+        let together = self.masks_per_move(scalar, lanes, wanted);
+        let mut bits = self.int(0);
         // The pieces are chained so that LLVM does not turn their joining into vector code.
-        masks.chunks(together).rev().fold(none, |bits, masks| {
+        for masks in masks.chunks(together).rev() {
             let piece = self.packed_bits(masks, scalar);
-            let raised = self.with(Binary::Shl, bits, lanes * together as u32 % 64);
-            self.add(raised, piece)
-        })
+            let raised = self.with(Binary::Shl, bits, lanes * together as u32 % u64::BITS);
+            bits = self.add(raised, piece);
+        }
+        bits
+    }
+
+    /// How many masks to join before their bits are moved, up to `wanted`.
+    fn masks_per_move(&self, scalar: Scalar, lanes: u32, wanted: usize) -> usize {
+        // AVX2 moves the signs of bytes and of 32-bit lanes, so full registers are narrowed to one of those.
+        let narrowed_to_bytes = scalar.bytes() as usize;
+        if self.target.avx512 {
+            1 << wanted.ilog2()
+        } else if scalar.lanes(lanes).bytes() < REGISTER_BYTES {
+            1
+        } else if narrowed_to_bytes <= wanted {
+            narrowed_to_bytes
+        } else if scalar == Scalar::I64 {
+            wanted.min(2)
+        } else {
+            1
+        }
     }
 
     /// The opposite of a mask, if that is cheaper. AVX2 has no vector `not`, but it has `and not`.
     fn inverse(&mut self, mask: Value) -> Option<Value> {
         if let Some((a, b)) = self.as_binary(mask, Binary::Or) {
-            let (other, inverse) = self.as_not(a).map(|a| (b, a)).or(self.as_not(b).map(|b| (a, b)))?;
-            return Some(self.and_not(inverse, other));
+            return match (self.as_not(a), self.as_not(b)) {
+                (Some(not_a), _) => Some(self.and_not(not_a, b)),
+                (_, Some(not_b)) => Some(self.and_not(not_b, a)),
+                _ => None,
+            };
         }
-        let both = self.as_binary(mask, Binary::And).and_then(|(a, b)| self.as_not(a).zip(self.as_not(b)));
-        both.map(|(a, b)| self.or(a, b)).or(self.as_not(mask))
+        if let Some((a, b)) = self.as_binary(mask, Binary::And) {
+            let not_a = self.as_not(a)?;
+            let not_b = self.as_not(b)?;
+            return Some(self.or(not_a, not_b));
+        }
+        self.as_not(mask)
     }
 
     /// The integers that AVX2 holds a mask in: as wide as what was compared, but within one register.
     fn compared_type(&self, mask: Value) -> Scalar {
         let sources = std::iter::successors(Some(mask), |&value| self[value].args.first().copied());
         let compared = sources.map(|value| self.scalar(value)).find(|&scalar| scalar != Scalar::Bool);
-        let bits = compared.map_or(64, Scalar::bits).min(256 / self.lanes_of(mask).next_power_of_two().min(32));
+        let room = REGISTER_BITS / self.lanes_of(mask).next_power_of_two().min(REGISTER_BYTES);
+        let bits = compared.unwrap_or(Scalar::I64).bits().min(room);
         Scalar::integer(bits).expect("both are sizes of integers")
     }
 
@@ -73,6 +102,7 @@ impl Builder {
             return self.node(Op::ToBits, Scalar::I64, &[whole]);
         }
         let signs = if let [mask] = *masks {
+            // No instruction moves the signs of words.
             let signs = self.cast(Cast::SExt, mask, if scalar == Scalar::I16 { Scalar::I8 } else { scalar });
             self.padded(signs, self[signs].ty.bytes().next_power_of_two().max(16))
         } else {
@@ -87,30 +117,24 @@ impl Builder {
         let mut vectors = masks.iter().map(|&mask| self.cast(Cast::SExt, mask, scalar)).collect_vec();
         while vectors.len() > 1 {
             let words = vectors.iter().map(|&vector| self.reinterpret(vector, Scalar::I16)).collect_vec();
-            vectors = words.chunks(2).map(|pair| self.node(Op::PackWords, Scalar::I8.lanes(32), pair)).collect();
+            vectors =
+                words.chunks(2).map(|pair| self.node(Op::PackWords, Scalar::I8.lanes(REGISTER_BYTES), pair)).collect();
         }
-        // The lower halves of all the registers have come first.
-        let [half, lane] =
-            [128, scalar.bits()].map(|bits| Scalar::integer(bits / count).expect("it is a byte or more"));
-        let halves = self.reinterpret(vectors[0], half);
+        let narrowed = |bits: u32| Scalar::integer(bits / count).expect("it is a byte or more");
+        // Packing works within 16 bytes, so the lower halves of all the registers have come first.
+        let halves = self.reinterpret(vectors[0], narrowed(REGISTER_BITS / 2));
         let ordered = self.rearrange(halves, (0..2 * count).map(|at| at % 2 * count + at / 2));
-        self.reinterpret(ordered, lane)
+        self.reinterpret(ordered, narrowed(scalar.bits()))
     }
 
+    /// The vector mask of a span of the bits.
     pub fn bits_mask(&mut self, bits: Value, span: Span) -> Value {
         // Left to itself, LLVM often builds such a mask one lane at a time.
-        if let Some(scalar) =
-            Scalar::integer(256 / span.lanes).filter(|scalar| scalar.bits() >= span.lanes && !self.target.avx512)
+        if !self.target.avx512
+            && let Some(scalar) = Scalar::integer(REGISTER_BITS / span.lanes)
+            && scalar.bits() >= span.lanes
         {
-            let skipped = span.first / scalar.bits() * scalar.bits();
-            let shifted = self.with(Binary::LShr, bits, skipped);
-            let narrow = self.cast(Cast::Trunc, shifted, scalar);
-            let (everywhere, own) = (
-                self.splat(narrow, span.lanes),
-                self.lane_constants(scalar, span.range().map(|lane| 1 << (lane - skipped))),
-            );
-            let picked = self.and(everywhere, own);
-            return self.compare(Compare::Equal, picked, own);
+            return self.test_own_bits(bits, span, scalar);
         }
         let bits = self.with(Binary::LShr, bits, span.first);
         if span.lanes == 1 {
@@ -119,6 +143,18 @@ impl Builder {
         self.node(Op::FromBits, Scalar::Bool.lanes(span.lanes), &[bits])
     }
 
+    /// Gives every lane the bits, in an integer that has room for the span's, and lets each test its own.
+    fn test_own_bits(&mut self, bits: Value, span: Span, scalar: Scalar) -> Value {
+        let skipped = span.first / scalar.bits() * scalar.bits();
+        let shifted = self.with(Binary::LShr, bits, skipped);
+        let narrow = self.cast(Cast::Trunc, shifted, scalar);
+        let everywhere = self.splat(narrow, span.lanes);
+        let own = self.lane_constants(scalar, span.range().map(|lane| 1 << (lane - skipped)));
+        let picked = self.and(everywhere, own);
+        self.compare(Compare::Equal, picked, own)
+    }
+
+    /// The bits of a span, moved down to the lowest.
     pub fn bits_in(&mut self, bits: Value, span: Span) -> Value {
         let shifted = self.with(Binary::LShr, bits, span.first);
         self.with(Binary::And, shifted, low_bits(span.lanes) as i64)

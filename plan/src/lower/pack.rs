@@ -1,4 +1,7 @@
 //! Compress and expand: between the lanes of a mask and consecutive elements.
+//!
+//! `if (keep[i]) out[k++] = x[i];` packs the kept lanes, and `y[i] = present[i] ? dense[k++] : 0;` unpacks elements into
+//! lanes. AVX-512 has instructions for both. Elsewhere the mask picks a permutation from a table.
 
 use super::masks::Mask;
 use super::tables::Move;
@@ -7,7 +10,7 @@ use crate::ir::form::Origin;
 use crate::ir::graph::Value;
 use crate::ir::op::{Binary, Op};
 use crate::ir::program::LoadKind;
-use crate::ir::types::{Scalar, low_bits};
+use crate::ir::types::{Scalar, Type, low_bits};
 
 /// Which element at a cursor each lane reads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,11 +31,22 @@ impl Reading {
     }
 }
 
+/// The consecutive elements that the lanes of a vector read.
+struct Used {
+    /// The address of the lowest.
+    lowest: Value,
+    count: Value,
+    /// A bit for each lane after which the next element is read.
+    advances: Value,
+}
+
 impl Builder {
+    /// The most lanes of this type that [`Self::pack`] takes.
     pub fn pack_lanes(&self, scalar: Scalar) -> u32 {
         if self.target.has_compress(scalar) { self.target.lanes(scalar) } else { Self::table_lanes(scalar) }
     }
 
+    /// The most lanes of this type that [`Self::unpack`] gives.
     pub fn unpack_lanes(&self, scalar: Scalar, reading: Reading) -> u32 {
         if reading.is_by_every_lane() { Self::table_lanes(scalar) } else { self.pack_lanes(scalar) }
     }
@@ -55,41 +69,55 @@ impl Builder {
         reading: Reading,
         origin: Origin,
     ) -> Value {
-        let (lanes, mut address, mut bits) = (self.lanes_of(advances.vector), address, advances.bits);
-        if reading == Reading::After {
-            // The same as reading before, from where the first lane reads, with each advance one lane sooner.
-            let first = self.with(Binary::And, bits, 1);
-            (address, bits) = (self.element(address, first, scalar.bytes()), self.with(Binary::LShr, bits, 1));
-        }
-        let count = if reading.is_by_every_lane() {
-            let before_last = self.with(Binary::And, bits, low_bits(lanes - 1) as i64);
-            let advanced = self.count_ones(before_last);
-            self.with(Binary::Add, advanced, 1)
-        } else {
-            self.count_ones(bits)
-        };
+        let ty = scalar.lanes(self.lanes_of(advances.vector));
+        let used = self.used_elements(ty, address, advances.bits, reading);
         let is_backward = reading == Reading::Retreating;
-        if is_backward {
-            let beyond = self.offset_by(address, scalar.bytes());
-            address = self.element(beyond, count, -i64::from(scalar.bytes()));
-        }
-        let is_native = self.target.has_compress(scalar) && self.target.has_masked_access(scalar.lanes(lanes));
+        let is_native = self.target.has_compress(scalar) && self.target.has_masked_access(ty);
         if is_native && !reading.is_by_every_lane() {
             let oriented = |b: &mut Self, vector| if is_backward { b.reverse(vector) } else { vector };
             let mask = oriented(self, advances.vector);
-            let spread = self.read(scalar, lanes, address, LoadKind::Expanding(mask), Some(origin));
+            let spread = self.read(scalar, ty.lanes, used.lowest, LoadKind::Expanding(mask), Some(origin));
             return oriented(self, spread);
         }
-        let elements = if self.target.has_masked_access(scalar.lanes(lanes)) {
-            let used = self.first_lanes(lanes, bits, reading.is_by_every_lane().into(), scalar.as_integer());
-            self.read(scalar, lanes, address, LoadKind::Masked(used), Some(origin))
+        let elements = self.read_used(ty, &used, reading, origin);
+        let how = if is_backward { Move::RankFromEnd } else { Move::RankBefore };
+        self.move_lanes(how, elements, used.advances, None)
+    }
+
+    fn used_elements(&mut self, ty: Type, cursor: Value, mut advances: Value, reading: Reading) -> Used {
+        let size = i64::from(ty.scalar.bytes());
+        let mut lowest = cursor;
+        if reading == Reading::After {
+            // The same as reading before, from where the first lane reads, with each advance one lane sooner.
+            let first = self.with(Binary::And, advances, 1);
+            lowest = self.element(cursor, first, size);
+            advances = self.with(Binary::LShr, advances, 1);
+        }
+        let count = if reading.is_by_every_lane() {
+            let before_last = self.with(Binary::And, advances, low_bits(ty.lanes - 1) as i64);
+            let advanced = self.count_ones(before_last);
+            self.with(Binary::Add, advanced, 1)
         } else {
-            let one = self.int(1);
-            let above = self.binary(Binary::Shl, one, count);
-            let used = self.with(Binary::Add, above, -1);
-            let from = self.readable_copy(address, scalar, lanes, used);
-            self.read(scalar, lanes, from, LoadKind::WithinPage, None)
+            self.count_ones(advances)
         };
-        self.move_lanes(if is_backward { Move::RankFromEnd } else { Move::RankBefore }, elements, bits, None)
+        if reading == Reading::Retreating {
+            let beyond = self.offset_by(cursor, size);
+            lowest = self.element(beyond, count, -size);
+        }
+        Used { lowest, count, advances }
+    }
+
+    /// The used elements, in the first lanes of a vector.
+    fn read_used(&mut self, ty: Type, used: &Used, reading: Reading, origin: Origin) -> Value {
+        let Type { scalar, lanes } = ty;
+        if self.target.has_masked_access(ty) {
+            let mask = self.first_lanes(lanes, used.advances, reading.is_by_every_lane(), scalar.as_integer());
+            return self.read(scalar, lanes, used.lowest, LoadKind::Masked(mask), Some(origin));
+        }
+        let one = self.int(1);
+        let above = self.binary(Binary::Shl, one, used.count);
+        let bits = self.with(Binary::Add, above, -1);
+        let from = self.readable_copy(used.lowest, scalar, lanes, bits);
+        self.read(scalar, lanes, from, LoadKind::WithinPage, None)
     }
 }

@@ -1,4 +1,7 @@
 //! Gives each lane without a definition the value of the nearest earlier lane that has one.
+//!
+//! In `if (x[i] > 0) last = x[i]; y[i] = last;` the lanes `5 . . 7 . 2 . .` become `5 5 5 7 7 2 2 2`. Lanes in front of
+//! the first definition take the carry.
 
 use super::masks::Mask;
 use super::scan::Scanned;
@@ -6,7 +9,10 @@ use super::tables::Move;
 use crate::ir::builder::Builder;
 use crate::ir::graph::Value;
 use crate::ir::op::{Binary, Cast, Compare, Op};
-use crate::ir::types::{Scalar, low_bits};
+use crate::ir::types::{Scalar, Type, low_bits};
+
+/// The most lanes of 32 bits or more in a register.
+const MOST_WIDE_LANES: u32 = 16;
 
 impl Builder {
     /// The most lanes of this type that one scan takes. Byte permutes stop at 256 bits.
@@ -20,11 +26,11 @@ impl Builder {
         let [before, after, carry] = if ty.lanes <= Self::table_lanes(ty.scalar) {
             [Move::Earlier, Move::Latest, Move::Last].map(|how| self.move_lanes(how, values, defined.bits, Some(carry)))
         } else if ty.scalar.bytes() >= 4 {
-            let visible = [|lane| lane, |lane| lane + 1, |_| 16];
+            let visible = [|lane| lane, |lane| lane + 1, |_| MOST_WIDE_LANES];
             visible.map(|visible| self.propagate_by_leading_zeros(values, defined.bits, carry, visible))
         } else {
             let after = self.propagate_bytes(values, defined.vector, carry);
-            [self.shift_in(carry, after), after, self.splat_last(after)]
+            return self.scanned_from(carry, after);
         };
         Scanned { before, after, carry }
     }
@@ -43,31 +49,20 @@ impl Builder {
         let everywhere = self.splat(bits, ty.lanes);
         let windows = self.lane_constants(integer, (0..ty.lanes).map(|lane| low_bits(visible(lane)) as i64));
         let seen = self.and(everywhere, windows);
-        let (sources, none) = (self.highest_bit(seen), self.equals(seen, 0));
+        let sources = self.highest_bit(seen);
+        let none = self.equals(seen, 0);
         let moved = self.node(Op::Permute, ty, &[values, sources]);
         self.select(none, carry, moved)
     }
 
-    /// A running maximum of the defined lanes' byte numbers is the shuffle for each 16 bytes.
+    /// The values after each iteration, for bytes and words. These are permuted only within each 16 bytes.
     fn propagate_bytes(&mut self, values: Value, defined: Value, carry: Value) -> Value {
         let ty = self[values].ty;
-        let (size, bytes) = (ty.scalar.bytes(), ty.bytes());
-        let numbers = self.lane_constants(Scalar::I8, (0..bytes).map(|at| (at % 16 + 1).into()));
-        let (numbers, zero) = (self.reinterpret(numbers, ty.scalar), self.constant(ty, 0));
-        let marked = self.select(defined, numbers, zero);
-        let (mut sources, zero) = (self.reinterpret(marked, Scalar::I8), self.reinterpret(zero, Scalar::I8));
-        let zero = self.constant_like(zero, 0);
-        for distance in (size.ilog2()..4).map(|step| 1 << step) {
-            let earlier = self.shuffle(
-                sources,
-                zero,
-                (0..bytes).map(|at| if at % 16 < distance { bytes + at } else { at - distance }),
-            );
-            let is_later = self.compare(Compare::UnsignedLess, sources, earlier);
-            sources = self.select(is_later, earlier, sources);
-        }
-        let sources = self.with(Binary::Add, sources, -1);
-        let [values, carry] = [values, carry].map(|vector| self.reinterpret(vector, Scalar::I8));
+        let size = ty.scalar.bytes();
+        let bytes = ty.bytes();
+        let sources = self.source_bytes(ty, defined);
+        let values = self.reinterpret(values, Scalar::I8);
+        let carry = self.reinterpret(carry, Scalar::I8);
         let held = self.node(Op::PermuteBytes, Scalar::I8.lanes(bytes), &[values, sources]);
         let none = self.less_than(sources, 0);
         let mut after = self.select(none, carry, held);
@@ -78,5 +73,24 @@ impl Builder {
             after = self.select(none, incoming, held);
         }
         self.reinterpret(after, ty.scalar)
+    }
+
+    /// For each byte, the one among its 16 that it reads, or -1. That is a running maximum of the defined bytes' numbers.
+    fn source_bytes(&mut self, ty: Type, defined: Value) -> Value {
+        let bytes = ty.bytes();
+        // The numbers start at 1, which leaves 0 for "none".
+        let numbers = self.lane_constants(Scalar::I8, (0..bytes).map(|at| (at % 16 + 1).into()));
+        let numbers = self.reinterpret(numbers, ty.scalar);
+        let none = self.constant(ty, 0);
+        let marked = self.select(defined, numbers, none);
+        let mut sources = self.reinterpret(marked, Scalar::I8);
+        let none = self.constant_like(sources, 0);
+        for distance in [1, 2, 4, 8].into_iter().filter(|&distance| distance >= ty.scalar.bytes()) {
+            let picks = (0..bytes).map(|at| if at % 16 < distance { bytes + at } else { at - distance });
+            let earlier = self.shuffle(sources, none, picks);
+            let is_behind = self.compare(Compare::UnsignedLess, sources, earlier);
+            sources = self.select(is_behind, earlier, sources);
+        }
+        self.with(Binary::Add, sources, -1)
     }
 }

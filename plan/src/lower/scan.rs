@@ -1,12 +1,20 @@
 //! Running sums, extremes and bitwise combinations across lanes, with or without resets.
+//!
+//! `s += x[i]; y[i] = s;` takes log2(lanes) rounds. In each, a lane combines with a partial result from further back:
+//!
+//! ```text
+//! a    b     c      d
+//! a    a+b   b+c    c+d
+//! a    a+b   a+b+c  a+b+c+d
+//! ```
 
 use super::masks::Mask;
-use super::tables::Move;
+use super::tables::{MOST_TABLE_LANES, Move};
 use super::vectors::Span;
 use crate::ir::builder::Builder;
 use crate::ir::graph::{Graph, Value};
 use crate::ir::op::{Binary, Cast, Compare};
-use crate::ir::types::Type;
+use crate::ir::types::{Scalar, Type};
 
 /// A carried value in the lanes of one vector.
 #[derive(Clone, Copy)]
@@ -37,6 +45,7 @@ pub struct Order {
 }
 
 impl Order {
+    /// Whether `later` replaces `best`.
     pub fn replaces(self, graph: &mut Graph, best: Value, later: Value) -> Value {
         let (low, high) = if self.is_max { (best, later) } else { (later, best) };
         match (self.ties_replace, self.less) {
@@ -46,6 +55,19 @@ impl Order {
                 let worse = graph.compare(less, high, low);
                 graph.not(worse)
             }
+        }
+    }
+
+    /// The bits of the value that every other is at least as good as.
+    fn worst(self, scalar: Scalar) -> u64 {
+        let (least, greatest) = scalar.signed_range();
+        match (self.less, self.is_max) {
+            (Compare::UnsignedLess, true) => 0,
+            (Compare::UnsignedLess, false) => u64::MAX,
+            (Compare::SignedLess, true) => least as u64,
+            (Compare::SignedLess, false) => greatest as u64,
+            (_, true) => scalar.float_bits(f64::NEG_INFINITY),
+            (_, false) => scalar.float_bits(f64::INFINITY),
         }
     }
 }
@@ -63,45 +85,53 @@ impl Combine {
         }
     }
 
+    /// The value that changes nothing it is combined with.
     pub fn identity(self, graph: &mut Graph, ty: Type) -> Value {
-        let (least, greatest) = ty.scalar.signed_range();
         let bits = match self {
-            Self::Plain(Binary::And) | Self::Extreme(Order { less: Compare::UnsignedLess, is_max: false, .. }) => {
-                u64::MAX
-            }
-            Self::Plain(_) | Self::Extreme(Order { less: Compare::UnsignedLess, .. }) => 0,
-            Self::Extreme(Order { less: Compare::SignedLess, is_max, .. }) => {
-                (if is_max { least } else { greatest }) as u64
-            }
-            Self::Extreme(Order { is_max, .. }) => {
-                ty.scalar.float_bits(if is_max { f64::NEG_INFINITY } else { f64::INFINITY })
-            }
+            Self::Plain(Binary::And) => u64::MAX,
+            Self::Plain(_) => 0,
+            Self::Extreme(order) => order.worst(ty.scalar),
         };
         graph.constant(ty, bits)
     }
 
+    /// Whether combining a value with itself changes nothing.
     fn is_idempotent(self) -> bool {
         !matches!(self, Self::Plain(Binary::Add | Binary::Xor))
     }
 }
 
 impl Builder {
+    /// Completes a scan of which only the values after each iteration are known.
+    pub(super) fn scanned_from(&mut self, carry: Value, after: Value) -> Scanned {
+        let before = self.shift_in(carry, after);
+        let carry = self.splat_last(after);
+        Scanned { before, after, carry }
+    }
+
     /// One of the log2(lanes) rounds of a scan: the partial result that each lane combines with.
     /// A lane with none gets `fill`, or itself. Rounds stay within 16 bytes while they can, as that is cheaper.
     pub fn scan_partner(&mut self, vector: Value, round: u32, fill: Option<Value>) -> Value {
         let ty = self[vector].ty;
-        let (distance, group) = (1 << round, 16 / ty.scalar.bytes());
-        let partner = |lane: u32| match fill {
-            Some(_) if distance < group => lane.checked_sub(distance).filter(|_| lane % group >= distance),
-            _ => (lane & distance != 0).then(|| (lane & !(distance - 1)) - 1),
+        let distance = 1 << round;
+        let group = 16 / ty.scalar.bytes();
+        let partner = |lane: u32| {
+            if fill.is_some() && distance < group {
+                // A shift within each 16 bytes.
+                (lane % group >= distance).then(|| lane - distance)
+            } else {
+                // The upper half of each run of `2 * distance` lanes takes the last lane of the lower half.
+                (lane & distance != 0).then(|| lane / distance * distance - 1)
+            }
         };
         let alone = if fill.is_some() { ty.lanes } else { 0 };
         self.shuffle(vector, fill.unwrap_or(vector), (0..ty.lanes).map(|lane| partner(lane).unwrap_or(alone + lane)))
     }
 
-    /// A lane of `resets` starts afresh from its own operand.
+    /// Combines each lane with all before it, and with `carry`. A lane of `resets` starts afresh from its own operand.
     pub fn scan(&mut self, op: Combine, operands: Value, resets: Option<Mask>, carry: Value) -> Scanned {
         let ty = self[operands].ty;
+        // A sum has a cheaper way with resets. For the rest, `flags` mark the lanes that have one in their partial result.
         let separate_resets = resets.filter(|_| op != Combine::ADD);
         let fill = (!op.is_idempotent()).then(|| self.constant(ty, 0));
         let mut flags = separate_resets.map(|resets| self.cast(Cast::SExt, resets.vector, ty.scalar.as_integer()));
@@ -119,10 +149,14 @@ impl Builder {
         }
         let after = self.combine_unless(op, flags, carry, running);
         // The next carry is made from this one directly, which keeps permutes off the carried path.
-        let (total, was_reset) = (self.splat_last(running), flags.map(|flags| self.splat_last(flags)));
-        Scanned { before: self.shift_in(carry, after), after, carry: self.combine_unless(op, was_reset, carry, total) }
+        let total = self.splat_last(running);
+        let was_reset = flags.map(|flags| self.splat_last(flags));
+        let before = self.shift_in(carry, after);
+        let carry = self.combine_unless(op, was_reset, carry, total);
+        Scanned { before, after, carry }
     }
 
+    /// The lanes in which `resets` is negative ignore `earlier`.
     fn combine_unless(&mut self, op: Combine, resets: Option<Value>, earlier: Value, later: Value) -> Value {
         let combined = op.apply(self, earlier, later);
         let Some(resets) = resets else { return combined };
@@ -133,11 +167,12 @@ impl Builder {
     /// A sum of `step` in the lanes of `counted`, which for a reset lane is replaced by `restart`.
     pub fn count(&mut self, step: Value, counted: Mask, resets: Option<(Mask, Value)>, carry: Value) -> Scanned {
         let ty = self[carry].ty;
-        let (steps, zero) = (self.splat(step, ty.lanes), self.constant(ty, 0));
+        let steps = self.splat(step, ty.lanes);
+        let zero = self.constant(ty, 0);
         let operands = self.select(counted.vector, steps, zero);
         let ranks = if self.is_true(counted.vector) {
             self.lane_numbers(ty.scalar, Span { first: 1, lanes: ty.lanes })
-        } else if ty.lanes <= 8 {
+        } else if ty.lanes <= MOST_TABLE_LANES {
             self.lane_sources(Move::RankAfter, ty.lanes, counted.bits, ty.scalar)
         } else {
             let ones = self.cast(Cast::ZExt, counted.vector, ty.scalar);
@@ -155,11 +190,15 @@ impl Builder {
         let total = self.splat_last(running);
         let Some(resets) = resets else {
             let after = self.add(running, carry);
-            return Scanned { before: self.sub(after, operands), after, carry: self.add(carry, total) };
+            let before = self.sub(after, operands);
+            let carry = self.add(carry, total);
+            return Scanned { before, after, carry };
         };
         let corrections = self.sub(operands, running);
         let held = self.propagate(corrections, resets, carry);
         let after = self.add(running, held.after);
-        Scanned { before: self.shift_in(carry, after), after, carry: self.add(held.carry, total) }
+        let before = self.shift_in(carry, after);
+        let carry = self.add(held.carry, total);
+        Scanned { before, after, carry }
     }
 }

@@ -1,10 +1,14 @@
 //! Making, cutting and joining vectors.
+//!
+//! A step may have more lanes than a register holds. A value is then a list of equal *pieces*, each a [`Span`] of the lanes.
+//! A vector of one lane is a scalar.
 
 use itertools::Itertools;
 
 use crate::ir::builder::Builder;
 use crate::ir::graph::Value;
 use crate::ir::op::Op;
+use crate::ir::program::LoadKind;
 use crate::ir::types::Scalar;
 
 /// Consecutive lanes of a vector step.
@@ -42,10 +46,12 @@ impl Builder {
         if bits.iter().all_equal() { self.constant(ty, bits[0]) } else { self.node(Op::Lanes(bits.into()), ty, &[]) }
     }
 
+    /// Each lane's own number within the step.
     pub fn lane_numbers(&mut self, scalar: Scalar, span: Span) -> Value {
         self.lane_constants(scalar, span.range().map(i64::from))
     }
 
+    /// Picks lanes by number, from `a` and `b` laid end to end.
     pub fn shuffle(&mut self, a: Value, b: Value, lanes: impl IntoIterator<Item = u32>) -> Value {
         let picks = lanes.into_iter().collect_vec();
         let ty = self.scalar(a).lanes(picks.len() as u32);
@@ -69,9 +75,9 @@ impl Builder {
     /// With zeros added, if it has fewer bytes.
     pub fn padded(&mut self, vector: Value, bytes: u32) -> Value {
         let ty = self[vector].ty;
-
+        let lanes = ty.lanes.max(bytes / ty.scalar.bytes());
         let zero = self.constant(ty, 0);
-        self.shuffle(vector, zero, (0..ty.lanes.max(bytes / ty.scalar.bytes())).map(|at| at.min(ty.lanes)))
+        self.shuffle(vector, zero, (0..lanes).map(|at| at.min(ty.lanes)))
     }
 
     pub fn reverse(&mut self, vector: Value) -> Value {
@@ -98,13 +104,15 @@ impl Builder {
             return self.build(parts);
         }
         let (low, high) = parts.split_at(parts.len() / 2);
-        let (low, high) = (self.concat(low), self.concat(high));
+        let low = self.concat(low);
+        let high = self.concat(high);
         self.shuffle(low, high, 0..2 * self.lanes_of(low))
     }
 
     /// The first lane of each vector, then the second of each, and so on, in as many vectors: a power of two.
     pub fn interleave(&mut self, vectors: &[Value]) -> Vec<Value> {
-        let (lanes, mut vectors) = (self.lanes_of(vectors[0]), vectors.to_vec());
+        let lanes = self.lanes_of(vectors[0]);
+        let mut vectors = vectors.to_vec();
         for _ in 0..vectors.len().ilog2() {
             let (low, high) = vectors.split_at(vectors.len() / 2);
             let halves = low.iter().zip(high).cartesian_product([0, lanes / 2]);
@@ -140,6 +148,7 @@ impl Builder {
         self.extract(vector, self.lanes_of(vector) - 1)
     }
 
+    /// A vector with a scalar in each lane. Scalars that all came out of one vector, in order, give that vector back.
     pub fn build(&mut self, scalars: &[Value]) -> Value {
         let ty = self.scalar(scalars[0]).lanes(scalars.len() as u32);
         if scalars.iter().all_equal() {
@@ -165,7 +174,7 @@ impl Builder {
         vector
     }
 
-    /// The lane with a run-time number.
+    /// The lane with a run-time number, which must be that of a lane. It goes by way of the stack.
     pub fn pick(&mut self, pieces: &[Value], lane: Value) -> Value {
         let ty = self[pieces[0]].ty;
         let buffer = self.buffer(ty.bytes() * pieces.len() as u32);
@@ -174,6 +183,6 @@ impl Builder {
             self.store(address, piece, None);
         }
         let address = self.element(buffer, lane, ty.scalar.bytes());
-        self.load(ty.scalar, address, crate::ir::program::LoadKind::Plain, None)
+        self.load(ty.scalar, address, LoadKind::Plain, None)
     }
 }

@@ -22,10 +22,12 @@ const COUNTER: Value = Value(4);
 /// Three symbols, the last value of a counter, and the counter.
 fn loop_with_symbols() -> (Graph, Guards) {
     let mut graph = Graph::default();
-    (0..=LAST.0).for_each(|number| _ = graph.node(Op::Input(number), I64, &[]));
+    for number in 0..=LAST.0 {
+        graph.node(Op::Input(number), I64, &[]);
+    }
     assert_eq!(graph.define(I64), COUNTER);
     graph.ranges.insert(LAST, (0, i64::MAX.into()));
-    let mut guards = Guards::new([COUNTER]);
+    let mut guards = Guards::default();
     guards.counters.push((COUNTER, LAST.into()));
     (graph, guards)
 }
@@ -49,7 +51,8 @@ fn numbers(most_bits: u32) -> impl Strategy<Value = i128> {
 
 /// The arguments bound the degree and sizes so that the true values fit in 128 bits.
 fn check_assumptions(degree: usize, coefficient_bits: u32, symbol_bits: u32, last_bits: u32) {
-    let (poly, passed) = (|degree| polys(degree, numbers(coefficient_bits)), Cell::new(0));
+    let poly = |degree| polys(degree, numbers(coefficient_bits));
+    let passed = Cell::new(0);
     let points = vec((vec(numbers(symbol_bits), 3), numbers(last_bits).prop_map(i128::abs)), 30);
     for_all(3000, (vec((poly(degree), poly(degree - 1)), 1..4), points), |(lines, points)| {
         let (mut graph, mut guards) = loop_with_symbols();
@@ -124,7 +127,8 @@ fn two_arrays_pass_exactly_when_their_extents_share_no_byte() {
 
 #[test]
 fn an_extent_so_long_that_it_wraps_does_not_pass() {
-    [i64::MIN, 0].into_iter().for_each(check_long_extents);
+    check_long_extents(i64::MIN);
+    check_long_extents(0);
 }
 
 fn check_long_extents(least_stride: i64) {
@@ -145,7 +149,8 @@ fn a_union_holds_both_extents_and_exists_when_their_order_is_known() {
     let (mut graph, guards) = loop_with_symbols();
     graph.pointers.extend([Value(0), Value(1)]);
     let extent = |base: Poly, (start, end): (i128, i128)| Extent { start: &base + start, end: &base + end };
-    let (array, spans) = (Poly::from(Value(0)), iproduct!(-2..=2, 3..=6));
+    let array = Poly::from(Value(0));
+    let spans = iproduct!(-2..=2, 3..=6);
     for (a, b) in iproduct!(spans.clone(), spans) {
         let union = guards.union(&graph, &extent(array.clone(), a), &extent(array.clone(), b));
         assert_eq!(union, Some(extent(array.clone(), (a.0.min(b.0), a.1.max(b.1)))));
@@ -163,7 +168,9 @@ fn an_index_from_the_data_is_bounded_only_within_a_table() {
         let mut graph = Graph::default();
         let index = graph.define(I64);
         graph.ranges.insert(index, (low, high));
-        let mut guards = Guards::new([index]);
+        let mut guards = Guards::default();
+        // The index changes in the loop, but is not one of the counters whose last values the guards know.
+        guards.variance.add_counter(index);
         assert!(guards.varies(&graph, &index.into()));
         let expected = (high - low < 65_536).then(|| Extent { start: (4 * low).into(), end: (4 * high + 4).into() });
         assert_eq!(guards.extent(&graph, &(&Poly::from(index) * 4), 4), expected);
@@ -206,7 +213,8 @@ fn a_constant_gap_needs_no_check() {
 
 #[test]
 fn there_is_a_limit_to_the_checks() {
-    let (mut graph, mut guards) = (Graph::default(), Guards::default());
+    let mut graph = Graph::default();
+    let mut guards = Guards::default();
     let mut add = |at: u32| {
         let symbol = Poly::from(graph.node(Op::Input(at), I64, &[]));
         if at.is_multiple_of(2) {
@@ -232,7 +240,8 @@ fn a_test_is_right_at_the_ends_of_each_range_and_passes_for_ordinary_sizes() {
         let powers = (0..64).flat_map(|bits| [1 << bits, (1 << bits) - 1, -(1 << bits)]);
         let values = powers.filter(|value| (low..=high).contains(value)).collect::<Vec<i128>>();
         for (&a, &b) in iproduct!(&values, values.iter().step_by(5)) {
-            let (holds, passed) = (at(&need, &[a, b]) >= 0, passes(&graph, test, [a, b, 0, 0]));
+            let holds = at(&need, &[a, b]) >= 0;
+            let passed = passes(&graph, test, [a, b, 0, 0]);
             let is_ordinary = a.abs().max(b.abs()) < 1 << 29 || poly == x;
             assert!(passed == holds || holds && !is_ordinary, "{need} at {a}, {b} within {low}..={high}");
         }

@@ -3,7 +3,8 @@
 use std::cell::Cell;
 
 use itertools::iproduct;
-use lanejam_plan::analysis::inequalities::may_hold;
+use lanejam_plan::Budget;
+use lanejam_plan::analysis::inequalities::is_contradictory;
 use lanejam_plan::analysis::poly::Poly;
 use lanejam_plan::ir::graph::Value;
 use proptest::collection::vec;
@@ -13,6 +14,10 @@ use crate::dice::for_all;
 use crate::poly::{at, polys};
 
 const SIDE: i128 = 4;
+
+fn may_hold(system: &[Poly]) -> bool {
+    !is_contradictory(&Budget::default(), system)
+}
 
 /// Whether the solver thinks that the system may hold within the box, and whether it does.
 fn verdicts(mut system: Vec<Poly>) -> (bool, bool) {
@@ -24,7 +29,8 @@ fn verdicts(mut system: Vec<Poly>) -> (bool, bool) {
 
 #[test]
 fn no_solvable_system_is_disproved_and_nearly_all_others_are() {
-    let (unsolvable, disproved) = (Cell::new(0), Cell::new(0));
+    let unsolvable = Cell::new(0);
+    let disproved = Cell::new(0);
     for_all(4000, vec((polys(1, -5..=5i128), -12..4i128), 1..6), |rows| {
         let (may_hold, holds) = verdicts(rows.iter().map(|(poly, constant)| poly + *constant).collect());
         prop_assert!(may_hold || !holds);
@@ -64,4 +70,13 @@ fn a_system_that_only_just_holds_at_some_point_is_not_disproved() {
         prop_assert!(may_hold(&system));
         Ok(())
     });
+}
+
+#[test]
+fn nothing_is_proved_once_the_budget_is_spent() {
+    let budget = Budget::default();
+    let system = [Poly::from(-1)];
+    assert!(is_contradictory(&budget, &system));
+    assert!(budget.spend(u64::MAX).is_err());
+    assert!(!is_contradictory(&budget, &system));
 }

@@ -1,5 +1,6 @@
 //! Tests of the planner without LLVM: plans run in an interpreter, and analyses are checked by brute force.
 
+mod affine;
 mod comparison;
 mod cycles;
 mod dependences;
@@ -19,3 +20,4 @@ mod poly;
 mod primitives;
 mod rows;
 mod sketch;
+mod variance;
