@@ -22,7 +22,13 @@ fn main() {
         .opt_level(1)
         .define("NDEBUG", None)
         .flags(["-fno-exceptions", "-fno-rtti", "-isystem", &ask("--includedir")])
-        .files(["bridge/plugin.cpp", "bridge/queries.cpp", "bridge/aliases.cpp", "bridge/edits.cpp"])
+        .files([
+            "bridge/plugin.cpp",
+            "bridge/queries.cpp",
+            "bridge/aliases.cpp",
+            "bridge/floats.cpp",
+            "bridge/edits.cpp",
+        ])
         .compile("bridge");
 
     // Symbols bind lazily so that the version check runs before another LLVM's missing ones are noticed.

@@ -24,3 +24,10 @@ struct Text {
 // Appends to a Rust `Vec` of pointers, and to a Rust `String`.
 extern "C" void lanejam_push(void *list, const void *item);
 extern "C" void lanejam_append(void *string, Text text);
+
+namespace llvm {
+class PassBuilder;
+}
+
+// Remembers whether the back end fuses multiplies and adds that the IR does not mark.
+void noteFusionOption(llvm::PassBuilder &builder);

@@ -72,6 +72,7 @@ extern "C" {
 void bridge_declare_options() { optionsFlag(); }
 
 void bridge_register(PassBuilder *builder) {
+  noteFusionOption(*builder);
   builder->registerPipelineParsingCallback([](StringRef name, FunctionPassManager &passes, auto) {
     if (!name.consume_front("lanejam") || !(name.empty() || (name.consume_front("<") && name.consume_back(">"))))
       return false;

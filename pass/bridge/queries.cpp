@@ -139,19 +139,17 @@ uint64_t bridge_constant_bits(Value *number) {
 }
 
 struct Flags {
-  bool no_signed_wrap, no_unsigned_wrap, contract, reassociate, is_plain_access;
+  bool no_signed_wrap, no_unsigned_wrap, is_plain_access;
 };
 
 Flags bridge_flags(Instruction *instruction) {
   Flags flags{};
   if (isa<OverflowingBinaryOperator>(instruction) || isa<TruncInst>(instruction))
-    flags = {instruction->hasNoSignedWrap(), instruction->hasNoUnsignedWrap(), false, false, false};
+    flags = {instruction->hasNoSignedWrap(), instruction->hasNoUnsignedWrap(), false};
   else if (auto *join = dyn_cast<PossiblyDisjointInst>(instruction))
     flags.no_signed_wrap = flags.no_unsigned_wrap = join->isDisjoint();
   else if (isa<ZExtInst>(instruction))
     flags.no_signed_wrap = instruction->hasNonNeg();
-  else if (isa<FPMathOperator>(instruction))
-    flags = {false, false, instruction->hasAllowContract(), instruction->hasAllowReassoc(), false};
   flags.is_plain_access = !instruction->isVolatile() && !instruction->isAtomic();
   return flags;
 }

@@ -16,10 +16,8 @@ pub enum Refusal {
     Unsupported { what: &'static str, at: Origin },
     #[error("it already works on vectors, or on complex numbers held in them")]
     AlreadyVector,
-    #[error(
-        "the first value of {{}} is multiplied by a constant, and LLVM may or may not fuse that product with a sum"
-    )]
-    UncertainRounding(Origin),
+    #[error("LLVM has yet to decide how to round it: {why}")]
+    UncertainRounding { why: &'static str, at: Origin },
     #[error("the variable {{}} lives on the stack for a single iteration")]
     Local(Origin),
     #[error("it calls {{}}, which may write memory, throw or not return")]
@@ -62,7 +60,7 @@ impl Refusal {
             Self::Unsupported { at, .. }
             | Self::ReversedDependence { at, .. }
             | Self::Local(at)
-            | Self::UncertainRounding(at)
+            | Self::UncertainRounding { at, .. }
             | Self::Call(at)
             | Self::ScalarCall(at)
             | Self::Serial(at)
@@ -83,7 +81,7 @@ impl Refusal {
             Self::NotCandidate => "not a candidate",
             Self::Disabled(_) => "disabled",
             Self::TooLarge { .. } | Self::OutOfBudget => "too large",
-            Self::Unsupported { .. } | Self::Local(_) | Self::UncertainRounding(_) => "unsupported operation",
+            Self::Unsupported { .. } | Self::Local(_) | Self::UncertainRounding { .. } => "unsupported operation",
             Self::AlreadyVector => "already vector code",
             Self::Call(_) | Self::ScalarCall(_) => "call",
             Self::Serial(_) | Self::PointerChase(_) | Self::CarriedThroughNest(_) => "serial",
@@ -102,7 +100,7 @@ impl Refusal {
             Self::TooLarge { .. } | Self::OutOfBudget => "split the loop into smaller ones",
             Self::Unsupported { .. } => "move that operation into a loop of its own",
             Self::Call(_) => "move the call out of the loop or, if the callee is small, let it be inlined",
-            Self::UncertainRounding(_) => "build with -ffp-contract=off",
+            Self::UncertainRounding { .. } => "build with -ffp-contract=off",
             Self::Local(_) => "declare it before the loop",
             Self::ScalarCall(_) => "make the calls in a loop of their own",
             Self::Scatter(_) => "compute the values in one loop and scatter them in another",

@@ -9,6 +9,7 @@ use llvm_sys::LLVMIntPredicate::*;
 use llvm_sys::LLVMRealPredicate::*;
 
 use super::Lifter;
+use super::rounding::fusion::{self, Term};
 use crate::llvm::value::Value;
 
 /// How far index arithmetic from before the loop is followed, to relate bounds, strides and pointers.
@@ -117,13 +118,12 @@ impl Lifter<'_> {
             return Ok(self.graph.add(address, offset));
         }
         let flags = value.flags();
-        self.regroups |= flags.reassociate;
         match &*opcode {
             "phi" => return self.join(value),
             "call" => return self.intrinsic(value, scalar, depth),
-            "fadd" | "fsub" if self.has_fma && flags.contract => {
-                if let Some(fused) = self.fused(value, &operands, opcode == "fsub")? {
-                    return Ok(fused);
+            "fadd" | "fsub" if self.has_fma => {
+                if let Some(&term) = fusion::terms(value).first() {
+                    return self.fused(value, term);
                 }
             }
             _ => {}
@@ -133,8 +133,7 @@ impl Lifter<'_> {
         if let Some(&(_, op)) = BINARIES.iter().find(|binary| binary.0 == opcode) {
             let op = if op == Binary::Or && promised.signed { Binary::Add } else { op };
             let result = self.graph.node(Op::Binary(op, promised), scalar, &args);
-            self.links.multiplies_floats |= op == Binary::FMul;
-            return Ok(if op == Binary::FMul && flags.contract {
+            return Ok(if op == Binary::FMul && value.may_contract() {
                 self.graph.math(Math::Fence, &[result])
             } else {
                 result
@@ -170,25 +169,20 @@ impl Lifter<'_> {
         }))
     }
 
-    /// The back end fuses a product into a sum only if it is in the same block and has no other use, and
-    /// it prefers the first operand. Deciding the same here keeps the bits, whatever happens to the code later.
-    fn fused(&mut self, sum: Value, operands: &[Value], subtracts: bool) -> Result<Option<graph::Value>, Refusal> {
-        let is_sole = |value: Value, opcode| {
-            value.opcode() == opcode && value.block() == sum.block() && value.users().count() == 1
-        };
-        for at in 0..2 {
-            let is_negated = is_sole(operands[at], "fneg");
-            let product = if is_negated { operands[at].operands()[0] } else { operands[at] };
-            if is_sole(product, "fmul") && product.flags().contract {
-                let factors = product.operands();
-                let mut args = [self.value(factors[0])?, self.value(factors[1])?, self.value(operands[1 - at])?];
-                for (arg, negate) in [(0, is_negated != (subtracts && at == 1)), (2, subtracts && at == 0)] {
-                    args[arg] = if negate { self.graph.math(Math::Negate, &[args[arg]]) } else { args[arg] };
-                }
-                return Ok(Some(self.graph.math(Math::Fma, &args)));
-            }
+    /// Fusing here what the back end would fuse in the original keeps the bits, whatever happens to the code later.
+    fn fused(&mut self, sum: Value, term: Term) -> Result<graph::Value, Refusal> {
+        let factors = term.product.operands();
+        let mut first = self.value(factors[0])?;
+        let second = self.value(factors[1])?;
+        let mut addend = self.value(sum.operands()[1 - term.side])?;
+        let subtracts = sum.opcode() == "fsub";
+        if term.is_negated != (subtracts && term.side == 1) {
+            first = self.graph.math(Math::Negate, &[first]);
         }
-        Ok(None)
+        if subtracts && term.side == 0 {
+            addend = self.graph.math(Math::Negate, &[addend]);
+        }
+        Ok(self.graph.math(Math::Fma, &[first, second, addend]))
     }
 
     fn comparison(&mut self, comparison: Value, a: graph::Value, b: graph::Value) -> graph::Value {

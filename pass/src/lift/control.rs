@@ -6,8 +6,8 @@ use lanejam_plan::ir::form::{self, Carried, Exit, ExitKind, Hints, Item, Origin}
 use lanejam_plan::ir::graph;
 use lanejam_plan::ir::types::Scalar;
 
+use super::Lifter;
 use super::hints::hints;
-use super::{Lifter, first_iteration};
 use crate::llvm::host::Loop;
 use crate::llvm::value::Block;
 
@@ -61,10 +61,6 @@ impl Lifter<'_> {
             let init = self.value(instruction.incoming_from(preheader))?;
             let next = self.value(instruction.incoming_from(latch))?;
             carried.push(Carried { phi, init, next, origin: self.origin(instruction) });
-        }
-        let nodes = (counter.0..self.graph.size()).map(graph::Value);
-        if let Some(culprit) = first_iteration::rounds_differently(&mut self.graph, &carried, nodes) {
-            return Err(Refusal::UncertainRounding(culprit.origin));
         }
         Ok(form::Loop { counter, guard, carried, body, results: vec![], hints: hints(self.host, lp), bulk: false })
     }

@@ -31,7 +31,6 @@ impl Lifter<'_> {
         Ok(match &*name {
             "llvm.fmuladd" if self.has_fma => graph.math(Math::Fma, &args),
             "llvm.fmuladd" => {
-                self.links.multiplies_floats = true;
                 let product = graph.binary(Binary::FMul, args[0], args[1]);
                 let fenced = graph.math(Math::Fence, &[product]);
                 graph.binary(Binary::FAdd, fenced, args[2])

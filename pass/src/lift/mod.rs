@@ -6,13 +6,13 @@ mod bulk;
 mod calls;
 mod control;
 mod effects;
-mod first_iteration;
 mod forks;
 mod hints;
 mod intrinsics;
 mod locals;
 mod movable;
 mod region;
+mod rounding;
 
 use itertools::Itertools;
 use lanejam_plan::Refusal;
@@ -56,25 +56,14 @@ struct Lifter<'a> {
     edges: FxHashMap<(Block, Block), graph::Value>,
     /// What each stack variable that lives for one iteration holds so far.
     locals: FxHashMap<Value, Option<graph::Value>>,
-    regroups: bool,
 }
 
 /// `links` is filled as far as lifting gets, so that a refusal can name its culprit.
 pub fn lift(host: Host, region: &Region, links: &mut Links) -> Result<Form, Refusal> {
     region.check_size(host)?;
     let (graph, logic, values, edges, locals) = Default::default();
-    let mut lifter = Lifter {
-        host,
-        region,
-        has_fma: host.has_feature("fma"),
-        graph,
-        logic,
-        links,
-        values,
-        edges,
-        locals,
-        regroups: false,
-    };
+    let mut lifter =
+        Lifter { host, region, has_fma: rounding::has_fma(host), graph, logic, links, values, edges, locals };
     lifter.find_locals()?;
     let always = lifter.graph.truth(true);
     let mut root = match region.loops[..] {
@@ -85,6 +74,9 @@ pub fn lift(host: Host, region: &Region, links: &mut Links) -> Result<Form, Refu
         _ => lifter.lift_run()?,
     };
     lifter.check_movable()?;
+    let instructions = region.blocks.iter().flat_map(|block| block.instructions()).collect_vec();
+    lifter.check_rounding(&instructions)?;
+    lifter.links.multiplies_floats = instructions.iter().copied().any(rounding::multiplies_floats);
     lifter.mark_readable(&mut root);
     let aliases = lifter.aliases(&root)?;
     let nexts = lifter.links.state.iter().map(|phi| phi.incoming_from(region.latch)).collect_vec();
@@ -103,7 +95,8 @@ pub fn lift(host: Host, region: &Region, links: &mut Links) -> Result<Form, Refu
         is_run: region.loops.len() > 1,
         can_finish,
         sanitized,
-        regroups: lifter.regroups,
+        regroups: instructions.iter().any(|instruction| instruction.may_reassociate()),
+        has_open_bits: instructions.iter().any(|instruction| instruction.is_relaxed()),
         is_incidental,
         uses_field,
     })

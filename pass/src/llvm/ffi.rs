@@ -41,8 +41,6 @@ pub struct Flags {
     /// On `or`, both say that it is disjoint. On `zext`, this one says that the operand is not negative.
     pub no_signed_wrap: bool,
     pub no_unsigned_wrap: bool,
-    pub contract: bool,
-    pub reassociate: bool,
     /// Neither volatile nor atomic.
     pub is_plain_access: bool,
 }

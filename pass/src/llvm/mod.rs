@@ -7,5 +7,6 @@ pub mod aliases;
 pub mod edit;
 mod entry;
 mod ffi;
+pub mod floats;
 pub mod host;
 pub mod value;

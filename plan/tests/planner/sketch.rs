@@ -195,6 +195,7 @@ impl Sketch {
             can_finish: true,
             sanitized: false,
             regroups: false,
+            has_open_bits: false,
             is_incidental: false,
             uses_field: false,
         };

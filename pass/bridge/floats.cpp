@@ -1,0 +1,51 @@
+// What later passes and the back end may do to floating-point code.
+#include "bridge.h"
+
+#include <atomic>
+
+#include "llvm/Analysis/LoopAccessAnalysis.h"
+#include "llvm/Analysis/ScalarEvolution.h"
+#include "llvm/Analysis/TargetLibraryInfo.h"
+#include "llvm/IR/Instructions.h"
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Target/TargetMachine.h"
+
+using namespace llvm;
+
+namespace {
+
+std::atomic<bool> fusesUnmarked;
+
+// PassBuilder has no accessor for its target machine. An explicit instantiation may name a private member.
+TargetMachine *targetMachine(PassBuilder &builder);
+template <TargetMachine *PassBuilder::*Member> struct Accessor {
+  friend TargetMachine *targetMachine(PassBuilder &builder) { return builder.*Member; }
+};
+template struct Accessor<&PassBuilder::TM>;
+
+} // namespace
+
+void noteFusionOption(PassBuilder &builder) {
+  TargetMachine *machine = targetMachine(builder);
+  fusesUnmarked = machine && machine->Options.AllowFPOpFusion == FPOpFusion::Fast;
+}
+
+extern "C" {
+
+bool bridge_fuses_unmarked() { return fusesUnmarked; }
+
+bool bridge_has_vector_variant(Host *host, CallInst *call) {
+  Function *callee = call->getCalledFunction();
+  return callee && host->get<TargetLibraryAnalysis>().isFunctionVectorizable(callee->getName());
+}
+
+// In elements, from one load or store to another; 0 if it is not a constant.
+int64_t bridge_distance(Host *host, Instruction *from, Instruction *to) {
+  return getPointersDiff(getLoadStoreType(from), getLoadStorePointerOperand(from), getLoadStoreType(to),
+                         getLoadStorePointerOperand(to), host->function.getDataLayout(),
+                         host->get<ScalarEvolutionAnalysis>(), true)
+      .value_or(0);
+}
+
+bool bridge_has_profile(Instruction *instruction) { return instruction->hasMetadata(LLVMContext::MD_prof); }
+}

@@ -1,0 +1,78 @@
+//! Finds multiply-adds whose factors may become constants, since LLVM then rounds their product.
+//!
+//! With `s` starting at 0.1, `s * 0.7 + x` is fused in the loop, but not in a copy of its first iteration.
+//! `w[j] * 0.1 + x`, with a constant table, is fused unless the loop is unrolled completely.
+
+use lanejam_plan::ir::fold;
+use lanejam_plan::ir::types::Scalar;
+
+use super::{Doubt, carrying_loop, fusion};
+use crate::llvm::host::Host;
+use crate::llvm::value::Value;
+
+/// LLVM unrolls no longer loop completely, even after vectorizing it.
+const MOST_UNROLLED_TRIPS: u32 = 4096;
+
+/// How many operations are looked through.
+const DEPTH: u32 = 10;
+
+#[derive(Clone, Copy)]
+enum Constant {
+    Known(f64),
+    Unknown,
+}
+
+pub(super) fn doubt(host: Host, sum: Value) -> Option<Doubt> {
+    let mut products: Vec<_> = fusion::terms(sum).iter().map(|term| term.product).collect();
+    if sum.intrinsic() == "llvm.fmuladd" {
+        products.push(sum);
+    }
+    let at = products.into_iter().find(|&product| may_fold_inexactly(host, product))?;
+    Some(Doubt { why: "both factors of a product may become constants", at })
+}
+
+fn may_fold_inexactly(host: Host, product: Value) -> bool {
+    let factors = product.operands();
+    let Some(factors) = folded(host, factors[0], DEPTH).zip(folded(host, factors[1], DEPTH)) else { return false };
+    match factors {
+        (Constant::Known(0.0), _) | (_, Constant::Known(0.0)) => false,
+        (Constant::Known(a), Constant::Known(b)) if product.scalar() == Some(Scalar::F32) => {
+            f64::from((a * b) as f32) != a * b
+        }
+        (Constant::Known(a), Constant::Known(b)) => a.mul_add(b, -(a * b)) != 0.0,
+        _ => true,
+    }
+}
+
+/// What a value folds to, up to its sign, in a copy of a first iteration or in a loop that is unrolled completely.
+fn folded(host: Host, value: Value, depth: u32) -> Option<Constant> {
+    if let Some((scalar, bits)) = value.scalar().zip(value.constant_bits()) {
+        let number = if scalar.is_float() { fold::float(scalar, bits) } else { scalar.signed(bits) as f64 };
+        return Some(Constant::Known(number));
+    }
+    if value.is_constant_global() {
+        return Some(Constant::Unknown);
+    }
+    let depth = depth.checked_sub(1)?;
+    if let Some(lp) = carrying_loop(host, value) {
+        let first = folded(host, value.incoming_from(lp.ends()?.0), depth)?;
+        let is_short = host.expected_trips(lp).is_some_and(|trips| trips <= MOST_UNROLLED_TRIPS);
+        return Some(if is_short && host.is_induction(value) { Constant::Unknown } else { first });
+    }
+    let mut operands = value.operands();
+    if value.opcode() == "call" {
+        operands.pop();
+    } else if value.opcode() == "phi" && operands.len() > 1 {
+        // A join is a constant only if a branch that leads to it is decided.
+        operands.push(value.incoming().into_iter().find_map(|(from, _)| from.condition())?);
+    }
+    let operands: Vec<_> = operands.into_iter().map(|operand| folded(host, operand, depth)).collect::<Option<_>>()?;
+    match (&*value.opcode(), &operands[..]) {
+        (_, []) | ("alloca", _) => None,
+        ("fneg" | "fpext" | "sext", &[operand]) => Some(operand),
+        ("sitofp" | "uitofp" | "zext" | "trunc", &[Constant::Known(number @ (0.0 | 1.0))]) => {
+            Some(Constant::Known(number))
+        }
+        _ => Some(Constant::Unknown),
+    }
+}

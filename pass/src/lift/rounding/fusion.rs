@@ -1,0 +1,212 @@
+//! Which product the back end fuses into a sum, and whether the passes before it could change that.
+//!
+//! It sees one block at a time, and fuses only a product that has no other use. So in
+//! `y(i) = p + s; p = a(i) * c(i)` the product is rounded, unless the loop is unrolled first.
+
+use std::iter::successors;
+
+use itertools::Itertools;
+use lanejam_plan::ir::fold;
+
+use super::{Doubt, carrying_loop};
+use crate::llvm::host::{Host, Loop};
+use crate::llvm::value::Value;
+
+/// LLVM unrolls no longer scalar loop completely.
+const MOST_UNROLLED_TRIPS: u32 = 128;
+
+/// How many operations are looked through; the back end's limit is six.
+const DEPTH: u32 = 6;
+
+/// A product that the back end can fuse into a sum.
+#[derive(Clone, Copy)]
+pub struct Term {
+    /// Which operand of the sum it is.
+    pub side: usize,
+    pub product: Value,
+    pub is_negated: bool,
+}
+
+fn is_sum(value: Value) -> bool {
+    matches!(&*value.opcode(), "fadd" | "fsub") && value.may_contract()
+}
+
+fn is_product(value: Value) -> bool {
+    value.opcode() == "fmul" && value.may_contract()
+}
+
+/// The products that the back end can fuse into this instruction. It takes the first.
+pub fn terms(sum: Value) -> Vec<Term> {
+    let is_own = |value: Value| value.block() == sum.block() && value.users().count() == 1;
+    let term = |(side, operand): (usize, Value)| {
+        let is_negated = operand.opcode() == "fneg" && is_own(operand);
+        let product = if is_negated { operand.operands()[0] } else { operand };
+        (is_product(product) && is_own(product)).then_some(Term { side, product, is_negated })
+    };
+    if is_sum(sum) { sum.operands().into_iter().enumerate().filter_map(term).collect() } else { Vec::new() }
+}
+
+pub(super) fn doubt(host: Host, instruction: Value) -> Option<Doubt> {
+    let why = if is_product(instruction) {
+        doubt_about_product(host, instruction)
+    } else {
+        doubt_about_sum(host, instruction)
+    };
+    why.map(|why| Doubt { why, at: instruction })
+}
+
+fn doubt_about_sum(host: Host, sum: Value) -> Option<&'static str> {
+    let terms = terms(sum);
+    if terms.iter().any(|term| may_be_parted(term.product, sum)) {
+        return Some("a branch may come between a product and its sum");
+    }
+    let lp = sum.block().and_then(|block| host.loop_of(block));
+    if lp.is_some_and(|lp| terms.iter().any(|term| may_be_hoisted(lp, term.product, DEPTH))) {
+        return Some("a product may be moved out of its loop");
+    }
+    if lp.is_some_and(|lp| terms.iter().any(|term| is_made_again(host, lp, term.product))) {
+        return Some("a product is made again in a later iteration, and the two may be merged");
+    }
+    if terms.len() == 2 && may_be_rewritten(sum, terms[0]) {
+        return Some("a sum has two products, and either may be the one that is fused");
+    }
+    None
+}
+
+fn doubt_about_product(host: Host, product: Value) -> Option<&'static str> {
+    let readers = product.users().flat_map(|user| user.users().filter(move |_| user.opcode() == "fneg").chain([user]));
+    let is_fused = readers.flat_map(terms).any(|term| term.product == product);
+    (!is_fused && may_meet_sum(host, product, DEPTH))
+        .then_some("a product may meet its sum once the loop is unrolled or vectorized")
+}
+
+/// Whether the preparation for the back end may split the block between the two.
+fn may_be_parted(product: Value, sum: Value) -> bool {
+    let block = sum.block().expect("a sum is in a block");
+    let mut between = block.instructions().skip_while(|&other| other != product).take_while(|&other| other != sum);
+    between.any(may_become_branch)
+}
+
+fn divides_integers(value: Value) -> bool {
+    matches!(&*value.opcode(), "sdiv" | "udiv" | "srem" | "urem")
+}
+
+/// A select that can skip a slow operation does, and so do `sqrt` with `errno` and division with a fast path.
+pub fn may_become_branch(instruction: Value) -> bool {
+    let is_slow = |arm: Value| {
+        let is_quick_call = matches!(&*arm.intrinsic(), "llvm.fabs" | "llvm.fmuladd" | "llvm.fma" | "llvm.copysign");
+        divides_integers(arm) || arm.opcode() == "fdiv" || arm.opcode() == "call" && !is_quick_call
+    };
+    let skips_work = |select: Value| {
+        select.opcode() == "select"
+            && (select.has_profile()
+                || select.operands()[1..].iter().any(|&arm| is_slow(arm) && arm.users().count() == 1))
+    };
+    match &*instruction.opcode() {
+        // Selects on one condition share a branch.
+        "select" => instruction.operands()[0].users().any(skips_work),
+        "call" => matches!(&*instruction.intrinsic(), "" | "llvm.ctlz" | "llvm.cttz"),
+        _ => divides_integers(instruction) && instruction.operands()[1].constant_bits().is_none(),
+    }
+}
+
+/// Whether only a store that might alias keeps a value in its loop. The vectorizer's checks remove that obstacle.
+fn may_be_hoisted(lp: Loop, value: Value, depth: u32) -> bool {
+    if value.block().is_none_or(|block| !lp.contains(block)) {
+        return true;
+    }
+    depth > 0
+        && value.opcode() != "phi"
+        && value.operands().iter().all(|&operand| may_be_hoisted(lp, operand, depth - 1))
+}
+
+/// In `w * a(i - 1) + w * a(i + 1)`, an unrolled loop has each product twice. Merged, it has two uses.
+fn is_made_again(host: Host, lp: Loop, product: Value) -> bool {
+    let block = product.block().expect("a product is in a block");
+    let mut others = block.instructions().filter(|&other| other != product && other.opcode() == "fmul");
+    others.any(|other| may_recur(host, lp, [product, other], DEPTH))
+}
+
+/// Whether one value may be what the other is in another iteration.
+fn may_recur(host: Host, lp: Loop, [a, b]: [Value; 2], depth: u32) -> bool {
+    if a == b {
+        return may_be_hoisted(lp, a, DEPTH);
+    }
+    let [a, b] = [a, b].map(|value| undelayed(host, lp, value));
+    if a == b {
+        return true;
+    }
+    if depth == 0
+        || a.opcode() != b.opcode()
+        || [a, b].iter().any(|value| value.block().is_none_or(|at| !lp.contains(at)))
+    {
+        return false;
+    }
+    let all_recur = |others: &[Value]| {
+        a.operands().iter().zip(others).all(|(&one, &other)| may_recur(host, lp, [one, other], depth - 1))
+    };
+    let operands = b.operands();
+    match &*a.opcode() {
+        "load" => host.distance(a, b).is_some() && !may_be_hoisted(lp, a, DEPTH),
+        "fadd" | "fmul" => all_recur(&operands) || all_recur(&[operands[1], operands[0]]),
+        _ => all_recur(&operands),
+    }
+}
+
+/// What a carried value was in the iteration that computed it.
+fn undelayed(host: Host, lp: Loop, value: Value) -> Value {
+    let earlier = |&value: &Value| {
+        let (_, latch) = carrying_loop(host, value).filter(|&own| own == lp)?.ends()?;
+        Some(value.incoming_from(latch))
+    };
+    successors(Some(value), earlier).take(lanejam_plan::MOST_CARRIED).last().unwrap_or(value)
+}
+
+/// Whether the back end may rewrite the first of two products, as it does `-a * b + c * d` into `c * d - a * b`,
+/// and `2 * a` into `a + a`, before it fuses.
+fn may_be_rewritten(sum: Value, first: Term) -> bool {
+    let is_two = |factor: Value| {
+        let number = factor.scalar().zip(factor.constant_bits()).map(|(scalar, bits)| fold::float(scalar, bits));
+        number.is_some_and(|number| number.abs() == 2.0)
+    };
+    first.is_negated
+        || first.product.operands().into_iter().any(is_two)
+        || sum.opcode() == "fadd" && has_negation(first.product, DEPTH)
+}
+
+fn has_negation(value: Value, depth: u32) -> bool {
+    let within = |operand: Value| operand.block() == value.block() && has_negation(operand, depth - 1);
+    match &*value.opcode() {
+        "fneg" => true,
+        "fmul" | "fdiv" | "fpext" | "fptrunc" => depth > 0 && value.operands().into_iter().any(within),
+        _ => false,
+    }
+}
+
+/// Whether a sum may become the only reader of a value, in its block.
+fn may_meet_sum(host: Host, value: Value, depth: u32) -> bool {
+    let loop_of = |value: Value| value.block().and_then(|block| host.loop_of(block));
+    let is_short = |lp: Loop| host.expected_trips(lp).is_some_and(|trips| trips <= MOST_UNROLLED_TRIPS);
+    let own_loop = loop_of(value);
+    let is_after_loop = |user: &Value| own_loop.zip(user.block()).is_some_and(|(lp, block)| !lp.contains(block));
+    // Of the copies in an unrolled loop, only the last is read after it.
+    let (after, within): (Vec<_>, Vec<_>) = value.users().partition(is_after_loop);
+    let readers = if within.is_empty() && own_loop.is_some_and(is_short) { after } else { within };
+    let Ok(reader) = readers.into_iter().exactly_one() else { return false };
+    if is_sum(reader) {
+        return loop_of(reader) == own_loop;
+    }
+    let may_vanish = match (&*reader.opcode(), carrying_loop(host, reader)) {
+        (_, Some(lp)) => own_loop == Some(lp) || is_short(lp),
+        ("fneg", _) => true,
+        ("phi", _) if reader.operands().len() == 1 => true,
+        // With mask registers, `s + (c ? p : 0)` becomes a masked multiply-add.
+        ("phi" | "select", _) => host.has_feature("avx512f") && reader.operands().into_iter().any(is_zero),
+        _ => false,
+    };
+    may_vanish && (depth == 0 || may_meet_sum(host, reader, depth - 1))
+}
+
+fn is_zero(value: Value) -> bool {
+    value.scalar().zip(value.constant_bits()).is_some_and(|(scalar, bits)| fold::float(scalar, bits) == 0.0)
+}

@@ -1,0 +1,87 @@
+//! Decides whether the bits that stock LLVM will give a region are known now.
+//!
+//! `y[i] = a * b + c` is rounded once if the back end fuses it and twice if not, and the back end runs after the
+//! vectorizers and the unroller. The lifter can match it only where those passes cannot change its choice:
+//!
+//! | Shape | Is | Provided that | See |
+//! |---|---|---|---|
+//! | `llvm.fmuladd`, as C has by default | fused | its factors never become constants | `folding` |
+//! | a sum with a product that is in its block and has no other use | fused | the same, and the two stay together | `fusion` |
+//! | a sum of two such products | fused with the first | nothing can swap them | `fusion`, `packing` |
+//! | any other product | rounded | it cannot become one of those | `fusion` |
+//!
+//! Every instruction is judged, lifted or not, since the copies of the original loop must round as it does.
+
+mod folding;
+pub mod fusion;
+mod packing;
+
+use lanejam_plan::Refusal;
+
+use super::{Lifter, intrinsics};
+use crate::llvm::host::{Host, Loop};
+use crate::llvm::value::Value;
+
+/// An instruction whose rounding LLVM has yet to settle.
+struct Doubt {
+    why: &'static str,
+    at: Value,
+}
+
+/// Whether the back end has fused multiply-adds for this function.
+pub fn has_fma(host: Host) -> bool {
+    host.has_feature("fma") || host.has_feature("fma4")
+}
+
+/// Whether the back end could fuse this instruction, or one with it, if the target let it.
+pub fn multiplies_floats(instruction: Value) -> bool {
+    instruction.opcode() == "fmul" || instruction.intrinsic() == "llvm.fmuladd"
+}
+
+/// The loop that carries this value, if it is a phi in a loop's header.
+fn carrying_loop(host: Host, value: Value) -> Option<Loop> {
+    let block = value.block().filter(|_| value.opcode() == "phi")?;
+    host.loop_of(block).filter(|lp| lp.header() == block)
+}
+
+/// Whether a pragma such as `omp simd` lets LLVM regroup the sum or product that this phi carries.
+fn is_regrouped_by_pragma(host: Host, phi: Value) -> bool {
+    let Some(lp) = carrying_loop(host, phi).filter(|_| phi.is_float()) else { return false };
+    let is_requested = lp.option("llvm.loop.vectorize.enable") == Some(1)
+        || lp.option("llvm.loop.vectorize.width").is_some_and(|width| width > 1);
+    let accumulates = |user: Value| matches!(&*user.opcode(), "fadd" | "fsub") || multiplies_floats(user);
+    is_requested && phi.users().any(accumulates)
+}
+
+impl Lifter<'_> {
+    pub(super) fn check_rounding(&mut self, instructions: &[Value]) -> Result<(), Refusal> {
+        let host = self.host;
+        let is_inexact_call = |call: Value| call.opcode() == "call" && !intrinsics::is_known(&call.intrinsic());
+        if instructions.iter().any(|&call| is_inexact_call(call) && host.has_vector_variant(call)) {
+            return Err(Refusal::Disabled(
+                "LLVM may replace one of its calls by a vector library's, with other results",
+            ));
+        }
+        // The source leaves the bits open.
+        if instructions.iter().any(|instruction| instruction.may_reassociate()) {
+            return Ok(());
+        }
+        if instructions.iter().any(|&phi| is_regrouped_by_pragma(host, phi)) {
+            return Err(Refusal::Disabled("a pragma lets LLVM regroup one of its sums, with other results"));
+        }
+        if !self.has_fma {
+            return Ok(());
+        }
+        // A product just above the region may be the first value of a sum within it.
+        let above = self.region.preheader.instructions();
+        let doubt = above
+            .chain(instructions.iter().copied())
+            .find_map(|instruction| fusion::doubt(host, instruction))
+            .or_else(|| instructions.iter().find_map(|&instruction| folding::doubt(host, instruction)))
+            .or_else(|| packing::doubt(host, self.region));
+        match doubt {
+            Some(Doubt { why, at }) => Err(Refusal::UncertainRounding { why, at: self.origin(at) }),
+            None => Ok(()),
+        }
+    }
+}
