@@ -12,7 +12,6 @@ use lanejam_plan::{Explanation, Note, Refusal};
 use crate::emit::Version;
 use crate::lift::Links;
 use crate::llvm::host::{Host, Loop};
-use crate::llvm::value::Value;
 
 pub struct Subject<'a> {
     pub function: &'a str,
@@ -28,17 +27,15 @@ pub struct Reporter {
 }
 
 impl Subject<'_> {
-    fn instruction(&self, origin: Origin) -> Value {
-        self.links.origins[origin.0 as usize]
-    }
-
     fn known_name(&self, origin: Origin) -> Option<String> {
-        Some(self.instruction(origin).source_name()).filter(|name| !name.is_empty()).map(|name| format!("`{name}`"))
+        Some(self.links.instruction(origin).source_name())
+            .filter(|name| !name.is_empty())
+            .map(|name| format!("`{name}`"))
     }
 
     /// Names need `-g`; without it, the kind of thing and its line have to do.
     fn name(&self, origin: Origin) -> String {
-        let instruction = self.instruction(origin);
+        let instruction = self.links.instruction(origin);
         let thing = match &*instruction.opcode() {
             "load" | "store" => "an array",
             "call" | "invoke" => "a function through a pointer",
@@ -103,13 +100,14 @@ impl Reporter {
         let advice = refusal.advice().map(str::to_owned);
         let way_out = advice.as_ref().map_or(String::new(), |advice| format!("; {advice}"));
         self.host.remark(subject.lp, false, &format!("left as it is: {obstacle}{way_out}"));
-        let culprit = refusal.culprit().and_then(|origin| subject.instruction(origin).place());
+        let culprit = refusal.culprit().and_then(|origin| subject.links.instruction(origin).place());
         self.record(subject, Outcome::Refused { kind: refusal.kind().to_owned(), obstacle, advice, culprit });
     }
 
     fn record(&self, subject: &Subject, outcome: Outcome) {
         let Some(path) = &self.records else { return };
-        let (function, explanation) = (subject.function.to_owned(), subject.explained());
+        let function = subject.function.to_owned();
+        let explanation = subject.explained();
         let record = Record { function, number: subject.number, place: subject.lp.place(), outcome, explanation };
         // One write of a whole line, so that parallel compilers can share the file.
         let line = serde_json::to_string(&record).expect("a record is plain data") + "\n";

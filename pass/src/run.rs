@@ -41,7 +41,8 @@ pub fn run(host: Host, option_strings: &[Cow<str>]) -> bool {
     let Some(options) = read_options(host, option_strings) else { return false };
     let outermost = host.loops_in(None);
     let Some(machine) = outermost.first().and_then(|_| Machine::of(host, &options)) else { return false };
-    let (name, reporter) = (host.function.symbol(), Reporter::new(host));
+    let name = host.function.symbol();
+    let reporter = Reporter::new(host);
     let mut run = Run { host, options: &options, machine, name, numbers: FxHashMap::default(), reporter, jobs: vec![] };
     run.number(&outermost);
     run.visit(&outermost);
@@ -105,15 +106,18 @@ impl Run<'_> {
             }
         }
         for &lp in siblings.iter().filter(|lp| !fused.contains(lp)) {
-            let region = self.is_open(lp).then(|| Region::new(self.host, &[lp], &[])).flatten();
-            if !region.is_some_and(|region| self.attempt(&region)) {
+            let is_taken =
+                self.is_open(lp) && Region::new(self.host, &[lp], &[]).is_some_and(|region| self.attempt(&region));
+            if !is_taken {
                 self.visit(&self.host.loops_in(Some(lp)));
             }
         }
     }
 
     fn attempt(&mut self, region: &Region) -> bool {
-        let (lp, mut links, mut explanation) = (region.loops[0], Links::default(), Vec::new());
+        let lp = region.loops[0];
+        let mut links = Links::default();
+        let mut explanation = Vec::new();
         let number = self.numbers[&lp];
         let planned = self.guarded(Stage::Planning, || {
             if self.jobs.len() == MOST_PER_FUNCTION {
@@ -135,7 +139,9 @@ impl Run<'_> {
         };
         let subject = Subject { function: &self.name, number, lp, links: &links, explanation: &explanation };
         if self.options.print {
-            subject.explained().iter().for_each(|line| eprintln!("{line}"));
+            for line in subject.explained() {
+                eprintln!("{line}");
+            }
         }
         match planned.and_then(|versions| self.count_against_limit().map(|()| versions)) {
             Ok(versions) => {
@@ -165,7 +171,7 @@ impl Run<'_> {
 
     fn count_against_limit(&self) -> Result<(), Refusal> {
         let is_within = self.options.limit.is_none_or(|limit| TRANSFORMED.fetch_add(1, Ordering::Relaxed) < limit);
-        is_within.then_some(()).ok_or(Refusal::Disabled("the option limit has been reached"))
+        if is_within { Ok(()) } else { Err(Refusal::Disabled("the option limit has been reached")) }
     }
 
     fn versions(
@@ -177,7 +183,9 @@ impl Run<'_> {
         let mut plan_for = |target| {
             let mut planner = Planner::new(target, self.options, self.reporter.keeps_records());
             let plan = planner.plan(form);
-            planner.transcript.iter().for_each(|text| eprintln!("lanejam: in {}:\n{text}", self.name));
+            for text in &planner.transcript {
+                eprintln!("lanejam: in {}:\n{text}", self.name);
+            }
             *explanation = planner.explanation;
             plan
         };

@@ -5,6 +5,7 @@ mod cpu;
 mod memory;
 mod operations;
 mod outline;
+mod scalar;
 mod statements;
 
 use inkwell::basic_block::BasicBlock;

@@ -144,7 +144,8 @@ impl<'a> Emitter<'a, '_> {
     }
 
     pub(super) fn operation(&mut self, value: graph::Value) -> Emitted<BasicValueEnum<'a>> {
-        let (builder, &Node { ref op, ty, ref args }) = (&self.ir.builder, &self.graph[value]);
+        let builder = &self.ir.builder;
+        let Node { ref op, ty, ref args } = self.graph[value];
         let are_pointers = |at: usize| args[at..].iter().all(|arg| self.values[arg].is_pointer_value());
         match *op {
             Op::Offset => {
@@ -155,7 +156,8 @@ impl<'a> Emitter<'a, '_> {
             }
             _ => {}
         }
-        let (numbers, result): (Vec<_>, _) = (args.iter().map(|&arg| self.number(arg)).try_collect()?, self.ty(ty));
+        let numbers: Vec<_> = args.iter().map(|&arg| self.number(arg)).try_collect()?;
+        let result = self.ty(ty);
         Ok(match *op {
             Op::Const(bits) => self.splat_constant(ty, bits)?,
             Op::Lanes(ref lanes) => self.constant(ty, lanes.iter().copied())?,
@@ -221,7 +223,9 @@ impl<'a> Emitter<'a, '_> {
     ) -> Emitted<BasicValueEnum<'a>> {
         let builder = &self.ir.builder;
         if op.divides_integers() && constant.is_none_or(|divisor| divisor == 0 || divisor == -1) {
-            (a, b) = (self.ir.freeze(a), self.ir.freeze(b));
+            // A lane that the source would skip must not trap.
+            a = self.ir.freeze(a);
+            b = self.ir.freeze(b);
             let equals = |value, bits| self.compare(Compare::Equal, value, self.splat_constant(ty, bits)?);
             let mut traps = equals(b, 0)?;
             if matches!(op, Binary::SDiv | Binary::SRem) {
@@ -262,8 +266,8 @@ impl<'a> Emitter<'a, '_> {
         values: BasicValueEnum<'a>,
         sources: BasicValueEnum<'a>,
     ) -> Emitted<BasicValueEnum<'a>> {
-        let (builder, limit) =
-            (&self.ir.builder, self.splat_constant(ty.scalar.as_integer().lanes(ty.lanes), (ty.lanes - 1).into())?);
+        let builder = &self.ir.builder;
+        let limit = self.splat_constant(ty.scalar.as_integer().lanes(ty.lanes), (ty.lanes - 1).into())?;
         let sources = builder.build_binop(InstructionOpcode::And, sources, limit, "")?.into_vector_value();
         let lanes = (0..ty.lanes).map(|lane| {
             let source = builder.build_extract_element(sources, self.index(lane), "")?;

@@ -1,38 +1,46 @@
-//! Emits control flow, variables, and the copy of the original loop.
+//! Emits control flow and variables.
 
 use inkwell::IntPredicate;
 use inkwell::basic_block::BasicBlock;
 use inkwell::values::{BasicValueEnum, InstructionValue};
-use itertools::Itertools;
-use lanejam_plan::ir::form::Origin;
-use lanejam_plan::ir::graph;
 use lanejam_plan::ir::program::{self, Statement, Variable};
 
 use super::outline::Outline;
 use super::{DONE, Emitted, Emitter, cpu};
-use crate::llvm::value::{Block, Value};
+use crate::llvm::value::Block;
+
+/// Weights of a branch that is taken and not taken.
+const LIKELY: [u64; 2] = [200, 1];
+const UNLIKELY: [u64; 2] = [1, 40];
+
+/// A block that runs less often than this is laid out away from the rest.
+const RARE: f64 = 0.1;
 
 /// Keeps this pass, the vectorizer and the unroller off the loop that has this latch.
-fn seal(latch: Block) {
+pub(super) fn seal(latch: Block) {
     for option in [DONE, "llvm.loop.isvectorized", "llvm.loop.unroll.disable"] {
         latch.set_loop_option(option, 1, option);
     }
 }
 
 impl<'a> Emitter<'a, '_> {
-    fn new_block(&mut self) -> BasicBlock<'a> {
+    pub(super) fn new_block(&mut self) -> BasicBlock<'a> {
         let block = self.ir.context.prepend_basic_block(self.resume, "lanejam");
-        self.outlined.iter_mut().for_each(|blocks| blocks.push(Block::of(block)));
+        if let Some(blocks) = &mut self.outlined {
+            blocks.push(Block::of(block));
+        }
         block
     }
 
-    fn current(&self) -> Block {
+    pub(super) fn current(&self) -> Block {
         Block::of(self.ir.builder.get_insert_block().expect("the builder has a position"))
     }
 
     /// Returns whether control can reach the end.
     pub(super) fn statements(&mut self, statements: &[Statement]) -> Emitted<bool> {
-        let (builder, was_outlined, mut falls_through) = (&self.ir.builder, self.outlined.is_some(), true);
+        let builder = &self.ir.builder;
+        let was_outlined = self.outlined.is_some();
+        let mut falls_through = true;
         for statement in statements {
             match *statement {
                 Statement::Compute(value) => {
@@ -54,12 +62,17 @@ impl<'a> Emitter<'a, '_> {
                 Statement::Scalar { iterations, ref witnesses } => self.scalar_run(iterations, witnesses)?,
                 Statement::Dispatch => self.dispatch()?,
                 Statement::Decline => {
-                    falls_through = builder.build_unconditional_branch(self.declined).map(|_| false)?
+                    builder.build_unconditional_branch(self.declined)?;
+                    falls_through = false;
                 }
                 Statement::Break(label) => {
-                    falls_through = builder.build_unconditional_branch(self.ends[&label]).map(|_| false)?
+                    builder.build_unconditional_branch(self.ends[&label])?;
+                    falls_through = false;
                 }
-                Statement::Finish => falls_through = self.finish().map(|()| false)?,
+                Statement::Finish => {
+                    self.finish()?;
+                    falls_through = false;
+                }
                 _ => self.memory(statement)?,
             }
             if !falls_through {
@@ -73,24 +86,27 @@ impl<'a> Emitter<'a, '_> {
     }
 
     /// The original loop's state keeps its own type, so that a pointer stays one.
-    fn get(&self, variable: Variable, ty: inkwell::types::BasicTypeEnum<'a>) -> Emitted<BasicValueEnum<'a>> {
+    pub(super) fn get(&self, variable: Variable, ty: inkwell::types::BasicTypeEnum<'a>) -> Emitted<BasicValueEnum<'a>> {
         let ty = self.job.links.state.get(variable.0 as usize).map_or(ty, |phi| phi.basic().get_type());
         self.ir.builder.build_load(ty, self.variables[variable.0 as usize], "")
     }
 
     /// Returns whether control can reach what follows the block.
     fn block(&mut self, block: &program::Block) -> Emitted<bool> {
-        let (builder, body, end) = (&self.ir.builder, self.new_block(), self.new_block());
+        let builder = &self.ir.builder;
+        let body = self.new_block();
+        let end = self.new_block();
         self.ends.insert(block.label, end);
         if self.graph.is_true(block.when) {
             builder.build_unconditional_branch(body)?;
         } else {
             let branch = builder.build_conditional_branch(self.number(block.when)?.into_int_value(), body, end)?;
-            if self.outlined.is_none() {
+            let declines = matches!(block.body.last(), Some(Statement::Decline));
+            if declines && self.outlined.is_none() {
                 // The original loop keeps its place and its registers if it is the likely way.
-                self.weigh(branch, [200, 1]);
-            } else if !block.repeats && block.frequency < 0.1 {
-                self.weigh(branch, [1, 40]);
+                self.weigh(branch, LIKELY);
+            } else if !block.repeats && block.frequency < RARE {
+                self.weigh(branch, UNLIKELY);
             }
         }
         builder.position_at_end(body);
@@ -104,7 +120,9 @@ impl<'a> Emitter<'a, '_> {
         if Block::of(end).predecessors() > 0 {
             return Ok(true);
         }
-        self.outlined.iter_mut().for_each(|blocks| blocks.retain(|&block| block != Block::of(end)));
+        if let Some(blocks) = &mut self.outlined {
+            blocks.retain(|&block| block != Block::of(end));
+        }
         builder.build_unreachable().map(|_| false)
     }
 
@@ -116,7 +134,8 @@ impl<'a> Emitter<'a, '_> {
     }
 
     fn dispatch(&mut self) -> Emitted {
-        let (builder, found) = (&self.ir.builder, self.level.map(|_| cpu::level(self.ir, self.resume)).transpose()?);
+        let builder = &self.ir.builder;
+        let found = self.level.map(|_| cpu::level(self.ir, self.resume)).transpose()?;
         self.outlined = Some(Vec::new());
         let supported = self.new_block();
         let Some((found, level)) = found.zip(self.level) else {
@@ -135,7 +154,8 @@ impl<'a> Emitter<'a, '_> {
     }
 
     fn finish(&mut self) -> Emitted {
-        let (region, state) = (&self.job.region, &self.job.links.state);
+        let region = &self.job.region;
+        let state = &self.job.links.state;
         let exit = region.exit.expect("only a loop with an exit can finish");
         for phi in exit.phis() {
             let last = phi.incoming_from(region.latch);
@@ -146,53 +166,5 @@ impl<'a> Emitter<'a, '_> {
             phi.add_incoming(self.current(), value);
         }
         self.ir.builder.build_unconditional_branch(exit.basic()).map(drop)
-    }
-
-    fn scalar_run(&mut self, iterations: graph::Value, witnesses: &[(Origin, Variable, graph::Value)]) -> Emitted {
-        let (ir, builder, region, state) = (self.ir, &self.ir.builder, &self.job.region, &self.job.links.state);
-        let (entry, count) = (self.current(), self.number(iterations)?.into_int_value());
-        let nexts = state.iter().map(|phi| phi.incoming_from(region.latch));
-        let watched = witnesses.iter().map(|witness| self.job.links.origins[witness.0.0 as usize]);
-        let mut copies =
-            state.iter().copied().chain(nexts).chain(watched).chain([region.latch.terminator()]).collect_vec();
-        let blocks = ir.copy_loop(&region.blocks, Block::of(self.declined), entry, &mut copies);
-        self.outlined.iter_mut().for_each(|outlined| outlined.extend(&blocks));
-        let (phis, rest) = copies.split_at(state.len());
-        let (nexts, watched) = rest.split_at(state.len());
-        let (header, latch) = (blocks[0], copies[copies.len() - 1].block().expect("a terminator is in a block"));
-
-        let left = self.shared.variable(ir, count.get_type().into())?;
-        builder.build_store(left, count)?;
-        for (&phi, at) in phis.iter().zip(0..) {
-            phi.set_incoming(entry, self.get(Variable(at), phi.basic().get_type())?);
-        }
-        builder.build_unconditional_branch(header.basic())?;
-        for (access, &(_, seen, address)) in watched.iter().zip(witnesses) {
-            builder.position_before(&access.instruction());
-            let accessed = access.address().expect("a witness is a load or a store").basic().into_pointer_value();
-            let is_here = builder.build_int_compare(IntPredicate::EQ, accessed, self.pointer(address)?, "")?;
-            let seen = self.variables[seen.0 as usize];
-            let was_seen = builder.build_load(is_here.get_type(), seen, "")?.into_int_value();
-            builder.build_store(seen, builder.build_or(was_seen, is_here, "")?)?;
-        }
-
-        let (again, out) = (self.new_block(), self.new_block());
-        latch.divert(header, Block::of(again), Block::of(again));
-        builder.position_at_end(again);
-        ir.locate_at(region.latch.terminator());
-        let before = builder.build_load(count.get_type(), left, "")?.into_int_value();
-        let after = builder.build_int_sub(before, count.get_type().const_int(1, false), "")?;
-        builder.build_store(left, after)?;
-        builder.build_conditional_branch(
-            builder.build_int_compare(IntPredicate::NE, after, count.get_type().const_zero(), "")?,
-            header.basic(),
-            out,
-        )?;
-        seal(Block::of(again));
-        builder.position_at_end(out);
-        nexts
-            .iter()
-            .zip(&self.variables)
-            .try_for_each(|(next, &variable): (&Value, _)| builder.build_store(variable, next.basic()).map(drop))
     }
 }
