@@ -18,7 +18,7 @@ pub enum Refusal {
     AlreadyVector,
     #[error("LLVM has yet to decide how to round it: {why}")]
     UncertainRounding { why: &'static str, at: Origin },
-    #[error("the variable {{}} lives on the stack for a single iteration")]
+    #[error("{{}} lives on the stack for a single iteration")]
     Local(Origin),
     #[error("it calls {{}}, which may write memory, throw or not return")]
     Call(Origin),

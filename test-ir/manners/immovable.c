@@ -23,7 +23,7 @@ void use(int *);
 // The lifetime of `last` starts in the loop, and vector code would not start it.
 void outlives(int n, const int *restrict x, int *restrict y) {
   int sum = 0;
-  // CHECK: :[[@LINE+1]]:{{.*}} left as it is: {{.*}} lives on the stack for a single iteration
+  // CHECK: left as it is: {{.*}}`last` lives on the stack for a single iteration
   for (int i = 0;;) {
     int last[4];
     y[i] = sum += x[i];
