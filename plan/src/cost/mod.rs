@@ -2,7 +2,9 @@
 //!
 //! Nothing here bears on whether a plan is right.
 
+pub(crate) mod nest;
 pub mod operations;
 pub mod price;
 mod registers;
+pub(crate) mod traffic;
 pub mod work;

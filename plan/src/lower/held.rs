@@ -37,6 +37,8 @@ impl Held {
     }
 
     pub fn set(&self, b: &mut Builder, wide: &Wide) {
-        itertools::zip_eq(&self.variables, parts(wide)).for_each(|(&variable, &part)| b.set(variable, part));
+        for (&variable, &part) in itertools::zip_eq(&self.variables, parts(wide)) {
+            b.set(variable, part);
+        }
     }
 }

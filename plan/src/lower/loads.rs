@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::active::Predicate;
 use super::place::Place;
 use super::vectors::Span;
 use super::widen::{Lanes, Wide};
@@ -52,7 +53,8 @@ impl Builder {
     }
 
     pub fn crosses_page(&mut self, address: Value, bytes: u32) -> Value {
-        let (within, last) = (self.with(Binary::And, address, PAGE - 1), self.int(PAGE - bytes));
+        let within = self.with(Binary::And, address, PAGE - 1);
+        let last = self.int(PAGE - bytes);
         self.less(last, within)
     }
 
@@ -60,7 +62,8 @@ impl Builder {
     /// known to exist: at `address` itself if they share a page, and otherwise in a copy.
     pub fn readable_copy(&mut self, address: Value, scalar: Scalar, lanes: u32, bits: Value) -> Value {
         let bytes = scalar.lanes(lanes).bytes();
-        let (copy, any) = (self.buffer(bytes), self.nonzero(bits));
+        let copy = self.buffer(bytes);
+        let any = self.nonzero(bits);
         let chosen = self.select(any, address, copy);
         let from = self.variable(chosen);
         let crosses = self.crosses_page(address, bytes);
@@ -85,34 +88,37 @@ impl Builder {
 }
 
 impl Lanes<'_> {
-    /// With `exact`, not even the bytes between or beside the elements are read.
+    /// Loads for the active lanes. With `exact`, not even the bytes between or beside the elements are read.
     pub fn load(&mut self, b: &mut Builder, site: &Site, exact: bool) -> Wide {
         let Site { scalar, when, origin, .. } = *site;
         if !self.irregular_atoms(&site.address).is_empty() {
-            return self.gather(b, site);
+            return self.gather(b, site, &self.predicate(when));
         }
+        let predicate = self.predicate_of_regular_load(when);
         let place = self.place(b, &site.address, scalar);
-        let always = self.source.is_true(when);
         if place.stride.is_zero() {
-            let (wanted, address) = (self.any(b, when), place.lane(b, 0));
-            return Wide::Uniform(b.read_if(wanted, scalar, address, origin));
+            let is_wanted = predicate.any(self, b);
+            let address = place.lane(b, 0);
+            return Wide::Uniform(b.read_if(is_wanted, scalar, address, origin));
         }
+        let always = predicate.is_always(self);
         let record = place.stride.divide_exactly(scalar.bytes().into()).and_then(|elements| elements.as_constant());
         match record {
             Some(1 | -1) if always => self.load_neighbours(b, &place, Some(origin), |_, _, _| LoadKind::Plain),
             Some(1 | -1) if b.target.has_masked_access(scalar.lanes(self.width)) => {
                 self.load_neighbours(b, &place, Some(origin), |lanes, b, span| {
-                    let mask = lanes.vector(b, when, span);
+                    let mask = predicate.vector(lanes, b, span);
                     LoadKind::Masked(place.oriented(b, mask))
                 })
             }
             Some(1) if !exact => {
-                let (bits, address) = (self.bits(b, when), place.lane(b, 0));
+                let bits = predicate.bits(self, b);
+                let address = place.lane(b, 0);
                 let from = b.readable_copy(address, scalar, self.width, bits);
                 self.load_within_page(b, &Place::row(from, scalar))
             }
             Some(length @ 2..=LONGEST_RECORD) if always && !exact => self.load_field(b, &place, length as u32),
-            _ => self.gather(b, site),
+            _ => self.gather(b, site, &predicate),
         }
     }
 
@@ -166,10 +172,10 @@ impl Lanes<'_> {
         spans.into_iter().map(piece).collect_vec().into()
     }
 
-    fn gather(&mut self, b: &mut Builder, site: &Site) -> Wide {
+    fn gather(&mut self, b: &mut Builder, site: &Site, predicate: &Predicate) -> Wide {
         let addresses = self.addresses(b, &site.address, site.scalar);
         let element = |(address, lane)| {
-            let wanted = self.lane(b, site.when, lane);
+            let wanted = predicate.lane(self, b, lane);
             b.read_if(wanted, site.scalar, address, site.origin)
         };
         let elements = addresses.into_iter().zip(0..).map(element).collect_vec();

@@ -1,5 +1,6 @@
 //! From the form's scalar operations to vector code.
 
+mod active;
 pub mod bits;
 pub mod calls;
 pub mod clamp;

@@ -95,6 +95,11 @@ impl Lanes<'_> {
         address.atoms().unique().filter(|&atom| Some(atom) != self.lane_counter && self.varies(atom)).collect()
     }
 
+    /// `None` if the address has irregular atoms.
+    pub fn regular_place(&mut self, b: &mut Builder, address: &Poly, scalar: Scalar) -> Option<Place> {
+        self.irregular_atoms(address).is_empty().then(|| self.place(b, address, scalar))
+    }
+
     /// The place of an address that has no irregular atoms.
     pub fn place(&mut self, b: &mut Builder, address: &Poly, scalar: Scalar) -> Place {
         // In `to + (cursor - from)` nothing says which pointer the address belongs to.

@@ -1,48 +1,72 @@
-//! Stores for all lanes of a step. No byte is written that the source does not write.
+//! Stores for the active lanes of a step. No byte is written that the source does not write.
 
-use itertools::Itertools;
-
+use super::active::Predicate;
 use super::loads::Site;
+use super::place::Place;
 use super::widen::Lanes;
 use crate::ir::builder::Builder;
 use crate::ir::graph::Value;
-use crate::ir::program::Statement;
+use crate::ir::program::{LoadKind, Statement};
+
+/// How often a store is expected to be made if all lanes share its condition.
+const EVEN_ODDS: f64 = 0.5;
 
 impl Lanes<'_> {
     /// Stores register-sized pieces. Lanes that share an address are written in order.
     pub fn store(&mut self, b: &mut Builder, site: &Site, pieces: &[Value]) {
-        let (always, origin) = (self.source.is_true(site.when), Some(site.origin));
-        let place = self.irregular_atoms(&site.address).is_empty().then(|| self.place(b, &site.address, site.scalar));
-        let is_whole = !self.varies(site.when);
-        match place {
-            Some(place) if self.width == 1 || place.direction().is_some() && is_whole => {
-                let when = self.scalar(b, site.when);
-                let spans = self.spans(b, site.scalar);
-                b.when(when, 0.5, |b| {
-                    for (span, &piece) in spans.into_iter().zip(pieces) {
-                        let (address, value) = (place.lowest(b, span), place.oriented(b, piece));
-                        b.store(address, value, origin);
-                    }
-                });
-            }
-            Some(place) if place.direction().is_some() && b.target.has_masked_access(site.scalar.lanes(self.width)) => {
-                for (span, &piece) in self.spans(b, site.scalar).into_iter().zip(pieces) {
-                    let (address, value) = (place.lowest(b, span), place.oriented(b, piece));
-                    let mask = self.vector(b, site.when, span);
-                    let mask = Some(place.oriented(b, mask));
-                    b.push(Statement::Store { address, value, mask, origin });
+        let predicate = self.predicate(site.when);
+        let place = self.regular_place(b, &site.address, site.scalar);
+        let Some(place) = place.filter(|place| self.width == 1 || place.direction().is_some()) else {
+            return self.scatter(b, site, pieces, &predicate);
+        };
+        // Before AVX-512, a masked store is slower than loading, blending and storing.
+        let may_blend = self.skips_only_finished() && !self.varies(site.when) && !b.target.avx512;
+        if may_blend || !predicate.varies(self) {
+            self.store_whole(b, site, &place, pieces, &predicate);
+        } else if b.target.has_masked_access(site.scalar.lanes(self.width)) {
+            self.store_masked(b, site, &place, pieces, &predicate);
+        } else {
+            self.scatter(b, site, pieces, &predicate);
+        }
+    }
+
+    /// Finished lanes get back what they hold. The loop itself has written them, so this invents no store.
+    fn store_whole(&mut self, b: &mut Builder, site: &Site, place: &Place, pieces: &[Value], predicate: &Predicate) {
+        let when = self.scalar(b, site.when);
+        b.when(when, EVEN_ODDS, |b| {
+            for (span, &piece) in self.spans(b, site.scalar).into_iter().zip(pieces) {
+                let address = place.lowest(b, span);
+                let mut value = piece;
+                if predicate.varies(self) {
+                    let old = b.read(site.scalar, span.lanes, address, LoadKind::Plain, Some(site.origin));
+                    let old = place.oriented(b, old);
+                    let is_active = predicate.vector(self, b, span);
+                    value = b.select(is_active, piece, old);
                 }
+                let value = place.oriented(b, value);
+                b.store(address, value, Some(site.origin));
             }
-            _ => {
-                let lanes = b.lanes_of(pieces[0]);
-                let addresses = self.addresses(b, &site.address, site.scalar);
-                for (address, lane) in addresses.into_iter().zip(0..).collect_vec() {
-                    let wanted = self.lane(b, site.when, lane);
-                    let (address, value) =
-                        (b.address_if(wanted, address), b.extract(pieces[(lane / lanes) as usize], lane % lanes));
-                    b.store(address, value, origin.filter(|_| always));
-                }
-            }
+        });
+    }
+
+    fn store_masked(&mut self, b: &mut Builder, site: &Site, place: &Place, pieces: &[Value], predicate: &Predicate) {
+        for (span, &piece) in self.spans(b, site.scalar).into_iter().zip(pieces) {
+            let address = place.lowest(b, span);
+            let value = place.oriented(b, piece);
+            let mask = predicate.vector(self, b, span);
+            let mask = place.oriented(b, mask);
+            b.push(Statement::Store { address, value, mask: Some(mask), origin: Some(site.origin) });
+        }
+    }
+
+    fn scatter(&mut self, b: &mut Builder, site: &Site, pieces: &[Value], predicate: &Predicate) {
+        let origin = predicate.is_always(self).then_some(site.origin);
+        let lanes_per_piece = b.lanes_of(pieces[0]);
+        for (address, lane) in self.addresses(b, &site.address, site.scalar).into_iter().zip(0..) {
+            let is_wanted = predicate.lane(self, b, lane);
+            let address = b.address_if(is_wanted, address);
+            let value = b.extract(pieces[(lane / lanes_per_piece) as usize], lane % lanes_per_piece);
+            b.store(address, value, origin);
         }
     }
 }

@@ -6,6 +6,7 @@
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
+use super::active::Active;
 use super::masks::Mask;
 use super::vectors::Span;
 use crate::analysis::poly::Poly;
@@ -38,6 +39,8 @@ pub struct Lanes<'a> {
     pub width: u32,
     /// The counter that grows by one from lane to lane.
     pub lane_counter: Option<Value>,
+    /// The lanes whose loads, stores and calls count.
+    pub(super) active: Active,
     /// Each counter in the first lane, in terms of the program's values.
     counters: FxHashMap<Value, Poly>,
     /// The lane counter as a vector of each integer type, where the loop keeps one.
@@ -59,6 +62,7 @@ impl<'a> Lanes<'a> {
             closed_forms,
             width: 1,
             lane_counter: None,
+            active: Active::default(),
             counters: <_>::default(),
             ramps: <_>::default(),
             moves_by_tables: false,
@@ -76,6 +80,7 @@ impl<'a> Lanes<'a> {
         Self {
             width: self.width,
             lane_counter: self.lane_counter,
+            active: self.active.clone(),
             counters: self.counters.clone(),
             ramps: self.ramps.clone(),
             moves_by_tables: self.moves_by_tables,
@@ -389,8 +394,8 @@ impl<'a> Lanes<'a> {
         Mask { vector, bits: b.bits_in(bits, span) }
     }
 
-    /// Whether a condition holds in some lane.
-    pub fn any(&mut self, b: &mut Builder, value: Value) -> Value {
+    /// Whether a condition holds in some lane, active or not.
+    pub(super) fn in_some_lane(&mut self, b: &mut Builder, value: Value) -> Value {
         if !self.varies(value) {
             return self.scalar(b, value);
         }

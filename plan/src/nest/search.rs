@@ -1,140 +1,236 @@
-//! Finds the cheapest legal schedule by pricing the main loops of each.
+//! Finds the cheapest legal schedule, by emitting the main loops of each and pricing them.
+//!
+//! For each tree and each number of copies of the root, the inner loops are settled one at a time from the innermost
+//! outwards. Lanes on a loop replace all that was chosen inside it.
+
+use std::fmt;
 
 use itertools::Itertools;
+use lanejam_formats::Options;
 
-use super::generate::Generator;
-use super::schedule::{Mode, Schedule, Shape};
-use super::tree::{Counted, Facts};
+use super::context::Nest;
+use super::emit;
+use super::legal::{Checker, Legal};
+use super::loops::Loop;
+use super::schedule::{Mode, Schedule, vector_lanes};
+use super::tree::Tree;
+use crate::cost::nest as cost;
 use crate::cost::price::price;
-use crate::ir::form::Form;
-use crate::ir::graph::Reach;
+use crate::ir::form::JamHint;
+use crate::ir::graph::Value;
+use crate::refusal::Refusal;
 use crate::target::Target;
 
-/// The most operations, counting every copy and vector, that a main loop may grow to.
-const MOST_GROWTH: usize = 1200;
 /// A mask has to fit an integer.
 const MOST_LANES: u32 = 64;
-/// More copies or vectors mean more code and longer remainders, so they have to be this much faster.
-pub const MORE_MUST_GAIN: f64 = 1.03;
 
-#[derive(Clone)]
-pub struct Candidate {
-    pub schedule: Schedule,
+pub struct Candidate<'t> {
+    pub legal: Legal<'t>,
     pub cycles: f64,
 }
 
 pub struct Search<'a> {
-    pub facts: &'a mut Facts,
-    pub form: &'a Form,
-    pub shape: &'a mut Shape,
-    pub target: Target,
-    /// The only width to try, if one is asked for.
-    pub width: Option<u32>,
-    pub tried: Vec<Candidate>,
+    target: Target,
+    options: &'a Options,
+    /// Every schedule so far, with its cycles.
+    priced: Vec<(Schedule, f64)>,
 }
 
-/// The lanes of one vector of the loop's widest data.
-pub fn vector_lanes(facts: &Facts, lp: &Counted, target: Target) -> u32 {
-    let carried = lp.loops().into_iter().flat_map(|lp| &lp.carried).map(|carried| carried.next);
-    let values = facts.graph.cone(lp.touches().map(|touch| touch.value).chain(carried));
-    let data = values
-        .into_iter()
-        .map(|value| facts.graph.scalar(value))
-        .filter(|scalar| scalar.is_float() || scalar.bytes() < 8);
-    data.chain(lp.touches().map(|touch| touch.site.scalar)).map(|scalar| target.lanes(scalar)).min().unwrap_or(4)
+impl fmt::Display for Search<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let mut lines = self.priced.iter().map(|(schedule, cycles)| format!("{schedule:?}: {cycles:.0} cycles"));
+        f.write_str(&lines.join("\n"))
+    }
 }
 
-impl Search<'_> {
-    fn priced(&mut self, schedule: Schedule) -> Candidate {
-        if self.facts.graph.budget.check().is_err() {
-            return Candidate { schedule, cycles: f64::INFINITY };
-        }
-        let sketch = Generator::sketch(self.facts, self.shape, &schedule, self.target);
-        // The next candidate finds out if this was too much.
-        _ = self.facts.graph.budget.spend(sketch.graph.size().into());
-        self.tried.push(Candidate { cycles: price(&sketch, self.target), schedule });
-        self.tried[self.tried.len() - 1].clone()
+impl<'a> Search<'a> {
+    pub fn new(target: Target, options: &'a Options) -> Self {
+        Self { target, options, priced: Vec::new() }
     }
 
     /// What the nest costs once LLVM's own vectorizer has had its innermost loops.
-    pub fn stock(&mut self) -> f64 {
-        let (root, mut schedule) = (self.shape.root.clone(), Schedule::new());
-        for lp in root.loops().into_iter().filter(|lp| lp.is_innermost() && !lp.bulk) {
-            let (graph, lanes) = (&self.facts.graph, vector_lanes(self.facts, lp, self.target));
-            let is_simple = lp.carried.iter().all(|carried| {
-                let is_reduction = (self.form.regroups || !graph.scalar(carried.phi).is_float())
-                    && lp
-                        .touches()
-                        .all(|touch| !touch.is_store || !Reach::from([carried.phi]).includes(graph, touch.value));
-                let leaves = graph.leaves([carried.next]);
-                let is_alone = lp.carried.iter().all(|other| other.phi == carried.phi || !leaves.contains(&other.phi));
-                is_alone && is_reduction || !leaves.contains(&carried.phi)
-            });
-            let is_dense = lp.touches().all(|touch| {
-                touch.site.address.coefficient(lp.counter).as_constant().is_some_and(|stride| stride.abs() <= 32)
-            });
-            if is_dense && !lp.carried.is_empty() && is_simple {
-                schedule.insert(lp.counter, Mode::Stock(lanes));
-            } else if let Some(mode) = [(2 * lanes).min(MOST_LANES), lanes]
-                .map(Mode::Lanes)
-                .into_iter()
-                .find(|&mode| self.shape.check(self.facts, self.form, lp.counter, mode, 1).is_ok())
-            {
-                schedule.insert(lp.counter, mode);
+    pub fn price_stock(&mut self, nest: &mut Nest, tree: &Tree) -> Result<f64, Refusal> {
+        let mut checker = Checker::new(tree);
+        let mut vectorized = Legal::serial(tree);
+        for lp in tree.root.loops().into_iter().filter(|lp| lp.is_innermost() && !lp.bulk) {
+            let lanes = vector_lanes(nest, lp, self.target);
+            let modes = if cost::llvm_vectorizes_carried_values(nest, lp) {
+                vec![Mode::Stock(lanes)]
+            } else {
+                vec![Mode::Lanes((cost::STOCK_VECTORS * lanes).min(MOST_LANES)), Mode::Lanes(lanes)]
+            };
+            let schedules = modes.into_iter().map(|mode| with_mode(vectorized.schedule(), lp, mode));
+            if let Some(legal) = schedules.filter_map(|schedule| checker.check(nest, schedule).ok()).next() {
+                vectorized = legal;
             }
         }
-        let (vectorized, scalar) = (self.priced(schedule), self.priced(Schedule::new()));
-        vectorized.cycles.min(scalar.cycles)
+        let vectorized = self.price(nest, vectorized)?;
+        let scalar = self.price(nest, Legal::serial(tree))?;
+        Ok(vectorized.cycles.min(scalar.cycles))
     }
 
-    /// Settles the loops from the innermost outwards: lanes on a loop replace all that was chosen inside it.
-    pub fn best(&mut self, copies: u32, start: Option<Candidate>, loops: &[&Counted]) -> Option<Candidate> {
-        let root = self.shape.root.clone();
-        let size = self.facts.graph.cone(root.uses()).len();
-        if size * copies as usize > MOST_GROWTH && copies > 2 {
-            return None;
+    pub fn best<'t>(&mut self, nest: &mut Nest, trees: &'t [Tree]) -> Result<Candidate<'t>, Refusal> {
+        if !nest.form.is_run {
+            return self.best_for_root(nest, trees);
         }
-        let plain = Schedule::from_iter((copies > 1).then_some((root.counter, Mode::Copies(copies))));
-        let mut best = start.unwrap_or_else(|| self.priced(plain));
-        for lp in loops.iter().rev() {
-            let lanes = vector_lanes(self.facts, lp, self.target);
-            // Three vectors cannot be cut for elements of another size.
-            let mut data = self
-                .facts
-                .graph
-                .cone(lp.uses())
-                .into_iter()
-                .filter(|&value| self.facts.changes_in(lp, [value]) && !self.facts.twins.contains_key(&value));
-            let is_of_one_size = copies > 1
-                && !lp.is_innermost()
-                && data.all(|value| {
-                    let scalar = self.facts.graph.scalar(value);
-                    scalar.is_float() && self.target.lanes(scalar) == lanes
-                });
-            let vectors =
-                [1, 2, 3, 4, 8].into_iter().filter(|&vectors| vectors != 3 || is_of_one_size).filter(|&vectors| {
-                    vectors * copies <= self.target.registers()
-                        && size * (vectors * copies) as usize <= MOST_GROWTH.max(2 * size)
-                        && vectors * lanes <= MOST_LANES
-                });
-            let is_short = lp.trips.as_constant().is_some_and(|trips| trips < lanes.into());
-            let widths = self.width.or(lp.hints.width).map_or(
-                vectors.map(|vectors| vectors * lanes).chain(is_short.then_some(lanes / 2)).collect(),
-                |width| vec![width],
-            );
-            let across = (copies > 1 && copies.is_power_of_two()).then_some(Mode::Across);
-            let inside = lp.loops().iter().map(|inner| inner.counter).collect_vec();
-            for mode in widths.into_iter().map(Mode::Lanes).chain(across) {
-                if self.shape.check(self.facts, self.form, lp.counter, mode, copies).is_ok() {
-                    let mut schedule = best.schedule.clone();
-                    schedule.retain(|counter, _| !inside.contains(counter));
-                    schedule.insert(lp.counter, mode);
-                    let candidate = self.priced(schedule);
-                    let margin = if mode == Mode::Across { 1.0 } else { MORE_MUST_GAIN };
-                    best = if candidate.cycles * margin < best.cycles { candidate } else { best };
+        let fused = trees.first().ok_or(Refusal::NotCandidate)?;
+        let best = self.settle_inner_loops(nest, &mut Checker::new(fused), Legal::serial(fused), 1)?;
+        if best.legal.schedule().is_empty() { Err(Refusal::NotCandidate) } else { Ok(best) }
+    }
+
+    /// The best schedule that involves the root. If one that does not is as good, this refuses, and the inner loops are
+    /// then planned by themselves.
+    fn best_for_root<'t>(&mut self, nest: &mut Nest, trees: &'t [Tree]) -> Result<Candidate<'t>, Refusal> {
+        let source_root = &trees[0].root;
+        let must_jam =
+            self.asked_copies(source_root).is_some_and(|copies| copies > 1) || source_root.hints.jam == JamHint::Wanted;
+        let mut best = None;
+        let mut cycles_without_root = f64::INFINITY;
+        let mut obstacle = None;
+        for tree in trees.iter().filter(|tree| !must_jam || tree.is_root(source_root)) {
+            let mut checker = Checker::new(tree);
+            if !must_jam {
+                let without_root = self.settle_inner_loops(nest, &mut checker, Legal::serial(tree), 1)?;
+                cycles_without_root = cycles_without_root.min(without_root.cycles);
+                let in_lanes = self.settle_loop(nest, &mut checker, None, &tree.root, 1)?;
+                best = cheaper(best, in_lanes, cost::MORE_MUST_GAIN);
+            }
+            for copies in self.copies_to_try(source_root) {
+                match checker.check(nest, Schedule::from([(tree.root.counter, Mode::Copies(copies))])) {
+                    Ok(_) if !cost::may_copy(size(nest, tree), copies) => {}
+                    Ok(jammed) => {
+                        let jammed = self.settle_inner_loops(nest, &mut checker, jammed, copies)?;
+                        best = cheaper(best, Some(jammed), cost::MORE_MUST_GAIN);
+                    }
+                    Err(refusal) => {
+                        obstacle.get_or_insert(refusal);
+                        break;
+                    }
                 }
             }
         }
-        Some(best)
+        let best = best.ok_or(obstacle.unwrap_or(Refusal::NotCandidate))?;
+        if best.cycles * cost::MORE_MUST_GAIN > cycles_without_root && !self.options.force {
+            return Err(Refusal::NoGain(cycles_without_root / best.cycles));
+        }
+        Ok(best)
+    }
+
+    fn asked_copies(&self, root: &Loop) -> Option<u32> {
+        let asked = match root.hints.jam {
+            JamHint::Factor(copies) => copies.min(cost::MOST_COPIES),
+            _ => self.options.jam?,
+        };
+        Some(asked)
+    }
+
+    /// In rising order.
+    fn copies_to_try(&self, root: &Loop) -> Vec<u32> {
+        let short_count = cost::short_count(root);
+        let mut factors = match self.asked_copies(root) {
+            Some(asked) => vec![asked.min(short_count.unwrap_or(asked))],
+            None => cost::COPIES.into_iter().chain(short_count).sorted().dedup().collect(),
+        };
+        factors.retain(|&copies| copies > 1);
+        factors
+    }
+
+    /// `start` has a mode for the root at most.
+    fn settle_inner_loops<'t>(
+        &mut self,
+        nest: &mut Nest,
+        checker: &mut Checker<'t>,
+        start: Legal<'t>,
+        copies: u32,
+    ) -> Result<Candidate<'t>, Refusal> {
+        let mut best = Some(self.price(nest, start)?);
+        for lp in checker.tree().root.loops()[1..].iter().rev() {
+            best = self.settle_loop(nest, checker, best, lp, copies)?;
+        }
+        Ok(best.expect("a candidate is only ever replaced"))
+    }
+
+    /// Tries each mode for one loop, and keeps it if it is better than the best so far.
+    fn settle_loop<'t>(
+        &mut self,
+        nest: &mut Nest,
+        checker: &mut Checker<'t>,
+        mut best: Option<Candidate<'t>>,
+        lp: &Loop,
+        copies: u32,
+    ) -> Result<Option<Candidate<'t>>, Refusal> {
+        let outside = best.as_ref().map(|best| best.legal.schedule().clone()).unwrap_or_default();
+        let mut modes = self.widths_to_try(nest, checker.tree(), lp, copies).into_iter().map(Mode::Lanes).collect_vec();
+        if copies > 1 && copies.is_power_of_two() {
+            modes.push(Mode::Across);
+        }
+        for mode in modes {
+            if let Ok(legal) = checker.check(nest, with_mode(&outside, lp, mode)) {
+                // Copies in lanes take no more code than copies alone.
+                let margin = if mode == Mode::Across { 1.0 } else { cost::MORE_MUST_GAIN };
+                best = cheaper(best, Some(self.price(nest, legal)?), margin);
+            }
+        }
+        Ok(best)
+    }
+
+    fn widths_to_try(&self, nest: &Nest, tree: &Tree, lp: &Loop, copies: u32) -> Vec<u32> {
+        if let Some(asked) = self.options.width.or(lp.hints.width) {
+            return vec![asked];
+        }
+        let lanes = vector_lanes(nest, lp, self.target);
+        let is_tile = copies > 1 && !lp.is_innermost();
+        let size = size(nest, tree);
+        let mut widths = Vec::new();
+        for vectors in cost::VECTORS {
+            // Values of another size would be cut into pieces that three vectors cannot be divided into.
+            let can_be_cut = vectors.is_power_of_two() || is_tile && self.has_one_size(nest, tree, lp, lanes);
+            if can_be_cut && vectors * lanes <= MOST_LANES && cost::may_widen(size, vectors * copies, self.target) {
+                widths.push(vectors * lanes);
+            }
+        }
+        if lp.trips.as_constant().is_some_and(|trips| trips < lanes.into()) {
+            widths.push(lanes / 2);
+        }
+        widths
+    }
+
+    /// Whether all that changes in the loop, apart from counters, are floats of which a vector holds so many.
+    fn has_one_size(&self, nest: &Nest, tree: &Tree, lp: &Loop, lanes: u32) -> bool {
+        let is_data = |&value: &Value| tree.changes_in(nest, lp, [value]) && !tree.is_counter(value);
+        let mut scalars =
+            nest.graph.cone(lp.values()).into_iter().filter(is_data).map(|value| nest.graph.scalar(value));
+        scalars.all(|scalar| scalar.is_float() && self.target.lanes(scalar) == lanes)
+    }
+
+    fn price<'t>(&mut self, nest: &Nest, legal: Legal<'t>) -> Result<Candidate<'t>, Refusal> {
+        let main_loops = emit::main_loops(nest, &legal, self.target);
+        nest.graph.budget.spend(main_loops.graph.size().into())?;
+        let cycles = price(&main_loops, self.target);
+        self.priced.push((legal.schedule().clone(), cycles));
+        Ok(Candidate { legal, cycles })
+    }
+}
+
+/// The number of operations in a tree.
+fn size(nest: &Nest, tree: &Tree) -> usize {
+    nest.graph.cone(tree.root.values()).len()
+}
+
+/// The schedule with a mode for this loop, and none for those inside it.
+fn with_mode(schedule: &Schedule, lp: &Loop, mode: Mode) -> Schedule {
+    let mut schedule = schedule.clone();
+    for inner in lp.loops() {
+        schedule.remove(&inner.counter);
+    }
+    schedule.insert(lp.counter, mode);
+    schedule
+}
+
+/// The challenger wins only if it is faster by the margin.
+fn cheaper<'t>(holder: Option<Candidate<'t>>, challenger: Option<Candidate<'t>>, margin: f64) -> Option<Candidate<'t>> {
+    match (holder, challenger) {
+        (Some(holder), Some(challenger)) if challenger.cycles * margin < holder.cycles => Some(challenger),
+        (holder, challenger) => holder.or(challenger),
     }
 }

@@ -1,0 +1,181 @@
+//! The tuning of nests: which schedules are tried, how often their loops run, and what gain is worth having.
+//!
+//! `bench/yardstick/yardstick time bench/kernels/nest/*` shows what a change to one of these does.
+
+use crate::ir::form::Carried;
+use crate::ir::graph::Reach;
+use crate::nest::context::Nest;
+use crate::nest::legal::Legal;
+use crate::nest::loops::Loop;
+use crate::nest::schedule::Mode;
+use crate::nest::tree::Tree;
+use crate::target::Target;
+
+// What the search tries.
+
+/// The numbers of copies of the root.
+pub const COPIES: [u32; 7] = [2, 3, 4, 6, 8, 12, MOST_COPIES];
+pub const MOST_COPIES: u32 = 16;
+/// The numbers of vectors in a step.
+pub const VECTORS: [u32; 5] = [1, 2, 3, 4, 8];
+/// A constant trip count up to this is tried as the number of copies too, which expands the loop whole.
+const MOST_EXPANDED: u32 = 8;
+/// The most operations, counting every copy and vector, that a main loop may grow to.
+const MOST_GROWTH: usize = 1200;
+/// This many copies, or vectors, are tried however large the nest is.
+const ALWAYS_AFFORDABLE: u32 = 2;
+/// More copies or vectors mean more code and longer remainders, so their speed has to be this multiple of the best so far.
+pub const MORE_MUST_GAIN: f64 = 1.03;
+
+/// The trip count, if it is a constant small enough to expand the loop whole.
+pub fn short_count(lp: &Loop) -> Option<u32> {
+    u32::try_from(lp.trips.as_constant()?).ok().filter(|&trips| trips <= MOST_EXPANDED)
+}
+
+/// Whether a nest of so many operations may be copied so often.
+pub fn may_copy(operations: usize, copies: u32) -> bool {
+    copies <= ALWAYS_AFFORDABLE || operations * copies as usize <= MOST_GROWTH
+}
+
+/// Whether it may work on so many vectors at once, over all copies.
+pub fn may_widen(operations: usize, vectors: u32, target: Target) -> bool {
+    vectors <= target.registers() && may_copy(operations, vectors)
+}
+
+// How often loops run.
+
+/// The trip count for which a loop is priced, if nothing better is known.
+const USUAL_TRIPS: u32 = 120;
+/// What a loop's remainders cost, in steps of its main loop.
+const REMAINDER_STEPS: f64 = 0.35;
+/// How often a remainder loop's body runs each time it is reached. This only guides the layout of the code.
+pub const REMAINDER_FREQUENCY: f64 = 0.5;
+
+/// How often a main loop runs that takes so many iterations in a step, with a share for its remainders.
+pub fn steps(tree: &Tree, lp: &Loop, iterations_per_step: f64) -> f64 {
+    if let Some(trips) = lp.trips.as_constant() {
+        // A remainder costs something between its share of a step and a whole one.
+        let steps = trips as f64 / iterations_per_step;
+        return (steps + steps.ceil()) / 2.0;
+    }
+    // The rows of a triangle are half as long on average.
+    let usual = if tree.is_ragged(lp) { USUAL_TRIPS / 2 } else { USUAL_TRIPS };
+    let trips = usual.min(lp.hints.trips.unwrap_or(usual));
+    let remainders = if iterations_per_step > 1.0 { REMAINDER_STEPS } else { 0.0 };
+    f64::from(trips) / iterations_per_step + remainders
+}
+
+// Remainders.
+
+/// The sizes of the loops that take what a jammed loop leaves, before a last one takes single iterations.
+pub fn copies_in_remainders(copies: u32, are_in_lanes: bool) -> &'static [u32] {
+    match copies {
+        9.. if are_in_lanes => &[8, 4],
+        5.. if are_in_lanes => &[4],
+        5.. => &[2],
+        _ => &[],
+    }
+}
+
+/// Whether a main loop of so many vectors is followed by one of half as many, and not just by single vectors.
+pub fn has_half_width_remainder(vectors: u32) -> bool {
+    vectors >= 4
+}
+
+/// The fewest iterations for which a step that moves back beats the next narrower loop. Two steps of that cost about as
+/// much as one of this.
+pub fn least_worth_a_step(width: u32, narrower_width: u32) -> u32 {
+    (width / 2).min(2 * narrower_width) + 1
+}
+
+/// Lanes no more elements apart than this are loaded as the fields of records, which beats transposing blocks.
+pub const MOST_ELEMENTS_BETWEEN_NEAR_LANES: i128 = 4;
+
+// What LLVM makes of the original.
+
+/// The vectors in a step of a loop that LLVM vectorizes.
+pub const STOCK_VECTORS: u32 = 2;
+/// The share of its lanes' speed that a reduction keeps under LLVM, after its horizontal sum and its remainder.
+pub const STOCK_EFFICIENCY: f64 = 0.55;
+/// The longest stride, in bytes, at which LLVM still finds a reduction worth vectorizing.
+const STOCK_LONGEST_STRIDE: i128 = 32;
+
+/// Whether an innermost loop carries values, and LLVM would vectorize it all the same.
+pub fn llvm_vectorizes_carried_values(nest: &Nest, lp: &Loop) -> bool {
+    let is_dense = lp.accesses().all(|access| {
+        let stride = access.address.coefficient(lp.counter).as_constant();
+        stride.is_some_and(|bytes| bytes.abs() <= STOCK_LONGEST_STRIDE)
+    });
+    is_dense && !lp.carried.is_empty() && lp.carried.iter().all(|carried| llvm_handles(nest, lp, carried))
+}
+
+/// LLVM handles a reduction that stands alone, and a value that is only handed on to the next iteration.
+fn llvm_handles(nest: &Nest, lp: &Loop, carried: &Carried) -> bool {
+    let graph = &nest.graph;
+    let sources = graph.leaves([carried.next]);
+    if !sources.contains(&carried.phi) {
+        return true;
+    }
+    let may_regroup = nest.form.regroups || !graph.scalar(carried.phi).is_float();
+    let mut from_state = Reach::from([carried.phi]);
+    let is_stored = lp.accesses().any(|access| access.is_store && from_state.includes(graph, access.value));
+    let needs_another = lp.carried.iter().any(|other| other.phi != carried.phi && sources.contains(&other.phi));
+    may_regroup && !is_stored && !needs_another
+}
+
+// The margins: the least estimated gain for which a plan is emitted.
+
+/// With lanes directly inside the root's copies, which the model prices well.
+const LEAST_GAIN: f64 = 1.08;
+/// With the root in lanes. Where LLVM vectorizes the inner loop, it catches up as that gets longer.
+const LEAST_GAIN_OF_OUTER_LANES: f64 = 1.4;
+/// Copies without lanes only hide latency, some of which the CPU hides by itself. And copies two loops
+/// above the lanes may do worse than copies of the loop in between, which is tried next.
+const LEAST_DOUBTFUL_GAIN: f64 = 1.7;
+
+pub fn least_gain(legal: &Legal, is_run: bool) -> f64 {
+    let root = &legal.tree().root;
+    match legal.mode(root) {
+        Some(Mode::Lanes(_)) => LEAST_GAIN_OF_OUTER_LANES,
+        _ if is_run || root.children().any(|child| legal.mode(child).is_some()) => LEAST_GAIN,
+        _ => LEAST_DOUBTFUL_GAIN,
+    }
+}
+
+// The thresholds: the least work, in innermost iterations, for which the new code is entered at run time.
+
+/// With fewer iterations in all, the guards cost more than the schedule saves.
+const LEAST_WORK: f64 = 128.0;
+/// A plan with a smaller gain than this needs more work in proportion.
+const LARGE_GAIN: f64 = 5.0;
+/// A triangle is counted as its square, and its rows are short at one end, so it needs this multiple.
+const TRIANGLE_FACTOR: f64 = 4.0;
+/// An iteration that takes the original this many cycles is heavy. It repays the guards sooner, even in half a vector.
+const HEAVY_ITERATION: f64 = 8.0;
+const LEAST_HEAVY_WORK: f64 = 32.0;
+/// A vector of fewer lanes is not worth halving.
+pub const LEAST_LANES_TO_HALVE: u32 = 8;
+
+/// The cycles for one run of a nest, at the usual trip counts.
+#[derive(Clone, Copy, Debug)]
+pub struct Estimate {
+    pub stock_cycles: f64,
+    pub cycles: f64,
+}
+
+impl Estimate {
+    pub fn gain(self) -> f64 {
+        self.stock_cycles / self.cycles
+    }
+
+    /// For a nest that is `depth` loops deep.
+    pub fn is_heavy(self, depth: usize) -> bool {
+        self.stock_cycles >= HEAVY_ITERATION * f64::from(USUAL_TRIPS).powi(depth as i32)
+    }
+
+    pub fn least_work(self, depth: usize, is_triangle: bool) -> i64 {
+        let least =
+            if self.is_heavy(depth) { LEAST_HEAVY_WORK } else { LEAST_WORK * (LARGE_GAIN / self.gain()).max(1.0) };
+        (least * if is_triangle { TRIANGLE_FACTOR } else { 1.0 }) as i64
+    }
+}

@@ -1,0 +1,55 @@
+//! What all trees of one nest share: the graph that their values are in, and the guards that they may rely on.
+
+use rustc_hash::FxHashMap;
+
+use crate::analysis::guards::Guards;
+use crate::analysis::poly::Poly;
+use crate::ir::form::Form;
+use crate::ir::graph::{Graph, Value};
+use crate::ir::types::Scalar;
+use crate::rewrite::prelude::Prelude;
+use crate::rewrite::versioning::Versioning;
+
+pub struct Nest<'f> {
+    pub form: &'f Form,
+    /// The form's graph, with all that planning has added.
+    pub graph: Graph,
+    /// An analysis may add an assumption here and then rely on it. Nothing is ever taken back.
+    pub guards: Guards,
+    pub prelude: Prelude,
+    pub versioning: Versioning,
+    /// The trip count of the source's outermost loop, which a rewrite may have moved inwards.
+    pub source_trips: Poly,
+    /// A leaf for emission to bind: the lanes of a step that no earlier step has run.
+    pub new_lanes: Value,
+    /// A dependence is between two iterations, so each counter has a second one to name the other iteration.
+    pub(super) second_counters: FxHashMap<Value, Value>,
+}
+
+impl Nest<'_> {
+    /// The counter of a loop that a rewrite adds.
+    pub fn add_counter(&mut self, trips: &Poly) -> Value {
+        let counter = self.graph.define(Scalar::I64);
+        let last = trips - 1;
+        self.guards.counters.push((counter, last.clone()));
+        self.add_second_counter(counter, &last);
+        counter
+    }
+
+    /// The counters that `last` depends on must have theirs already.
+    pub(super) fn add_second_counter(&mut self, counter: Value, last: &Poly) {
+        let second = self.graph.define(Scalar::I64);
+        self.second_counters.insert(counter, second);
+        let last = last.map_atoms(|atom| self.second_counters.get(&atom).copied().unwrap_or(atom).into());
+        self.guards.counters.push((second, last));
+    }
+
+    pub fn second_counter(&self, counter: Value) -> Value {
+        self.second_counters[&counter]
+    }
+
+    /// The second access's iteration of a loop, less the first's.
+    pub fn distance(&self, counter: Value) -> Poly {
+        &Poly::from(self.second_counter(counter)) - &Poly::from(counter)
+    }
+}

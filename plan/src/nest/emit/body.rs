@@ -1,0 +1,151 @@
+//! Emits one iteration of a loop's body for all copies: its segments, and the inner loops between them.
+
+use itertools::Itertools;
+
+use super::blocks::Blocks;
+use super::memory::Memory;
+use super::{Emitter, Iterations, State, in_every_lane};
+use crate::analysis::poly::Poly;
+use crate::ir::builder::Builder;
+use crate::ir::form::Carried;
+use crate::ir::program;
+use crate::ir::types::Scalar;
+use crate::lower::widen::Lanes;
+use crate::nest::loops::{Loop, Statement};
+
+impl<'a> Emitter<'a> {
+    pub(super) fn innermost_body(&mut self, lp: &'a Loop, copies: &mut [Lanes<'a>], mut blocks: Option<&mut Blocks>) {
+        let mut memory = self.memory(copies);
+        for copy in 0..copies.len() {
+            for (position, statement) in lp.body.iter().enumerate() {
+                match blocks.as_deref_mut().filter(|blocks| blocks.includes(position)) {
+                    Some(blocks) => blocks.access(&mut self.b, &mut copies[copy], position),
+                    None => self.statement(statement, &mut memory, copies, copy),
+                }
+            }
+            // Finishing a copy before the next one starts keeps few values live.
+            for carried in &lp.carried {
+                in_every_lane(&mut self.b, &mut copies[copy], carried.next);
+            }
+        }
+        memory.flush(&mut self.b, copies);
+    }
+
+    /// In the last segment, each copy takes the `passed` values from the copy before it.
+    pub(super) fn outer_body(&mut self, lp: &'a Loop, copies: &mut [Lanes<'a>], passed: &[Carried]) {
+        let segments = lp.body.split(Statement::is_loop).collect_vec();
+        self.segment(segments[0], copies, &[]);
+        for (number, inner) in lp.children().enumerate() {
+            let is_last = number + 2 == segments.len();
+            self.inner_loop(inner, segments[number + 1], copies, if is_last { passed } else { &[] });
+        }
+    }
+
+    /// Each copy takes the `passed` values from the copy before it.
+    pub(super) fn segment(&mut self, statements: &'a [Statement], copies: &mut [Lanes<'a>], passed: &[Carried]) {
+        let mut memory = self.memory(copies);
+        for copy in 0..copies.len() {
+            pass_on(&mut self.b, copies, copy, passed);
+            for statement in statements {
+                self.statement(statement, &mut memory, copies, copy);
+            }
+        }
+        memory.flush(&mut self.b, copies);
+    }
+
+    fn memory(&self, copies: &[Lanes]) -> Memory<'a> {
+        let jammed_counter = (copies.len() > 1).then_some(self.legal.tree().root.counter);
+        Memory::new(jammed_counter, self.nest.form.sanitized && !self.is_pricing())
+    }
+
+    fn statement(&mut self, statement: &'a Statement, memory: &mut Memory<'a>, copies: &mut [Lanes<'a>], copy: usize) {
+        match statement {
+            Statement::Access(store) if store.is_store => memory.store(&mut self.b, copies, copy, store),
+            Statement::Access(load) => memory.load(&mut self.b, copies, copy, load),
+            Statement::Call(call) => copies[copy].call(&mut self.b, call, call.when),
+            Statement::Loop(_) => unreachable!("a segment has no loops"),
+        }
+    }
+
+    /// An inner loop and the segment below it.
+    fn inner_loop(&mut self, lp: &'a Loop, below: &'a [Statement], copies: &mut [Lanes<'a>], passed: &[Carried]) {
+        if lp.bulk {
+            for lanes in copies.iter() {
+                bulk(&mut self.b, lp, lanes);
+            }
+            return self.segment(below, copies, passed);
+        }
+        let states = copies.iter_mut().map(|lanes| self.initial_state(lp, lanes)).collect_vec();
+        let counts = copies.iter_mut().map(|lanes| lanes.translate(&mut self.b, &lp.trips)).collect_vec();
+        if counts.iter().all_equal() || self.is_pricing() {
+            self.iterate_if_reached(lp, copies, &states, Iterations::up_to(counts[0].clone()));
+            for (lanes, state) in copies.iter_mut().zip(&states) {
+                bind_results(&mut self.b, lp, lanes, state);
+            }
+            return self.segment(below, copies, passed);
+        }
+        // The copies share the shortest count. Then each finishes its own, and goes on to the segment below.
+        let shared = shortest(&mut self.b, &counts);
+        self.iterate_if_reached(lp, copies, &states, Iterations::up_to(shared.clone()));
+        for (copy, count) in counts.into_iter().enumerate() {
+            let tail = Iterations { from: shared.clone(), to: count, is_tail: true };
+            self.iterate_if_reached(lp, &mut copies[copy..=copy], &states[copy..=copy], tail);
+            bind_results(&mut self.b, lp, &mut copies[copy], &states[copy]);
+            pass_on(&mut self.b, copies, copy, passed);
+            self.segment(below, &mut copies[copy..=copy], &[]);
+        }
+    }
+
+    /// All copies agree on the loop's guard. Lanes need not: those that would skip the loop are inactive in it.
+    fn iterate_if_reached(&mut self, lp: &'a Loop, copies: &mut [Lanes<'a>], states: &[State], iterations: Iterations) {
+        let is_reached = copies[0].any(&mut self.b, lp.guard);
+        let mut inside = copies.iter().map(Lanes::fork).collect_vec();
+        for lanes in &mut inside {
+            if lanes.varies(lp.guard) {
+                lanes.restrict(lp.guard);
+            }
+        }
+        let label = self.b.open(false);
+        self.iterate(lp, &mut inside, states, iterations);
+        self.b.close_if(label, is_reached, 1.0);
+    }
+}
+
+/// Gives a copy the carried values that the copy before it leaves.
+fn pass_on(b: &mut Builder, copies: &mut [Lanes], copy: usize, passed: &[Carried]) {
+    let Some(previous) = copy.checked_sub(1) else { return };
+    for carried in passed {
+        let value = copies[previous].scalar(b, carried.next);
+        copies[copy].bind_scalar(carried.phi, value);
+    }
+}
+
+fn bind_results(b: &mut Builder, lp: &Loop, lanes: &mut Lanes, state: &State) {
+    for (result, held) in lp.results.iter().zip(&state[lp.carried.len()..]) {
+        lanes.bind(result.after, held.get(b));
+    }
+}
+
+/// The least count, or zero if that is negative. Counts are linear in the root's counter, so it is the first or the last.
+fn shortest(b: &mut Builder, counts: &[Poly]) -> Poly {
+    let first = b.sum(&counts[0]);
+    let last = b.sum(&counts[counts.len() - 1]);
+    let least = b.min(first, last);
+    let zero = b.int(0);
+    b.max(least, zero).into()
+}
+
+/// A loop that stands for a `memcpy` has a load and a store, and one for a `memset` only the store.
+fn bulk(b: &mut Builder, lp: &Loop, lanes: &Lanes) {
+    let mut start = lanes.fork();
+    start.set_counter(lp.counter, Poly::default());
+    let is_entered = start.scalar(b, lp.entered);
+    let bytes = start.evaluate(b, &lp.trips);
+    let accesses = lp.accesses().collect_vec();
+    let addresses = accesses.iter().map(|access| start.place(b, &access.address, Scalar::I8).lane(b, 0)).collect_vec();
+    let statement = match addresses[..] {
+        [from, to] => program::Statement::Copy { to, from, bytes },
+        _ => program::Statement::Fill { to: addresses[0], byte: start.scalar(b, accesses[0].value), bytes },
+    };
+    b.when(is_entered, 1.0, |b| b.push(statement));
+}

@@ -1,0 +1,238 @@
+//! Emits some iterations of one loop: its main loop, and the remainders after it.
+
+use itertools::Itertools;
+
+use super::blocks::Blocks;
+use super::levels::{self, Level};
+use super::{Emitter, Iterations, Purpose, State, in_every_lane, prefetch};
+use crate::analysis::poly::Poly;
+use crate::cost::{nest as cost, traffic};
+use crate::ir::builder::Builder;
+use crate::ir::graph::Value;
+use crate::ir::op::{Binary, Cast};
+use crate::ir::program::Variable;
+use crate::ir::types::Scalar;
+use crate::lower::widen::{Lanes, Wide};
+use crate::nest::loops::Loop;
+use crate::nest::schedule::{Mode, vector_lanes};
+
+/// One copy's [`State`], read from its variables.
+type Values = Vec<Wide>;
+
+/// What the levels of one loop share.
+struct Progress<'p, 'a> {
+    lp: &'a Loop,
+    copies: &'p [Lanes<'a>],
+    states: &'p [State],
+    /// The first iteration that has yet to run.
+    next: Variable,
+    end: Value,
+    is_tail: bool,
+}
+
+impl<'a> Emitter<'a> {
+    /// Runs the iterations for all copies. Each starts from its state and leaves it updated.
+    pub(super) fn iterate(&mut self, lp: &'a Loop, copies: &mut [Lanes<'a>], states: &[State], iterations: Iterations) {
+        if self.legal.mode(lp) == Some(Mode::Across) && copies.len() > 1 {
+            return self.iterate_across(lp, copies, states, iterations);
+        }
+        let blocks = Blocks::plan(self.nest, self.legal, lp, &mut copies[0]);
+        let levels = self.levels(lp, &iterations, blocks.as_ref());
+        let from = self.b.sum(&iterations.from);
+        let end = self.b.sum(&iterations.to);
+        let progress = Progress { lp, copies, states, next: self.b.variable(from), end, is_tail: iterations.is_tail };
+        let Some((&main, remainders)) = levels.split_first() else { return };
+        self.around.push(lp);
+        self.level(&progress, main, true, blocks);
+        if !self.is_pricing() {
+            for &remainder in remainders {
+                self.level(&progress, remainder, false, None);
+            }
+        }
+        self.around.pop();
+    }
+
+    fn levels(&self, lp: &Loop, iterations: &Iterations, blocks: Option<&Blocks>) -> Vec<Level> {
+        let count = (&iterations.to - &iterations.from).as_constant();
+        match self.legal.mode(lp) {
+            Some(Mode::Copies(copies)) => {
+                levels::of_copies(copies, count, self.legal.schedule().values().contains(&Mode::Across))
+            }
+            // A few iterations are cheaper one by one than in a vector that overlaps the store before it.
+            Some(Mode::Lanes(_)) if iterations.is_tail && lp.is_innermost() => vec![Level::SERIAL],
+            Some(Mode::Lanes(width)) => self.levels_of_lanes(lp, width, count, iterations.is_tail),
+            _ => levels::of_unrolling(blocks.map_or(1, Blocks::iterations)),
+        }
+    }
+
+    fn levels_of_lanes(&self, lp: &Loop, width: u32, count: Option<i128>, is_tail: bool) -> Vec<Level> {
+        let one_vector = vector_lanes(self.nest, lp, self.b.target).min(width);
+        let mut levels = if is_tail {
+            levels::of_lanes(one_vector, one_vector, None, true)
+        } else {
+            let mut innermost = lp.loops().into_iter().filter(|each| each.is_innermost());
+            let has_hot_stores = innermost.any(|each| each.accesses().any(|access| access.is_store));
+            levels::of_lanes(width, one_vector, count, self.legal.may_repeat(lp) || !has_hot_stores)
+        };
+        if matches!(&self.purpose, Purpose::Running { halved } if halved.contains(&lp.counter)) {
+            levels.push(Level { factor: one_vector / 2, least: 1 });
+        }
+        // A test on entry vouches for a fixed count, but a ragged one may be less than a vector.
+        if self.legal.tree().is_ragged(lp) {
+            levels.push(Level::SERIAL);
+        }
+        levels
+    }
+
+    /// One loop of the program.
+    fn level(&mut self, progress: &Progress<'_, 'a>, level: Level, is_main: bool, blocks: Option<Blocks>) {
+        let Progress { lp, end, .. } = *progress;
+        let b = &mut self.b;
+        let label = b.open(true);
+        let next = b.get(progress.next);
+        let factor = b.int(level.factor);
+        let last_start = b.sub(end, factor);
+        let limit = b.with(Binary::Sub, end, level.least - 1);
+        let goes_on = b.less(next, limit);
+        b.leave_unless(goes_on, label);
+        let start = if level.moves_back() { b.min(next, last_start) } else { next };
+
+        let copies = self.copies_in_step(progress, level, start, next);
+        let values = self.step(progress, &copies, start, level.factor, blocks);
+        if is_main && !self.is_pricing() {
+            prefetch::next_columns(&mut self.b, self.nest, self.legal, lp, &copies, start);
+        }
+        for (held, value) in progress.states.iter().flatten().zip(values.iter().flatten()) {
+            held.set(&mut self.b, value);
+        }
+        let after = self.b.add(start, factor);
+        self.b.set(progress.next, after);
+
+        let iterations = match self.legal.mode(lp) {
+            Some(Mode::Stock(lanes)) => cost::STOCK_EFFICIENCY * f64::from(lanes),
+            _ => level.factor.into(),
+        };
+        let step = traffic::Step { loops: &self.around, start, iterations, unrolled: self.unrolled(lp, level.factor) };
+        let traffic = traffic::cycles(&mut self.b, &step, &copies);
+        let is_hot = is_main && !progress.is_tail;
+        let frequency = if is_hot { cost::steps(self.legal.tree(), lp, iterations) } else { cost::REMAINDER_FREQUENCY };
+        // A step cannot move back beyond the loop's first iteration.
+        let is_too_wide = if level.moves_back() { self.b.less_than(last_start, 0) } else { self.b.truth(false) };
+        let fits = self.b.not(is_too_wide);
+        self.b.close_loop(label, fits, frequency, traffic);
+    }
+
+    /// The copies, in this level's lanes. The step starts at iteration `start`, and all before `next` have run.
+    fn copies_in_step(
+        &mut self,
+        progress: &Progress<'_, 'a>,
+        level: Level,
+        start: Value,
+        next: Value,
+    ) -> Vec<Lanes<'a>> {
+        let lp = progress.lp;
+        let tree = self.legal.tree();
+        let is_in_lanes = matches!(self.legal.mode(lp), Some(Mode::Lanes(_))) && level.factor > 1;
+        let may_repeat = self.legal.may_repeat(lp) && !progress.is_tail;
+        let mut copies = Vec::new();
+        for outside in progress.copies {
+            let mut lanes = if is_in_lanes { outside.widened(lp.counter, level.factor) } else { outside.fork() };
+            if let Some(scratch) = tree.scratch.as_ref().filter(|_| tree.is_root(lp)) {
+                lanes.bind_scalar(scratch.first_iteration, start);
+            }
+            if level.moves_back() && !may_repeat && !self.is_pricing() {
+                let finished = self.b.sub(next, start);
+                let mask = lanes_from(&mut self.b, &lanes, finished);
+                lanes.bind(self.nest.new_lanes, mask);
+                lanes.skip_finished(self.nest.new_lanes);
+            }
+            copies.push(lanes);
+        }
+        copies
+    }
+
+    /// How often a step of so many iterations repeats the body.
+    fn unrolled(&self, lp: &Loop, factor: u32) -> u32 {
+        if matches!(self.legal.mode(lp), Some(Mode::Copies(_) | Mode::Lanes(_))) { 1 } else { factor }
+    }
+
+    /// Runs `factor` iterations from `start`, and returns each copy's state after them.
+    fn step(
+        &mut self,
+        progress: &Progress<'_, 'a>,
+        copies: &[Lanes<'a>],
+        start: Value,
+        factor: u32,
+        mut blocks: Option<Blocks>,
+    ) -> Vec<Values> {
+        let lp = progress.lp;
+        let start = Poly::from(start);
+        let read = |state: &State| state.iter().map(|held| held.get(&mut self.b)).collect_vec();
+        let mut values = progress.states.iter().map(read).collect_vec();
+        if matches!(self.legal.mode(lp), Some(Mode::Copies(_))) {
+            return vec![self.jammed_iterations(lp, &copies[0], &values[0], &start, factor)];
+        }
+        for number in 0..self.unrolled(lp, factor) {
+            let iteration = &start + i128::from(number);
+            let inside = copies.iter().zip(&values).map(|(lanes, values)| at_iteration(lp, lanes, &iteration, values));
+            let mut inside = inside.collect_vec();
+            if let Some(blocks) = &mut blocks {
+                blocks.begin_iteration(number);
+            }
+            if lp.is_innermost() {
+                self.innermost_body(lp, &mut inside, blocks.as_mut());
+            } else {
+                self.outer_body(lp, &mut inside, &[]);
+            }
+            values = inside.iter_mut().map(|lanes| outputs(&mut self.b, lp, lanes)).collect();
+        }
+        values
+    }
+
+    /// Makes the root's copies. The first starts from `values`, and the state that the last leaves is returned.
+    fn jammed_iterations(
+        &mut self,
+        root: &'a Loop,
+        top: &Lanes<'a>,
+        values: &[Wide],
+        start: &Poly,
+        count: u32,
+    ) -> Values {
+        let mut copies = vec![at_iteration(root, top, start, values)];
+        for number in 1..count {
+            copies.push(at_iteration(root, top, &(start + i128::from(number)), &[]));
+        }
+        self.outer_body(root, &mut copies, &root.carried);
+        outputs(&mut self.b, root, &mut copies[count as usize - 1])
+    }
+}
+
+fn at_iteration<'a>(lp: &Loop, outside: &Lanes<'a>, iteration: &Poly, values: &[Wide]) -> Lanes<'a> {
+    let mut lanes = outside.fork();
+    lanes.set_counter(lp.counter, iteration.clone());
+    for (carried, value) in lp.carried.iter().zip(values) {
+        lanes.bind(carried.phi, value.clone());
+    }
+    lanes
+}
+
+fn outputs(b: &mut Builder, lp: &Loop, lanes: &mut Lanes) -> Values {
+    lp.outputs().map(|output| in_every_lane(b, lanes, output)).collect()
+}
+
+/// The lanes from number `first` on, as a mask of every width.
+fn lanes_from(b: &mut Builder, lanes: &Lanes, first: Value) -> Wide {
+    let mut cuts = Vec::new();
+    for scalar in [Scalar::I8, Scalar::I16, Scalar::I32, Scalar::I64] {
+        let first = b.cast(Cast::Trunc, first, scalar);
+        let mut pieces = Vec::new();
+        for span in lanes.spans(b, scalar) {
+            let numbers = b.lane_numbers(scalar, span);
+            let first = b.splat(first, span.lanes);
+            let is_before = b.less(numbers, first);
+            pieces.push(b.not(is_before));
+        }
+        cuts.push(pieces);
+    }
+    Wide::Cuts(cuts)
+}

@@ -1,0 +1,75 @@
+//! What copies and lanes require of a tree apart from its memory: of its inner loops, carried values and calls.
+
+use itertools::Itertools;
+
+use crate::ir::form::JamHint;
+use crate::nest::context::Nest;
+use crate::nest::loops::{Loop, Statement};
+use crate::nest::tree::Tree;
+use crate::refusal::Refusal;
+
+/// Whether this many iterations of the root can share its inner loops.
+pub fn check_copies(nest: &Nest, tree: &Tree, copies: u32) -> Result<(), Refusal> {
+    let root = &tree.root;
+    check_count(tree, root, copies)?;
+    if root.loops()[1..].iter().any(|inner| !inner.bulk && tree.changes_in(nest, root, [inner.guard])) {
+        return Err(Refusal::DivergentLoop);
+    }
+    // Below the last inner loop the copies run one after another, so values can pass between them only there.
+    let last_loop = root.body.iter().rposition(Statement::is_loop).ok_or(Refusal::NotCandidate)?;
+    let used_together = nest.graph.leaves(root.body[..=last_loop].iter().flat_map(Statement::values));
+    if let Some(carried) = root.carried.iter().find(|carried| used_together.contains(&carried.phi)) {
+        return Err(Refusal::CarriedThroughNest(carried.origin));
+    }
+    check_errno_order(root)
+}
+
+/// Whether this many iterations of a loop can run in lanes.
+pub fn check_lanes(tree: &Tree, lp: &Loop, width: u32) -> Result<(), Refusal> {
+    if let Some(carried) = lp.carried.first() {
+        return Err(Refusal::CarriedThroughNest(carried.origin));
+    }
+    if !lp.results.is_empty() {
+        return Err(Refusal::NotCandidate);
+    }
+    check_count(tree, lp, width)?;
+    check_widening(lp, lp)
+}
+
+/// Whether the body of `lp` can run in lanes that come from the iterations of `source`.
+///
+/// An inner loop that only some lanes enter is no obstacle: the others are inactive in it.
+pub fn check_widening(lp: &Loop, source: &Loop) -> Result<(), Refusal> {
+    if let Some(call) = lp.calls().find(|call| call.result.is_some()) {
+        return Err(Refusal::ScalarCall(call.origin));
+    }
+    let loops = lp.loops();
+    let jams_against_pragma = !source.is_innermost() && source.hints.jam == JamHint::Forbidden;
+    if jams_against_pragma || loops.iter().any(|each| each.hints.no_vectors || each.bulk) {
+        return Err(Refusal::Disabled("a pragma forbids vectors"));
+    }
+    if loops[1..].iter().any(|inner| inner.trips.has(source.counter)) {
+        return Err(Refusal::DivergentLoop);
+    }
+    Ok(())
+}
+
+fn check_count(tree: &Tree, lp: &Loop, together: u32) -> Result<(), Refusal> {
+    let least = together + tree.iterations_left_to_original(lp);
+    if lp.trips.as_constant().is_some_and(|trips| trips < least.into()) { Err(Refusal::TooShort) } else { Ok(()) }
+}
+
+/// Which call sets `errno` last must not change. Calls keep their order if all stand in one segment of the root, and
+/// the order does not matter if none has a result, since those all set the same code.
+fn check_errno_order(root: &Loop) -> Result<(), Refusal> {
+    let setters = root.calls().filter(|call| call.sets_errno).collect_vec();
+    let has_all_setters = |segment: &[Statement]| {
+        segment.iter().filter_map(Statement::as_call).filter(|call| call.sets_errno).count() == setters.len()
+    };
+    match setters.iter().find(|call| call.result.is_some()) {
+        Some(call) if !root.body.split(Statement::is_loop).any(has_all_setters) => {
+            Err(Refusal::ScalarCall(call.origin))
+        }
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,113 @@
+//! Finds the pairs of iterations in which two accesses touch the same byte.
+//!
+//! `a[i + 1][j]` and `a[i][j + 1]` meet where the second access's `i` is one more than the first's and its `j` one less.
+//! Such pairs are the solutions of a system of inequalities, in which the second access has counters of its own. Every
+//! question about a dependence adds some inequalities and asks whether a solution may remain.
+
+use itertools::Itertools;
+
+use super::subscripts;
+use crate::Budget;
+use crate::analysis::inequalities::is_contradictory;
+use crate::analysis::poly::Poly;
+use crate::analysis::range;
+use crate::nest::context::Nest;
+use crate::nest::loops::{Loop, NestedAccess};
+use crate::nest::tree::Tree;
+
+/// What comparing two accesses takes from the budget.
+const STEPS_PER_PAIR: u64 = 50;
+/// A guard with a larger constant only says that something does not wrap, which is of no use here.
+const LARGEST_USEFUL_CONSTANT: i128 = 1 << 24;
+
+/// Every polynomial here stands for the claim that it is not negative.
+pub struct Meetings {
+    /// What holds in any pair of iterations.
+    known: Vec<Poly>,
+    /// The accesses meet where all of one of these lists hold.
+    ways: Vec<Vec<Poly>>,
+    budget: Budget,
+}
+
+/// Whether subscripts decide if two accesses depend on each other. [`overlaps`](super::overlaps) keeps all other
+/// pairs apart.
+pub fn are_related(nest: &Nest, a: &NestedAccess, b: &NestedAccess) -> bool {
+    let (a, b) = (a.access, b.access);
+    a.family == b.family && (a.is_store || b.is_store) && nest.form.aliases.evidence(a.origin, b.origin).is_none()
+}
+
+/// Whether the statements at these positions of a loop's body depend on no other while that loop runs once.
+pub fn stand_alone(nest: &mut Nest, tree: &Tree, lp: &Loop, positions: &[usize]) -> bool {
+    let accesses = tree.root.nested_accesses();
+    let inside = accesses.iter().filter_map(|nested| Some((nested, nested.depth_of(lp.counter)?)));
+    let (chosen, others): (Vec<_>, Vec<_>) =
+        inside.partition(|&(nested, depth)| positions.contains(&nested.positions[depth]));
+    let mut pairs = chosen.into_iter().cartesian_product(others);
+    pairs.all(|((a, depth), (b, _))| !are_related(nest, a, b) || !Meetings::of(nest, tree, a, b, depth).exist())
+}
+
+impl Meetings {
+    /// The outermost `shared` loops are in the same iteration for both. In the others, `b` has the second counters.
+    ///
+    /// This may add guards, such as that a row is no longer than the distance between rows.
+    pub fn of(nest: &mut Nest, tree: &Tree, a: &NestedAccess, b: &NestedAccess, shared: usize) -> Self {
+        let own_loops = &b.loops[shared..];
+        let for_b = |poly: &Poly| {
+            let is_own = |atom| own_loops.iter().any(|lp| lp.counter == atom);
+            poly.map_atoms(|atom| Poly::from(if is_own(atom) { nest.second_counter(atom) } else { atom }))
+        };
+        let mut known = a.loops.iter().flat_map(|lp| bounds(lp)).collect_vec();
+        known.extend(own_loops.iter().flat_map(|lp| bounds(lp)).map(|bound| for_b(&bound)));
+
+        let budget = nest.graph.budget.clone();
+        let are_affine = tree.is_affine(nest, &a.access.address) && tree.is_affine(nest, &b.access.address);
+        if !are_affine || budget.spend(STEPS_PER_PAIR).is_err() {
+            let in_any_iterations = Vec::new();
+            return Self { known, ways: vec![in_any_iterations], budget };
+        }
+        let gap = &a.access.address - &for_b(&b.access.address);
+        let overlapping = 1 - i128::from(a.access.scalar.bytes())..=i128::from(b.access.scalar.bytes()) - 1;
+        let ways = subscripts::ways_to_lie_in(&nest.graph, &mut nest.guards, &gap, &overlapping);
+        let mut meetings = Self { known, ways, budget };
+        meetings.add_facts_about_symbols(nest);
+        meetings
+    }
+
+    fn add_facts_about_symbols(&mut self, nest: &Nest) {
+        let system = self.known.iter().chain(self.ways.iter().flatten());
+        let symbols = system.flat_map(Poly::atoms).unique().collect_vec();
+        for fact in nest.guards.assumptions() {
+            let is_relevant = fact.atoms().all(|atom| symbols.contains(&atom));
+            if is_relevant && fact.degree() == 1 && fact.constant_term().abs() < LARGEST_USEFUL_CONSTANT {
+                self.known.push(fact.clone());
+            }
+        }
+        for symbol in symbols {
+            let (lowest, _) = range::of_value(&nest.graph, symbol);
+            if lowest >= 0 {
+                self.known.push(symbol.into());
+            }
+        }
+    }
+
+    /// Whether the accesses may meet at all.
+    pub fn exist(&self) -> bool {
+        self.include(&[])
+    }
+
+    /// Whether they may meet in iterations in which none of these polynomials is negative.
+    pub fn include(&self, conditions: &[Poly]) -> bool {
+        self.ways.iter().any(|way| !is_contradictory(&self.budget, self.known.iter().chain(way).chain(conditions)))
+    }
+}
+
+/// The conditions for a polynomial to lie in `low..=high`.
+pub fn between(poly: &Poly, low: i128, high: i128) -> [Poly; 2] {
+    [poly - low, &-poly + high]
+}
+
+fn bounds(lp: &Loop) -> [Poly; 2] {
+    let counter = Poly::from(lp.counter);
+    let iterations_left = &(&lp.trips - &counter) - 1;
+    [counter, iterations_left]
+}

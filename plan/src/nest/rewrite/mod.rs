@@ -1,0 +1,72 @@
+//! Rewrites from tree to tree, and the order in which they run.
+//!
+//! A rewrite returns `None` if it does not apply. The tree that it returns must compute what the old one does when both
+//! run serially. It may assume that the guards hold, so accesses of different families never meet, and it asks
+//! [`legal`](super::legal) about the others. Whether it pays is not its concern: the search prices every tree.
+
+mod distribute;
+mod fuse;
+mod interchange;
+mod previous;
+mod privatize;
+mod promote;
+
+use super::context::Nest;
+use super::loops::Loop;
+use super::tree::Tree;
+use super::verify::verify;
+
+type Rewrite = fn(&mut Nest, &Tree) -> Option<Tree>;
+
+/// The loops as the source has them, with values kept in registers as LLVM would keep them.
+pub fn plain(nest: &mut Nest, source: &Tree) -> Tree {
+    keep_in_registers(nest, source.clone())
+}
+
+/// The trees that are worth a search. Where two cost about the same, the earlier wins.
+pub fn candidates(nest: &mut Nest, source: &Tree, plain: Tree) -> Vec<Tree> {
+    let mut trees = Vec::new();
+    if nest.form.is_run {
+        trees.extend(variant(nest, fuse::fuse, source));
+        return trees;
+    }
+    // Only promotion turns a sum in memory into the carried value that this one looks for.
+    trees.extend(variant(nest, distribute::distribute, &plain));
+    // These two need every access where the source has it.
+    trees.extend(variant(nest, privatize::privatize, source));
+    trees.extend(variant(nest, interchange::sink_reductions, source));
+    trees.insert(0, plain);
+    trees
+}
+
+fn variant(nest: &mut Nest, rewrite: Rewrite, tree: &Tree) -> Option<Tree> {
+    let rewritten = apply(nest, rewrite, tree)?;
+    Some(keep_in_registers(nest, rewritten))
+}
+
+/// The last rewrites of every tree.
+fn keep_in_registers(nest: &mut Nest, tree: Tree) -> Tree {
+    let promoted = apply(nest, promote::promote_cells, &tree).unwrap_or(tree);
+    apply(nest, previous::carry_previous_elements, &promoted).unwrap_or(promoted)
+}
+
+fn apply(nest: &mut Nest, rewrite: Rewrite, tree: &Tree) -> Option<Tree> {
+    let rewritten = rewrite(nest, tree)?;
+    verify(nest, &rewritten);
+    Some(rewritten)
+}
+
+/// Tries a rewrite on each statement of each loop, inner loops first, for as long as it applies to one.
+fn exhaust(nest: &mut Nest, tree: &Tree, rewrite: fn(&mut Nest, &Tree, &Loop, usize) -> Option<Tree>) -> Option<Tree> {
+    let mut latest = None;
+    for counter in tree.root.counters_inside_out() {
+        while nest.graph.budget.spend(nest.graph.size().into()).is_ok() {
+            let current = latest.as_ref().unwrap_or(tree);
+            let lp = current.root.find(counter);
+            let mut positions = (0..lp.body.len()).filter(|_| !lp.bulk);
+            let Some(next) = positions.find_map(|position| rewrite(nest, current, lp, position)) else { break };
+            latest = Some(next);
+        }
+    }
+    latest
+}

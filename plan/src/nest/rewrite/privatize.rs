@@ -1,0 +1,159 @@
+//! Gives each outer iteration that runs together with others its own copy of a scratch row, on the stack.
+//!
+//! ```c
+//! for (i...) {
+//!     for (j...) t[j] = f(a[i][j]);
+//!     for (j...) y[i][j] = g(t[m - 1 - j]);
+//! }
+//! ```
+//!
+//! Every `i` writes all of `t` before it reads it, so only the memory ties them together. The copies are interleaved,
+//! which makes the lanes of an element one vector. The original loop runs the last outer iteration, and so leaves the
+//! real row as the source would.
+
+use itertools::Itertools;
+
+use crate::MOST_STACK_BYTES;
+use crate::analysis::guards::{Extent, Guards};
+use crate::analysis::poly::Poly;
+use crate::ir::graph::Graph;
+use crate::ir::types::Scalar;
+use crate::nest::context::Nest;
+use crate::nest::loops::{Family, NestedAccess};
+use crate::nest::tree::{Scratch, Tree};
+
+/// One vector of `float`, or two of `double`.
+const COPIES: u32 = 8;
+/// The rest of the stack's allowance is for spills, and for the small buffers that masked accesses need.
+const MOST_BYTES: u32 = MOST_STACK_BYTES - 1024;
+
+pub fn privatize(nest: &mut Nest, tree: &Tree) -> Option<Tree> {
+    let rows = scratch_rows(nest, tree);
+    if rows.is_empty() {
+        return None;
+    }
+    let buffer = nest.graph.define(Scalar::I64);
+    nest.graph.pointers.insert(buffer);
+    let first_iteration = nest.graph.define(Scalar::I64);
+    let own_copy = &Poly::from(tree.root.counter) - &Poly::from(first_iteration);
+
+    let mut parts = tree.parts();
+    let mut used = Poly::default();
+    for (family, row) in rows {
+        let start = &Poly::from(buffer) + &used;
+        parts.root.change_accesses(&mut |access| {
+            if access.family == family {
+                let element = &(&access.address - &row.start) * i128::from(COPIES);
+                access.address = &(&start + &element) + &(&own_copy * i128::from(access.scalar.bytes()));
+            }
+        });
+        used = &used + &(&(&row.end - &row.start) * i128::from(COPIES));
+    }
+    let bytes = match used.as_constant() {
+        Some(bytes) => u32::try_from(bytes).ok().filter(|&bytes| bytes <= MOST_BYTES)?,
+        None => MOST_BYTES,
+    };
+    let room = &-&used + i128::from(bytes);
+    parts.scratch = Some(Scratch { buffer, bytes, first_iteration, copies: COPIES, room });
+    Some(Tree::new(nest, parts))
+}
+
+fn scratch_rows(nest: &mut Nest, tree: &Tree) -> Vec<(Family, Extent)> {
+    let accesses = tree.root.nested_accesses();
+    let stores = accesses.iter().filter(|nested| nested.access.is_store);
+    let mut rows = Vec::new();
+    for family in stores.map(|store| store.access.family).unique() {
+        let members = accesses.iter().filter(|nested| nested.access.family == family).collect_vec();
+        let is_read_in_a_loop = members.iter().any(|member| !member.access.is_store && member.loops.len() > 1);
+        if is_read_in_a_loop
+            && members.iter().all(|member| is_same_in_every_iteration(nest, tree, member))
+            && members.iter().all(|member| has_same_elements(member, members[0]))
+            && let Some(row) = written_before_read(&nest.graph, &mut nest.guards, &members)
+        {
+            rows.push((family, row));
+        }
+    }
+    rows
+}
+
+/// Whether every outer iteration may load, or is sure to store, the same elements.
+fn is_same_in_every_iteration(nest: &Nest, tree: &Tree, nested: &NestedAccess) -> bool {
+    let access = nested.access;
+    let inner_loops = &nested.loops[1..];
+    tree.is_affine(nest, &access.address)
+        && !access.address.has(tree.root.counter)
+        && inner_loops.iter().all(|lp| !lp.bulk && !tree.is_ragged(lp) && nest.graph.is_true(lp.guard))
+        && (!access.is_store || nest.graph.is_true(access.when))
+}
+
+fn has_same_elements(a: &NestedAccess, b: &NestedAccess) -> bool {
+    let gap = &a.access.address - &b.access.address;
+    a.access.scalar == b.access.scalar && gap.divide_exactly(a.access.scalar.bytes().into()).is_some()
+}
+
+/// The row, if an outer iteration writes all of it, and each element before reading it.
+fn written_before_read(graph: &Graph, guards: &mut Guards, members: &[&NestedAccess]) -> Option<Extent> {
+    let mut written = None;
+    for statement in members.chunk_by(|a, b| a.positions[0] == b.positions[0]) {
+        let written_above = written.clone();
+        for (position, member) in statement.iter().enumerate() {
+            let access = member.access;
+            let extent = guards.extent(graph, &access.address, access.scalar.bytes())?;
+            if contains(graph, guards, written_above.as_ref(), &extent) {
+                continue;
+            }
+            if access.is_store && is_dense(member) {
+                written = Some(extended(graph, guards, written, extent)?);
+                continue;
+            }
+            let is_fed = is_stored_by(&statement[..position], &access.address)
+                || follows_a_store(graph, guards, member, statement, written_above.as_ref());
+            if access.is_store || !is_fed {
+                return None;
+            }
+        }
+    }
+    written
+}
+
+fn contains(graph: &Graph, guards: &Guards, whole: Option<&Extent>, part: &Extent) -> bool {
+    whole.is_some_and(|whole| guards.union(graph, whole, part).as_ref() == Some(whole))
+}
+
+/// Whether an access covers its extent without gaps.
+fn is_dense(nested: &NestedAccess) -> bool {
+    let size = i128::from(nested.access.scalar.bytes());
+    match nested.loops[1..] {
+        [] => true,
+        [lp] => nested.access.address.coefficient(lp.counter).as_constant().map(i128::abs) == Some(size),
+        _ => false,
+    }
+}
+
+/// Both extents as one, if no gap lies between them.
+fn extended(graph: &Graph, guards: &Guards, written: Option<Extent>, more: Extent) -> Option<Extent> {
+    let Some(written) = written else { return Some(more) };
+    let touch =
+        guards.proves(graph, &(&written.end - &more.start)) && guards.proves(graph, &(&more.end - &written.start));
+    if touch { guards.union(graph, &written, &more) } else { None }
+}
+
+/// Whether one of the accesses is a store to this address, in no more than one inner loop.
+fn is_stored_by(accesses: &[&NestedAccess], address: &Poly) -> bool {
+    accesses.iter().any(|other| other.access.is_store && other.loops.len() <= 2 && other.access.address == *address)
+}
+
+/// Whether a load is like `t[j - 1]` in a loop that stores `t[j]`, with its first element written above that loop.
+fn follows_a_store(
+    graph: &Graph,
+    guards: &mut Guards,
+    load: &NestedAccess,
+    in_same_loop: &[&NestedAccess],
+    written_above: Option<&Extent>,
+) -> bool {
+    let [_, lp] = load.loops[..] else { return false };
+    let address = &load.access.address;
+    let next = address.substitute(lp.counter, &(&Poly::from(lp.counter) + 1));
+    let first = guards.extent(graph, &address.substitute(lp.counter, &Poly::default()), load.access.scalar.bytes());
+    is_stored_by(in_same_loop, &next) && first.is_some_and(|first| contains(graph, guards, written_above, &first))
+}
