@@ -70,7 +70,7 @@ impl Comparer {
         if a.avoids(b) || b.avoids(a) {
             return Some(Evidence::Scopes);
         }
-        // A loop that was made from recursion may pass one array as now this argument, now that.
+        // Two variables within one object are arguments of a recursive call that was inlined.
         let share_an_object = a.objects.iter().any(|object| b.objects.contains(object));
         let evidence = match (a.tag, b.tag) {
             (Tag::Type, Tag::Type) => Evidence::Types,
@@ -124,9 +124,12 @@ impl Lifter<'_> {
 
     fn tag(&self, access: Value) -> Tag {
         let root = access.tag_root();
+        let is_own = root.strip_prefix(PROCEDURE_ROOT).is_some_and(|name| is_named(self.host.function, name));
+        // A Fortran loop carries a pointer if it was a tail call. Each iteration is then a call of its own.
+        let is_one_call = !self.links.state.iter().any(|phi| phi.is_pointer());
         if TYPE_ROOTS.contains(&root.as_str()) {
             Tag::Type
-        } else if root.strip_prefix(PROCEDURE_ROOT).is_some_and(|name| is_named(self.host.function, name)) {
+        } else if is_own && is_one_call {
             Tag::OwnVariable
         } else {
             Tag::Untrusted

@@ -28,6 +28,9 @@ use crate::llvm::value::{Block, Value};
 /// A function with more blocks than this outside a loop is mainly about something else.
 const BLOCKS_AROUND_A_KERNEL: usize = 16;
 
+const SANITIZERS: [&str; 5] =
+    ["sanitize_address", "sanitize_hwaddress", "sanitize_memory", "sanitize_thread", "sanitize_type"];
+
 /// What the form's numbers stand for in the IR.
 #[derive(Clone, Default)]
 pub struct Links {
@@ -61,9 +64,17 @@ struct Lifter<'a> {
 /// `links` is filled as far as lifting gets, so that a refusal can name its culprit.
 pub fn lift(host: Host, region: &Region, links: &mut Links) -> Result<Form, Refusal> {
     region.check_size(host)?;
-    let (graph, logic, values, edges, locals) = Default::default();
-    let mut lifter =
-        Lifter { host, region, has_fma: rounding::has_fma(host), graph, logic, links, values, edges, locals };
+    let mut lifter = Lifter {
+        host,
+        region,
+        has_fma: rounding::has_fma(host),
+        graph: Graph::default(),
+        logic: Logic::default(),
+        links,
+        values: FxHashMap::default(),
+        edges: FxHashMap::default(),
+        locals: FxHashMap::default(),
+    };
     lifter.find_locals()?;
     let always = lifter.graph.truth(true);
     let mut root = match region.loops[..] {
@@ -74,20 +85,16 @@ pub fn lift(host: Host, region: &Region, links: &mut Links) -> Result<Form, Refu
         _ => lifter.lift_run()?,
     };
     lifter.check_movable()?;
-    let instructions = region.blocks.iter().flat_map(|block| block.instructions()).collect_vec();
+    let instructions = region.instructions().collect_vec();
     lifter.check_rounding(&instructions)?;
     lifter.links.multiplies_floats = instructions.iter().copied().any(rounding::multiplies_floats);
     lifter.mark_readable(&mut root);
     let aliases = lifter.aliases(&root)?;
-    let nexts = lifter.links.state.iter().map(|phi| phi.incoming_from(region.latch)).collect_vec();
-    let is_available = |value: Value| nexts.contains(&value) || !lifter.is_inside(value);
-    let can_finish =
-        region.exit.is_some_and(|exit| exit.phis().all(|phi| is_available(phi.incoming_from(region.latch))));
+    let can_finish = lifter.can_finish();
     let is_incidental =
         host.loop_of(region.preheader).is_some() || host.block_count() > region.blocks.len() + BLOCKS_AROUND_A_KERNEL;
     let uses_field = lifter.links.inputs.iter().any(|&input| is_integer_field(input));
-    let sanitizers = ["sanitize_address", "sanitize_hwaddress", "sanitize_memory", "sanitize_thread", "sanitize_type"];
-    let sanitized = sanitizers.iter().any(|name| host.function.attribute(name).is_some());
+    let sanitized = SANITIZERS.iter().any(|name| host.function.attribute(name).is_some());
     Ok(Form {
         graph: lifter.graph,
         root,
@@ -120,6 +127,14 @@ impl Lifter<'_> {
 
     fn is_inside(&self, value: Value) -> bool {
         value.block().is_some_and(|block| self.region.blocks.contains(&block))
+    }
+
+    /// Whether the code after the region needs nothing from it but what its carried values would be next.
+    fn can_finish(&self) -> bool {
+        let from_latch = |phi: Value| phi.incoming_from(self.region.latch);
+        let nexts = self.links.state.iter().copied().map(from_latch).collect_vec();
+        let is_available = |value: Value| nexts.contains(&value) || !self.is_inside(value);
+        self.region.exit.is_some_and(|exit| exit.phis().map(from_latch).all(is_available))
     }
 
     /// A leaf for a value that a statement of the form defines.
