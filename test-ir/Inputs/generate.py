@@ -24,6 +24,11 @@ def conditions(size: int) -> str:
     return single_loop(opened + "}" * size)
 
 
+def cases(size: int) -> str:
+    labels = "\n".join(f"case {at * at}:" for at in range(size))
+    return single_loop(f"switch (v) {{\n{labels}\ny[n] = held;\n}}")
+
+
 def pointers(size: int) -> str:
     body = "\n".join(f"p{at}[i] = held + {at};" for at in range(size))
     return single_loop(body, parameters="".join(f", int *p{at}" for at in range(size)))
@@ -69,7 +74,7 @@ loop{size}:
 }}"""
 
 
-SHAPES = {shape.__name__: shape for shape in (statements, conditions, pointers, carried, depth, loops)}
+SHAPES = {shape.__name__: shape for shape in (statements, conditions, cases, pointers, carried, depth, loops)}
 
 if __name__ == "__main__":
     print(SHAPES[sys.argv[1]](int(sys.argv[2])))
