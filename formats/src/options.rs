@@ -5,8 +5,7 @@ use std::str::FromStr;
 
 use wildmatch::WildMatch;
 
-const KNOWN: &str =
-    "force, no-carry, no-jam, no-dispatch, width=N, jam=N, limit=N, skip=PATTERNS, only=PATTERNS, print, fail=STAGE";
+const KNOWN: &str = "force, no-carry, no-jam, no-dispatch, width=N, jam=N, limit=N, skip=PATTERNS, only=PATTERNS, audit=N, print, fail=STAGE";
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Options {
@@ -23,6 +22,8 @@ pub struct Options {
     pub limit: Option<u32>,
     pub skip: Vec<LoopPattern>,
     pub only: Vec<LoopPattern>,
+    /// Multiplies the time that the audit takes.
+    pub audit: Option<u32>,
     pub print: bool,
     /// Provokes an internal error, to show what one does.
     pub fail: Option<Stage>,
@@ -70,6 +71,9 @@ impl Options {
                 }
                 Some(("jam", value)) => {
                     self.jam = Some(number(value, 1..=16).ok_or_else(|| bad("a number from 1 to 16"))?);
+                }
+                Some(("audit", value)) => {
+                    self.audit = Some(number(value, 0..=1000).ok_or_else(|| bad("a number from 0 to 1000"))?);
                 }
                 Some(("limit", value)) => {
                     self.limit = Some(number(value, 0..=u32::MAX).ok_or_else(|| bad("a number of loops"))?);

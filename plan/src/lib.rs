@@ -6,6 +6,7 @@
 #![forbid(unsafe_code)]
 
 pub mod analysis;
+pub mod audit;
 mod budget;
 mod carry;
 mod cost;
@@ -18,6 +19,7 @@ mod target;
 
 use lanejam_formats::Options;
 
+use crate::audit::Coverage;
 pub use crate::budget::Budget;
 use crate::ir::form::{Form, Origin};
 use crate::ir::program::Program;
@@ -93,7 +95,20 @@ impl<'a> Planner<'a> {
         let plan = plan?;
         self.log(|| plan.program.to_string());
         ir::verify::program(&plan.program);
+        self.audit(form, &plan.program)?;
         Ok(plan)
+    }
+
+    fn audit(&mut self, form: &Form, program: &Program) -> Result<(), Refusal> {
+        let Coverage { compared, reached } = match audit::audit(form, program, self.options.audit.unwrap_or(1)) {
+            Ok(coverage) => coverage,
+            Err(mismatch) => {
+                self.log(|| format!("{mismatch:x?}"));
+                return Err(Refusal::FailedAudit(mismatch.describe()));
+            }
+        };
+        self.explanation.push((None, format!("audit: {reached} of {compared} inputs reached the vector code")));
+        Ok(())
     }
 
     fn log(&mut self, text: impl FnOnce() -> String) {

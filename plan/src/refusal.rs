@@ -48,6 +48,8 @@ pub enum Refusal {
     GuardsFail,
     #[error("it is a search that probably ends within a few iterations")]
     LikelyShort,
+    #[error("its plan failed the audit: {0}")]
+    FailedAudit(&'static str),
     #[error("it runs too few iterations")]
     TooShort,
     #[error("it would not be faster (an estimated {0:.1}x)")]
@@ -91,6 +93,7 @@ impl Refusal {
             Self::Uncounted(_) | Self::DivergentLoop => "irregular bounds",
             Self::TooShort | Self::LikelyShort => "too short",
             Self::NoGain(_) => "no gain",
+            Self::FailedAudit(_) => "failed audit",
         }
     }
 
@@ -101,6 +104,7 @@ impl Refusal {
             Self::Unsupported { .. } => "move that operation into a loop of its own",
             Self::Call(_) => "move the call out of the loop or, if the callee is small, let it be inlined",
             Self::UncertainRounding { .. } => "build with -ffp-contract=off",
+            Self::FailedAudit(_) => "the loop is safe as it is, but please report this fault in lanejam",
             Self::Local(_) => "declare it before the loop",
             Self::ScalarCall(_) => "make the calls in a loop of their own",
             Self::Scatter(_) => "compute the values in one loop and scatter them in another",

@@ -10,7 +10,8 @@ use lanejam_plan::{Plan, Planner, Refusal, Target};
 use proptest::prelude::*;
 use proptest::sample::select;
 
-use crate::interpreter::{End, Fault, FormRun, Machine, ProgramRun};
+use lanejam_plan::audit::compare::{Expected, Mismatch};
+use lanejam_plan::audit::interpreter::{Machine, Source};
 
 pub const TARGETS: [Target; 4] = [
     Target::AVX2,
@@ -24,40 +25,20 @@ pub struct Case {
     pub machine: Machine,
 }
 
-#[derive(Debug, PartialEq, Eq)]
-pub enum Mismatch {
-    Fault(Fault),
-    End { expected: End, found: End },
-    Memory(u64),
-}
-
 impl Case {
     pub fn plan(&self, target: Target, options: &str) -> Result<Plan, Refusal> {
         let options: Options = options.parse().expect("the options are valid");
-        Planner::new(target, &options, false).plan(&self.form)
+        let plan = Planner::new(target, &options, false).plan(&self.form);
+        assert!(!matches!(plan, Err(Refusal::FailedAudit(_))), "{plan:?} for\n{}", self.form);
+        plan
     }
 
     /// The share of the iterations that the program took from the original loop.
     pub fn compare(&self, program: &Program) -> Result<f64, Mismatch> {
-        let (Form { graph, root, .. }, mut before, mut after) =
-            (&self.form, self.machine.clone(), self.machine.clone());
-        let mut source = FormRun::new(graph, &mut before);
-        let initial = source.initial_state(root);
-        let expected = source.finish(root, initial.clone()).expect("the source has no undefined behaviour");
-
-        after.memory.confine_to(&before.memory);
-        let mut run = ProgramRun::new(program, Some(&self.form), &mut after);
-        run.set_state(initial);
-        let (end, state) = (run.run().map_err(Mismatch::Fault)?, run.state());
-        let found = end.map_or_else(|| FormRun::new(graph, &mut after).finish(root, state), Ok);
-        let found = found.map_err(Mismatch::Fault)?;
-        if found != expected {
-            return Err(Mismatch::End { expected, found });
-        }
-        match before.memory.difference(&after.memory) {
-            Some(address) => Err(Mismatch::Memory(address)),
-            None => Ok(1.0 - after.scalar_iterations as f64 / before.scalar_iterations as f64),
-        }
+        let source = Source::new(&self.form);
+        let mut machine = self.machine.clone();
+        let expected = Expected::new(&source, &mut machine).expect("the source has no undefined behaviour");
+        expected.compare(program).share
     }
 }
 

@@ -13,8 +13,8 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 
 use crate::dice::for_all;
-use crate::interpreter::{FormRun, Machine};
 use crate::poly::{at, polys};
+use lanejam_plan::audit::interpreter::Machine;
 
 const LAST: Value = Value(3);
 const COUNTER: Value = Value(4);
@@ -35,7 +35,7 @@ fn loop_with_symbols() -> (Graph, Guards) {
 fn passes(graph: &Graph, test: Value, inputs: [i128; 4]) -> bool {
     let mut machine = Machine::default();
     machine.inputs = inputs.map(|number| number as u64).into();
-    FormRun::new(graph, &mut machine).value(test).expect("a test is never poison") == 1
+    machine.value_of(graph, test).expect("a test is never poison") == 1
 }
 
 fn line(start: &Poly, stride: &Poly) -> Poly {

@@ -8,7 +8,7 @@ use proptest::prelude::*;
 use proptest::sample::select;
 
 use crate::dice::for_all;
-use crate::interpreter::{FormRun, Machine};
+use lanejam_plan::audit::interpreter::Machine;
 
 const CONDITIONS: u32 = 4;
 
@@ -59,7 +59,7 @@ fn formulas() -> impl Strategy<Value = Formula> {
 fn in_row(graph: &Graph, value: Value, row: u64) -> u64 {
     let mut machine = Machine::default();
     machine.inputs = (0..CONDITIONS).map(|at| row >> at & 1).collect();
-    FormRun::new(graph, &mut machine).value(value).expect("the conditions are not poison")
+    machine.value_of(graph, value).expect("the conditions are not poison")
 }
 
 #[test]

@@ -10,7 +10,6 @@ mod guards;
 mod hazards;
 mod imperfect;
 mod inequalities;
-mod interpreter;
 mod irregular;
 mod logic;
 mod loops;

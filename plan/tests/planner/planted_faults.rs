@@ -7,9 +7,9 @@ use lanejam_plan::ir::op::{Binary, Op};
 use lanejam_plan::ir::program::{LoadKind, Statement, Variable};
 use lanejam_plan::ir::types::Scalar::{I32, I64};
 
-use crate::comparison::Mismatch;
-use crate::interpreter::{Fault, PAGE};
 use crate::sketch::Sketch;
+use lanejam_plan::audit::compare::Mismatch;
+use lanejam_plan::audit::interpreter::{Fault, PAGE};
 
 /// Runs a program before `for (i = 0; i < 8; i++) a[2 * i]++`, where `a` has 17 elements and ends a page.
 fn verdict(write: impl FnOnce(&mut Builder, Value)) -> Result<f64, Mismatch> {

@@ -8,7 +8,6 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 
 use crate::dice::for_all;
-use crate::interpreter::FormRun;
 use crate::sketch::Sketch;
 
 /// Polynomials in the first three values of a graph.
@@ -81,7 +80,7 @@ fn materialized_code_computes_the_value_modulo_64_bits() {
             s.input(scalar, number as u64);
         }
         let (value, mut machine) = (p.materialize(&mut s), s.machine.clone());
-        prop_assert_eq!(FormRun::new(&s, &mut machine).value(value), Some(at(&p, &point) as u64));
+        prop_assert_eq!(machine.value_of(&s, value), Some(at(&p, &point) as u64));
         Ok(())
     });
 }

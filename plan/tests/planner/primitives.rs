@@ -21,7 +21,7 @@ use lanejam_plan::lower::vectors::Span;
 
 use crate::comparison::TARGETS;
 use crate::dice::Dice;
-use crate::interpreter::{Lane, Machine, PAGE, ProgramRun};
+use lanejam_plan::audit::interpreter::{Lane, Machine, PAGE, ProgramRun};
 
 const SAMPLES: usize = 1500;
 const INTEGERS: [Scalar; 4] = [I8, I16, I32, I64];

@@ -9,7 +9,7 @@ use lanejam_plan::ir::types::Scalar;
 
 use crate::comparison::Case;
 use crate::dice::Dice;
-use crate::interpreter::{Lane, Machine, PAGE};
+use lanejam_plan::audit::interpreter::{Lane, Machine, PAGE};
 
 #[derive(Default)]
 pub struct Sketch {
