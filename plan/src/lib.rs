@@ -95,6 +95,9 @@ impl<'a> Planner<'a> {
         let plan = plan?;
         self.log(|| plan.program.to_string());
         ir::verify::program(&plan.program);
+        if plan.program.stack_bytes() > MOST_STACK_BYTES {
+            return Err(Refusal::TooLarge { what: "bytes to keep on the stack", limit: MOST_STACK_BYTES as usize });
+        }
         self.audit(form, &plan.program)?;
         Ok(plan)
     }

@@ -4,8 +4,11 @@
 //! its first variables, by any number of iterations. A copy of the original loop then runs the rest, unless
 //! the program reaches [`Statement::Finish`].
 
+use rustc_hash::FxHashMap;
+
 use super::form::Origin;
 use super::graph::{Graph, Value};
+use super::op::Op;
 use super::types::Type;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -139,6 +142,19 @@ pub fn walk<'a>(statements: &'a [Statement], visit: &mut impl FnMut(&'a Statemen
 }
 
 impl Program {
+    /// The size of all the buffers that it uses.
+    pub fn stack_bytes(&self) -> u32 {
+        let mut buffers = FxHashMap::default();
+        walk(&self.body, &mut |statement| {
+            if let Statement::Compute(value) = *statement
+                && let Op::Buffer { number, bytes } = self.graph[value].op
+            {
+                buffers.insert(number, bytes);
+            }
+        });
+        buffers.values().sum()
+    }
+
     pub fn runs_scalar(&self) -> bool {
         let mut found = false;
         walk(&self.body, &mut |statement| found |= matches!(statement, Statement::Scalar { .. }));

@@ -174,7 +174,11 @@ impl<'a> ProgramRun<'a> {
         }
     }
 
-    fn run_original(&mut self, iterations: Value, witnesses: &[(Origin, Variable)]) -> Result<Option<End>, Fault> {
+    fn run_original(
+        &mut self,
+        iterations: Value,
+        witnesses: &[(Origin, Variable, Value)],
+    ) -> Result<Option<End>, Fault> {
         let iterations = self.number(iterations)?;
         if iterations as i64 <= 0 {
             return Err(Fault::NoIterations);
@@ -183,8 +187,9 @@ impl<'a> ProgramRun<'a> {
         self.machine.events.clear();
         let end = FormRun::new(self.source(), self.machine).advance(&mut state, iterations)?;
         self.set_state(state);
-        for &(origin, seen) in witnesses {
-            if self.machine.events.iter().any(|event| event.origin == origin) {
+        for &(origin, seen, address) in witnesses {
+            let address = self.number(address)?;
+            if self.machine.events.iter().any(|event| event.origin == origin && event.address == address) {
                 self.variables[seen.0 as usize][0] = Some(1);
             }
         }
