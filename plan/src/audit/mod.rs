@@ -25,11 +25,11 @@ use crate::ir::program::Program;
 
 // Fuel counts operations on one lane, each of which takes a few nanoseconds.
 /// What an audit of effort 1 burns once it has reached the vector code.
-const FUEL: u64 = 400_000;
+const FUEL: u64 = 640_000;
 /// What it burns at most in trying to reach it.
-const FUEL_TO_REACH: u64 = 6 * FUEL;
+const FUEL_TO_REACH: u64 = 4 * FUEL;
 /// What the source may burn on one input. It doubles whenever that was too little, since counts may be constants.
-const FIRST_TRIAL_FUEL: u64 = FUEL / 4;
+const FIRST_TRIAL_FUEL: u64 = FUEL / 8;
 const SCOUT_FUEL: u64 = 4000;
 /// What setting up a run costs.
 const FUEL_TO_START: u64 = 200;

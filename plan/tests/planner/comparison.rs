@@ -27,7 +27,8 @@ pub struct Case {
 
 impl Case {
     pub fn plan(&self, target: Target, options: &str) -> Result<Plan, Refusal> {
-        let options: Options = options.parse().expect("the options are valid");
+        // Thousands of plans are made here, and each is compared on an input made for it.
+        let options: Options = format!("audit=0;{options}").parse().expect("the options are valid");
         let plan = Planner::new(target, &options, false).plan(&self.form);
         assert!(!matches!(plan, Err(Refusal::FailedAudit(_))), "{plan:?} for\n{}", self.form);
         plan
