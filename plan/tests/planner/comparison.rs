@@ -27,8 +27,9 @@ pub struct Case {
 
 impl Case {
     pub fn plan(&self, target: Target, options: &str) -> Result<Plan, Refusal> {
-        // Thousands of plans are made here, and each is compared on an input made for it.
-        let options: Options = format!("audit=0;{options}").parse().expect("the options are valid");
+        // Each of thousands of plans is compared on an input made for it, so the audit takes only a sample.
+        let effort = u32::from(self.form.graph.size().is_multiple_of(16));
+        let options: Options = format!("audit={effort};{options}").parse().expect("the options are valid");
         let plan = Planner::new(target, &options, false).plan(&self.form);
         assert!(!matches!(plan, Err(Refusal::FailedAudit(_))), "{plan:?} for\n{}", self.form);
         plan
