@@ -5,7 +5,7 @@ use predicates::str::{contains, is_match, starts_with};
 
 use crate::sandbox::{HOLD, Sandbox};
 
-const PLANTED: &str = "exception_flags/main.c exception_flags/fill.c exception_flags/ratio.c";
+const PLANTED: &str = "false_restrict/main.c false_restrict/fill.c false_restrict/successor.c";
 
 #[test]
 fn check_finds_each_example_transformed_and_identical() {
@@ -26,7 +26,8 @@ fn check_finds_each_example_transformed_and_identical() {
 fn check_and_bench_show_the_line_that_differs() {
     let sandbox = Sandbox::new();
     for command in ["check", "bench"] {
-        let shows_line = contains("line 2 of standard output").and(contains("zero: no")).and(contains("zero: yes"));
+        let shows_line =
+            contains("line 2 of standard output").and(contains("counts up: yes")).and(contains("counts up: no"));
         sandbox.run(&format!("lanejam {command} {PLANTED}")).code(1).stdout(shows_line.and(contains("speed-up").not()));
     }
 }
@@ -37,7 +38,7 @@ fn check_compares_exit_status_and_standard_error() {
     let check = |filter: &str| sandbox.run(&format!("lanejam check {PLANTED} --run '\"$LANEJAM_OUT/a.out\" {filter}'"));
     check("| grep -q yes").code(1).stdout(contains("the exit status differs"));
     check(">&2").code(1).stdout(contains("line 2 of standard error"));
-    check("| grep -v zero").success();
+    check("| grep -v counts").success();
 }
 
 #[test]
@@ -73,13 +74,13 @@ fn bench_alternates_builds_that_can_exist_together() {
 #[test]
 fn bisect_finds_the_planted_loop_and_its_option_mends_the_program() {
     let sandbox = Sandbox::new();
-    let by_make = "--build '$CC -O2 -g exception_flags/*.c -lm' --run ./a.out";
+    let by_make = "--build '$CC -O2 -g false_restrict/*.c -lm' --run ./a.out";
     for arguments in [PLANTED, by_make] {
         let output = sandbox.stdout(&format!("lanejam bisect {arguments}"));
         assert!(output.starts_with("different: 3 loops transformed"), "{output}");
-        assert!(output.contains("loop 1 of `hold_ratio` at ") && output.contains("ratio.c:4:3"), "{output}");
+        assert!(output.contains("loop 1 of `hold_successor` at ") && output.contains("successor.c:5:3"), "{output}");
         let setting = output.trim_end().rsplit(' ').next().unwrap();
-        assert_eq!(setting, "LANEJAM='skip=hold_ratio#1'");
+        assert_eq!(setting, "LANEJAM='skip=hold_successor#1'");
         sandbox.run(&format!("{setting} lanejam check {arguments}")).success().stdout(contains("2 loops transformed"));
     }
 }
@@ -88,12 +89,15 @@ fn bisect_finds_the_planted_loop_and_its_option_mends_the_program() {
 fn bisect_goes_on_until_every_difference_is_skipped() {
     let sandbox = Sandbox::new();
     let script = format!(
-        "sed s/hold_ratio/a_ratio/ exception_flags/ratio.c > second.c
-         sed -i 's/^  hold_ratio.*/& a_ratio(LENGTH, readings, ratios);/; s/^void hold_ratio\\(.*\\)/& void a_ratio\\1/' \
-           exception_flags/main.c
-         LANEJAM='only=*_ratio,fill_*' lanejam bisect {PLANTED} second.c"
+        "sed s/hold_successor/a_successor/ false_restrict/successor.c > second.c
+         sed 's/hold_successor/a_successor/; s/int main/__attribute__((constructor)) void first/' \
+           false_restrict/main.c > first.c
+         LANEJAM='only=*_successor,fill_*' lanejam bisect {PLANTED} first.c second.c"
     );
-    sandbox.run(&script).success().stdout(contains("LANEJAM='only=*_ratio,fill_*;skip=a_ratio#1,hold_ratio#1'"));
+    sandbox
+        .run(&script)
+        .success()
+        .stdout(contains("LANEJAM='only=*_successor,fill_*;skip=a_successor#1,hold_successor#1'"));
 }
 
 #[test]

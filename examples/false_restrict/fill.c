@@ -1,4 +1,4 @@
-// Two loops that give the same results and flags whether or not they are transformed.
+// Two loops that give the same results whether or not they are transformed.
 void fill_forward(int n, const int *x, int *y) {
   int last = 0;
   for (int i = 0; i < n; i++) {
