@@ -78,6 +78,12 @@ fn build_plugin(llvm: u32, out_dir: &Path) -> PathBuf {
         .env("CARGO_BUILD_BUILD_DIR", &target_dir)
         .env_remove("RUSTC_WORKSPACE_WRAPPER");
     if let Some(config) = setting("LLVM_CONFIG", llvm) {
+        // The crate of bindings looks for `bin/llvm-config` under a prefix of its own.
+        if let Some(prefix) =
+            Path::new(&config).ancestors().nth(2).filter(|prefix| prefix.join("bin/llvm-config").is_file())
+        {
+            cargo.env(format!("LLVM_SYS_{llvm}1_PREFIX"), prefix);
+        }
         cargo.env("LLVM_CONFIG", config);
     }
     // This package's features would otherwise look like the plugin's own to its build script.

@@ -4,7 +4,13 @@ use std::env;
 use std::process::Command;
 
 fn main() {
-    let major = if cfg!(feature = "llvm23") { "23" } else { "22" };
+    let major = if cfg!(feature = "llvm23") {
+        "23"
+    } else if cfg!(feature = "llvm21") {
+        "21"
+    } else {
+        "22"
+    };
     let config = env::var("LLVM_CONFIG").unwrap_or_else(|_| format!("llvm-config-{major}"));
     let ask = |question: &str| {
         let answer = Command::new(&config).arg(question).output();

@@ -1,5 +1,6 @@
 // Changes to the IR that the C API cannot make.
 #include "bridge.h"
+#include "versions.h"
 
 #include "llvm/Analysis/CallGraph.h"
 #include "llvm/Analysis/GlobalsModRef.h"
@@ -86,9 +87,12 @@ Instruction *bridge_copy_call(CallInst *call) {
   return copy;
 }
 
-// Declares the overload of an intrinsic that has this signature.
-Function *bridge_intrinsic_for(Module *module, Text name, FunctionType *signature) {
-  return Intrinsic::getOrInsertDeclaration(module, Intrinsic::lookupIntrinsicID(name.ref()), signature->getReturnType(), signature->params());
+// Calls the overload of an intrinsic that has this result type and takes these arguments, given as for LLVM 22.
+Value *bridge_call_intrinsic(IRBuilder<> *builder, Text name, Type *result, Value **given, size_t count) {
+  Intrinsic::ID intrinsic = Intrinsic::lookupIntrinsicID(name.ref());
+  SmallVector<Value *> arguments(ArrayRef(given, count));
+  versions::adaptArguments(*builder, intrinsic, arguments);
+  return builder->CreateIntrinsic(result, intrinsic, arguments);
 }
 
 void bridge_promote(Function *function, AllocaInst **variables, size_t count) {

@@ -1,5 +1,6 @@
 // Registers the pass, and carries its remarks and errors to the host.
 #include "bridge.h"
+#include "versions.h"
 
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/OptimizationRemarkEmitter.h"
@@ -12,6 +13,8 @@
 using namespace llvm;
 
 extern "C" bool lanejam_run(Host *host, Function *function, Text recorded, Text flag, Text parameters);
+
+extern "C" Text lanejam_original_of(Text copy);
 
 extern "C" DILocation *bridge_loop_location(Loop *loop);
 
@@ -50,14 +53,17 @@ struct LaneJamPass : PassInfoMixin<LaneJamPass> {
   }
 };
 
-bool isForSpeed(OptimizationLevel level) {
-#if LLVM_VERSION_MAJOR == 22
-  // `OptimizationLevel::O2` is a data symbol, and a host without it would fail before the version check.
-  return level.getSpeedupLevel() >= 2 && level.getSizeLevel() == 0;
-#else
-  return level == OptimizationLevel::O2 || level == OptimizationLevel::O3;
-#endif
-}
+// Names each unit that was compiled from a temporary copy after the user's own file.
+struct NameOriginalsPass : PassInfoMixin<NameOriginalsPass> {
+  static StringRef name() { return "lanejam-name-originals"; }
+
+  PreservedAnalyses run(Module &module, ModuleAnalysisManager &) {
+    for (DICompileUnit *unit : module.debug_compile_units())
+      if (StringRef original = lanejam_original_of(unit->getFilename()).ref(); !original.empty())
+        unit->getFile()->replaceOperandWith(0, MDString::get(module.getContext(), original));
+    return PreservedAnalyses::all();
+  }
+};
 
 void addPasses(FunctionPassManager &passes, StringRef parameters) {
   passes.addPass(LoopSimplifyPass());
@@ -69,6 +75,8 @@ void addPasses(FunctionPassManager &passes, StringRef parameters) {
 
 extern "C" {
 
+unsigned bridge_plugin_api() { return versions::PLUGIN_API; }
+
 void bridge_declare_options() { optionsFlag(); }
 
 void bridge_register(PassBuilder *builder) {
@@ -79,8 +87,10 @@ void bridge_register(PassBuilder *builder) {
     addPasses(passes, name);
     return true;
   });
+  builder->registerPipelineStartEPCallback(
+      [](ModulePassManager &passes, OptimizationLevel) { passes.addPass(NameOriginalsPass()); });
   builder->registerVectorizerStartEPCallback([](FunctionPassManager &passes, OptimizationLevel level) {
-    if (isForSpeed(level))
+    if (versions::isForSpeed(level))
       addPasses(passes, "");
   });
   builder->registerOptimizerLastEPCallback([](ModulePassManager &passes, OptimizationLevel, ThinOrFullLTOPhase phase) {

@@ -1,5 +1,6 @@
 // Read-only questions for LoopInfo, ScalarEvolution, the target and the debug information.
 #include "bridge.h"
+#include "versions.h"
 
 #include "llvm/Analysis/AssumptionCache.h"
 #include "llvm/Analysis/Loads.h"
@@ -25,7 +26,7 @@ using namespace llvm;
 static StringRef variableName(Value *value) {
   SmallVector<DbgVariableRecord *> records;
   if (!isa<Constant>(value))
-    findDbgUsers(value, records);
+    versions::findDebugRecords(value, records);
   // The outermost scope has the name that the loop's author wrote, not that of an inlined helper.
   for (bool inlined : {false, true})
     for (auto *record : reverse(records))
@@ -178,7 +179,7 @@ bool bridge_has_feature(Host *host, Text feature) {
   const Triple &triple = host->function.getParent()->getTargetTriple();
   std::string error;
   if (const Target *target = subtarget ? nullptr : TargetRegistry::lookupTarget(triple, error))
-    subtarget.reset(target->createMCSubtargetInfo(triple, cpu.empty() ? "x86-64" : cpu, features));
+    subtarget.reset(target->createMCSubtargetInfo(versions::forTarget(triple), cpu.empty() ? "x86-64" : cpu, features));
   return subtarget && subtarget->checkFeatures(feature.ref());
 }
 
@@ -211,9 +212,9 @@ bool bridge_writes_intel_syntax(Function *function) {
   std::string error;
   const Target *target = TargetRegistry::lookupTarget(triple, error);
   if (!target) return false;
-  std::unique_ptr<MCRegisterInfo> registers(target->createMCRegInfo(triple));
+  std::unique_ptr<MCRegisterInfo> registers(target->createMCRegInfo(versions::forTarget(triple)));
   MCTargetOptions options;
-  std::unique_ptr<MCAsmInfo> assembly(target->createMCAsmInfo(*registers, triple, options));
+  std::unique_ptr<MCAsmInfo> assembly(target->createMCAsmInfo(*registers, versions::forTarget(triple), options));
   return assembly && assembly->getAssemblerDialect() == 1;
 }
 

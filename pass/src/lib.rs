@@ -2,6 +2,9 @@
 
 #![deny(unsafe_code)]
 
+#[cfg(feature = "llvm21")]
+extern crate llvm_sys_211 as llvm_sys;
+
 mod emit;
 mod lift;
 #[allow(unsafe_code)]

@@ -68,3 +68,17 @@ fn the_directive_is_found_through_response_files_and_under_any_extension() {
     assert_eq!(expected, code("@sources"));
     assert_eq!(expected, code("-ffixed-form -x f95 columns.txt"));
 }
+
+#[test]
+fn debug_information_names_the_users_file_and_builds_repeat() {
+    let sandbox = Sandbox::new();
+    sandbox.write("src/columns.f", COLUMNS);
+    for flags in ["-O0", "-O2", "-O2 -flto=thin"] {
+        let files = |compiler: &str| {
+            let list = "grep --only-matching '!DIFile.*' | sort --unique";
+            sandbox.stdout(&format!("{compiler} {flags} -g -S -emit-llvm src/columns.f -o - | {list}"))
+        };
+        assert_eq!(files("lanejam fc"), files("flang-22"), "{flags}");
+    }
+    sandbox.run("for name in a b; do lanejam fc -O2 -g -c src/columns.f -o $name.o; done; cmp a.o b.o").success();
+}

@@ -1,7 +1,7 @@
 //! Emits pure operations, without any flag that could make one poison.
 
-use inkwell::types::{BasicMetadataTypeEnum, BasicType, BasicTypeEnum, VectorType};
-use inkwell::values::{BasicMetadataValueEnum, BasicValueEnum, InstructionOpcode, IntValue, PointerValue};
+use inkwell::types::{BasicType, BasicTypeEnum, VectorType};
+use inkwell::values::{BasicValueEnum, InstructionOpcode, IntValue, PointerValue};
 use inkwell::{FloatPredicate, IntPredicate};
 use itertools::Itertools;
 use lanejam_plan::ir::graph::{self, Node};
@@ -94,13 +94,7 @@ impl<'a> Emitter<'a, '_> {
         result: Option<BasicTypeEnum<'a>>,
         args: &[BasicValueEnum<'a>],
     ) -> Emitted<Value> {
-        let (types, args): (Vec<_>, Vec<_>) = args
-            .iter()
-            .map(|&arg| (BasicMetadataTypeEnum::from(arg.get_type()), BasicMetadataValueEnum::from(arg)))
-            .unzip();
-        let signature =
-            result.map_or(self.ir.context.void_type().fn_type(&types, false), |result| result.fn_type(&types, false));
-        Ok(Value::of(self.ir.builder.build_call(self.ir.intrinsic(name, signature), &args, "")?))
+        Ok(self.ir.call_intrinsic(name, result, args))
     }
 
     fn select(

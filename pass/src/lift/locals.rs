@@ -38,6 +38,12 @@ fn users_in(block: Block, variable: Value) -> impl Iterator<Item = Value> {
 impl Lifter<'_> {
     /// Finds the variables that become values, and refuses any other whose markers could not be dropped.
     pub(super) fn find_locals(&mut self) -> Result<(), Refusal> {
+        // In LLVM 21 a marker may name any address, and so any variable.
+        let is_vague = |&instruction: &Value| is_marker(instruction) && marked_variable(instruction).is_none();
+        let vague_marker = self.region.instructions().find(is_vague);
+        if let Some(marker) = vague_marker {
+            return Err(Refusal::Local(self.origin(marker)));
+        }
         let variables = self.region.instructions().filter_map(marked_variable).unique().collect_vec();
         for variable in variables {
             let is_used_inside = variable.users().any(|user| self.is_inside(user) && !is_marker(user));

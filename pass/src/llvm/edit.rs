@@ -6,7 +6,7 @@ use inkwell::basic_block::BasicBlock;
 use inkwell::builder::Builder;
 use inkwell::context::ContextRef;
 use inkwell::module::Module;
-use inkwell::types::{AsTypeRef, FunctionType};
+use inkwell::types::{AsTypeRef, BasicTypeEnum};
 use inkwell::values::{AsValueRef, BasicValueEnum, FunctionValue, InstructionValue, IntValue, PointerValue};
 use llvm_sys::core::*;
 use llvm_sys::debuginfo::LLVMInstructionGetDebugLoc;
@@ -140,16 +140,25 @@ impl<'a> Editor<'a> {
         }
     }
 
-    pub fn intrinsic(&self, name: &str, signature: FunctionType<'a>) -> FunctionValue<'a> {
-        // SAFETY: the module is live, and the text outlives the call.
-        unsafe {
-            FunctionValue::new(ffi::bridge_intrinsic_for(
-                self.module.as_mut_ptr(),
+    /// Inserts a call of the overload that fits. The arguments are those that it takes in LLVM 22.
+    pub fn call_intrinsic(
+        &self,
+        name: &str,
+        result: Option<BasicTypeEnum<'a>>,
+        arguments: &[BasicValueEnum<'a>],
+    ) -> Value {
+        let result = result.map_or(self.context.void_type().as_type_ref(), |ty| ty.as_type_ref());
+        let arguments: Vec<_> = arguments.iter().map(AsValueRef::as_value_ref).collect();
+        // SAFETY: the builder has a position, the text outlives the call, and the list comes with its length.
+        Value(unsafe {
+            ffi::bridge_call_intrinsic(
+                self.builder.as_mut_ptr(),
                 name.into(),
-                signature.as_type_ref(),
-            ))
-        }
-        .expect("LLVM has this intrinsic")
+                result,
+                arguments.as_ptr(),
+                arguments.len(),
+            )
+        })
     }
 
     /// Makes no promise about bounds, so it is never poison.

@@ -1,7 +1,11 @@
 //! The functions through which the host compiler enters the plugin.
 
+use std::collections::HashMap;
+use std::env;
 use std::ffi::{c_char, c_void};
+use std::sync::LazyLock;
 
+use lanejam_formats::ORIGINALS_VARIABLE;
 use llvm_sys::prelude::LLVMValueRef;
 
 use super::ffi::{self, Text};
@@ -16,6 +20,8 @@ struct PluginInfo {
     name: *const c_char,
     version: *const c_char,
     register: unsafe extern "C" fn(*mut c_void),
+    /// LLVM 21 lacks this field, and has room only for the others.
+    #[cfg(not(feature = "llvm21"))]
     before_codegen: *const c_void,
 }
 
@@ -45,18 +51,23 @@ extern "C" fn llvmGetPassPluginInfo() -> PluginInfo {
     // Other versions share the plugin API's number but not its layouts, and would hang or crash.
     let found = host_major().map_or("an older LLVM".to_owned(), |major| format!("LLVM {major}"));
     let matches = found == format!("LLVM {LLVM_MAJOR}");
-    if matches {
-        // SAFETY: the host is the LLVM that the bridge was compiled for.
-        unsafe { ffi::bridge_declare_options() };
+    let api_version = if matches {
         enable_inline_assembly();
+        // SAFETY: the host is the LLVM that the bridge was compiled for.
+        unsafe {
+            ffi::bridge_declare_options();
+            ffi::bridge_plugin_api()
+        }
     } else {
         eprintln!("lanejam: this plugin is for LLVM {LLVM_MAJOR}, but the compiler has {found}; see `lanejam doctor`");
-    }
+        0
+    };
     PluginInfo {
-        api_version: if matches { 2 } else { 0 },
+        api_version,
         name: c"lanejam".as_ptr(),
         version: concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast(),
         register: ffi::bridge_register,
+        #[cfg(not(feature = "llvm21"))]
         before_codegen: std::ptr::null(),
     }
 }
@@ -72,4 +83,16 @@ unsafe extern "C" fn lanejam_run(
     // SAFETY: the pass object and LLVM's context own the texts, and outlive this call.
     let options = [recorded, flag, parameters].map(|text| unsafe { text.read() }.unwrap_or_default());
     crate::run::run(Host { raw, function: Value(function) }, &options)
+}
+
+/// Empty unless the path is that of a copy that `lanejam fc` made.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn lanejam_original_of(copy: Text) -> Text {
+    static ORIGINALS: LazyLock<HashMap<String, String>> = LazyLock::new(|| {
+        let text = env::var(ORIGINALS_VARIABLE).unwrap_or_default();
+        serde_json::from_str(&text).unwrap_or_default()
+    });
+    // SAFETY: LLVM's context owns the text, and outlives this call.
+    let copy = unsafe { copy.read() }.unwrap_or_default();
+    ORIGINALS.get(copy.as_ref()).map_or("", String::as_str).into()
 }

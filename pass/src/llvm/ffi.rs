@@ -3,7 +3,7 @@
 use std::ffi::c_void;
 
 use llvm_sys::prelude::{
-    LLVMBasicBlockRef as Block, LLVMMetadataRef as Location, LLVMModuleRef, LLVMTypeRef, LLVMValueRef as Value,
+    LLVMBasicBlockRef as Block, LLVMBuilderRef, LLVMMetadataRef as Location, LLVMTypeRef, LLVMValueRef as Value,
 };
 
 pub type Host = *mut c_void;
@@ -66,6 +66,7 @@ pub struct Platform {
 }
 
 unsafe extern "C" {
+    pub fn bridge_plugin_api() -> u32;
     pub fn bridge_declare_options();
     pub fn bridge_register(builder: *mut c_void);
     pub fn bridge_wants_remarks(host: Host) -> bool;
@@ -119,7 +120,13 @@ unsafe extern "C" {
     pub fn bridge_set_loop_option(branch: Value, name: Text, value: u32, dropped: Text);
     pub fn bridge_copy_position(from: Value, to: Value);
     pub fn bridge_copy_call(call: Value) -> Value;
-    pub fn bridge_intrinsic_for(module: LLVMModuleRef, name: Text, signature: LLVMTypeRef) -> Value;
+    pub fn bridge_call_intrinsic(
+        builder: LLVMBuilderRef,
+        name: Text,
+        result: LLVMTypeRef,
+        arguments: *const Value,
+        count: usize,
+    ) -> Value;
     pub fn bridge_promote(function: Value, variables: *const Value, count: usize);
     pub fn bridge_outline(blocks: *const Block, count: usize, suffix: Text, saves_registers: bool) -> Value;
     pub fn bridge_allow_globals(function: Value);
