@@ -20,8 +20,8 @@ const FLANG_FLAGS: &[&str] = &["-fPIC", "-fuse-ld=lld", "-w", "-fno-underscoring
 
 /// A compiler counts as hung after some seconds of processor time, which a busy machine does not stretch,
 /// and one more for each so many bytes of source.
-const SECONDS_PER_BUILD: u64 = 10;
-const SOURCE_BYTES_PER_SECOND: u64 = 1000;
+const SECONDS_PER_BUILD: u64 = 8;
+const SOURCE_BYTES_PER_SECOND: u64 = 4000;
 
 /// What sets the candidate build apart from the stock build.
 pub struct Candidate {

@@ -67,15 +67,19 @@ fn main() -> Result<ExitCode> {
             return conduct(settings, |campaign| fuzz::run(campaign, &selection, shrink));
         }
         Command::Csmith { settings, headers } => return conduct(settings, |campaign| csmith::run(campaign, &headers)),
-        Command::Show { seed, selection, numbers } => {
-            for number in numbers {
-                let program = selection.program(seed, number)?;
-                print!("{}", print::unit(program.language, &[(number, &program)]));
-            }
-        }
+        Command::Show { seed, selection, numbers } => show(seed, &selection, &numbers)?,
         Command::Worker { job } => execute::work(&job)?,
     }
     Ok(ExitCode::SUCCESS)
+}
+
+fn show(seed: u64, selection: &Selection, numbers: &[usize]) -> Result<()> {
+    let programs: Vec<_> = numbers.iter().map(|&number| selection.program(seed, number)).collect::<Result<_>>()?;
+    let numbered: Vec<_> = numbers.iter().copied().zip(&programs).collect();
+    for unit in numbered.chunk_by(|(_, a), (_, b)| a.language == b.language) {
+        print!("{}", print::unit(unit[0].1.language, unit));
+    }
+    Ok(())
 }
 
 fn conduct(settings: Settings, run: impl FnOnce(&Campaign) -> Result<()>) -> Result<ExitCode> {

@@ -99,6 +99,10 @@ fn verdict(run: Option<Run>, records: Vec<Record>) -> Verdict {
     }
 }
 
+fn discarded(Complaint(text): Complaint) -> Verdict {
+    Verdict::Discarded(format!("the stock compiler failed: {text}"))
+}
+
 fn library(build: Build, folder: &Path) -> PathBuf {
     folder.join(match build {
         Build::Probe => "probe.so",
@@ -115,22 +119,16 @@ impl Trial<'_> {
         match self.judge_together(&numbered, folder.path())? {
             Ok(verdicts) => Ok(verdicts),
             Err(verdict) if programs.len() == 1 => Ok(vec![verdict]),
-            Err(verdict) => self.judge_halves(programs, verdict),
+            Err(Verdict::Failed(fault)) => self.judge_without_culprits(programs, fault),
+            Err(_) => programs.chunks(1).map(|program| self.judge(program)).flatten_ok().collect(),
         }
     }
 
     /// The inner error is the verdict on a unit that does not compile.
     fn judge_together(self, programs: &[Numbered], folder: &Path) -> Result<Result<Vec<Verdict>, Verdict>> {
-        let discarded = |Complaint(text)| Verdict::Discarded(format!("the stock compiler failed: {text}"));
-        let records = match self.compile(Build::Candidate(self.candidate), programs, folder)? {
+        let records = match self.compile_candidate(programs, folder)? {
             Ok(records) => records,
-            Err(_)
-                if programs.len() == 1
-                    && let Err(complaint) = self.compile(Build::Stock, programs, folder)? =>
-            {
-                return Ok(Err(discarded(complaint)));
-            }
-            Err(Complaint(text)) => return Ok(Err(Verdict::Failed(Fault::Compiler(text)))),
+            Err(verdict) => return Ok(Err(verdict)),
         };
         let records = programs.iter().map(|&(number, _)| records_of(number, &records)).collect_vec();
         let must_run = |&(number, _): &Numbered| self.candidate.runs_all || is_transformed(&records[number]);
@@ -149,16 +147,42 @@ impl Trial<'_> {
         Ok(Ok(runs.into_iter().zip(records).map(|(run, records)| verdict(run, records)).collect()))
     }
 
-    fn judge_halves(self, programs: &[Program], together: Verdict) -> Result<Vec<Verdict>> {
-        let (left, right) = programs.split_at(programs.len() / 2);
-        let mut verdicts = self.judge(left)?;
-        verdicts.extend(self.judge(right)?);
-        let reproduced = verdicts.iter().any(|verdict| matches!(verdict, Verdict::Failed(Fault::Compiler(_))));
-        if let (Verdict::Failed(Fault::Compiler(complaint)), false) = (together, reproduced) {
-            let complaint = format!("only together with the next {} programs: {complaint}", programs.len() - 1);
-            verdicts[0] = Verdict::Failed(Fault::Compiler(complaint));
+    /// Finds the programs that stop the compiler, and judges the others together. Halving the unit instead
+    /// would wait for a hang once at each level.
+    fn judge_without_culprits(self, programs: &[Program], together: Fault) -> Result<Vec<Verdict>> {
+        let folder = tempfile::tempdir()?;
+        let mut culprits = Vec::new();
+        let mut others = Vec::new();
+        for (position, program) in programs.iter().enumerate() {
+            match self.compile_candidate(&[(0, program)], folder.path())? {
+                Ok(_) => others.push(program.clone()),
+                Err(verdict) => culprits.push((position, verdict)),
+            }
+        }
+        if culprits.is_empty() {
+            let complaint = format!("only together with the next {} programs: {together}", programs.len() - 1);
+            culprits.push((0, Verdict::Failed(Fault::Compiler(complaint))));
+            others.remove(0);
+        }
+        let mut verdicts = if others.is_empty() { Vec::new() } else { self.judge(&others)? };
+        for (position, verdict) in culprits {
+            verdicts.insert(position, verdict);
         }
         Ok(verdicts)
+    }
+
+    /// The inner error is the verdict on a unit that does not compile.
+    fn compile_candidate(self, programs: &[Numbered], folder: &Path) -> Result<Result<Vec<Record>, Verdict>> {
+        let Complaint(text) = match self.compile(Build::Candidate(self.candidate), programs, folder)? {
+            Ok(records) => return Ok(Ok(records)),
+            Err(complaint) => complaint,
+        };
+        if programs.len() == 1
+            && let Err(complaint) = self.compile(Build::Stock, programs, folder)?
+        {
+            return Ok(Err(discarded(complaint)));
+        }
+        Ok(Err(Verdict::Failed(Fault::Compiler(text))))
     }
 
     /// The inputs of one of the program's cases.
