@@ -125,17 +125,6 @@ pub enum ExitKind {
     Fatal,
 }
 
-impl Form {
-    pub fn may_alias(&self, a: Origin, b: Origin) -> bool {
-        self.aliases.evidence(a, b).is_none()
-    }
-
-    /// Whether a store `above` a load might replace a pointer among the `hoisted` before the source follows it.
-    pub fn may_replace<'a>(&self, mut above: impl Iterator<Item = &'a Access>, hoisted: &[Access]) -> bool {
-        above.any(|access| access.is_store && hoisted.iter().any(|load| self.may_alias(access.origin, load.origin)))
-    }
-}
-
 impl Access {
     pub fn substitute(&mut self, graph: &mut Graph, map: &mut Substitution) {
         self.address = graph.substitute(self.address, map);

@@ -142,7 +142,8 @@ impl Lanes<'_> {
             cuts.retain(|spans| b.target.has_masked_access(place.scalar.lanes(spans[0].lanes)));
         }
         let mut piece = |span| {
-            let (address, kind) = (place.lowest(b, span), kind(self, b, span));
+            let address = place.lowest(b, span);
+            let kind = kind(self, b, span);
             let loaded = b.read(place.scalar, span.lanes, address, kind, origin);
             place.oriented(b, loaded)
         };
@@ -151,9 +152,11 @@ impl Lanes<'_> {
 
     /// One field of each record. The last vector is moved back so that it ends with the last lane's field.
     fn load_field(&mut self, b: &mut Builder, place: &Place, length: u32) -> Wide {
-        let (size, spans) = (place.scalar.bytes(), self.spans(b, place.scalar));
+        let size = place.scalar.bytes();
+        let spans = self.spans(b, place.scalar);
         let piece = |span: Span| {
-            let (lanes, last) = (span.lanes, (span.lanes - 1) * length);
+            let lanes = span.lanes;
+            let last = (lanes - 1) * length;
             let starts = (0..=last / lanes).map(|at| (at * lanes).min(last + 1 - lanes)).collect_vec();
             let first = place.lane(b, span.first);
             let load = |b: &mut Builder, start: u32| {
@@ -163,7 +166,8 @@ impl Lanes<'_> {
             let head = load(b, 0);
             let mut field = b.rearrange(head, (0..lanes).map(|lane| (lane * length).min(lanes - 1)));
             for &start in &starts[1..] {
-                let (more, held) = (load(b, start), start..start + lanes);
+                let more = load(b, start);
+                let held = start..start + lanes;
                 let pick = |lane| if held.contains(&(lane * length)) { lanes + lane * length - start } else { lane };
                 field = b.shuffle(field, more, (0..lanes).map(pick));
             }

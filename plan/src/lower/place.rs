@@ -125,7 +125,8 @@ impl Lanes<'_> {
             for &atom in &irregular {
                 rest = &rest + &(&self.translate(b, &address.coefficient(atom)) * &self.lane(b, atom, lane).into());
             }
-            let (start, rest) = (regular.lane(b, lane), b.sum(&rest));
+            let start = regular.lane(b, lane);
+            let rest = b.sum(&rest);
             if is_based { b.offset(start, rest) } else { b.add(start, rest) }
         };
         (0..width).map(each).collect()

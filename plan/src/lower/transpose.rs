@@ -18,7 +18,8 @@ pub fn block_columns(scalar: Scalar) -> u32 {
 impl Builder {
     /// Transposes the square in each 16 bytes of the vectors.
     fn transpose(&mut self, mut vectors: Vec<Value>) -> Vec<Value> {
-        let (side, lanes) = (vectors.len() as u32, self.lanes_of(vectors[0]));
+        let side = vectors.len() as u32;
+        let lanes = self.lanes_of(vectors[0]);
         for _ in 0..side.ilog2() {
             let (upper, lower) = vectors.split_at(vectors.len() / 2);
             let pairs = upper.iter().zip(lower).cartesian_product([0, side / 2]);
@@ -51,8 +52,10 @@ impl Builder {
         let gathered = self.transpose(columns);
         for row in 0..rows.lanes {
             let part = self.slice(gathered[(row % side) as usize], Span { first: row / side * side, lanes: side });
-            let (address, wanted) = (place.lane(self, rows.first + row), wanted[(rows.first + row) as usize]);
-            let (address, origin) = (self.address_if(wanted, address), self.is_true(wanted).then_some(origin));
+            let is_wanted = wanted[(rows.first + row) as usize];
+            let address = place.lane(self, rows.first + row);
+            let address = self.address_if(is_wanted, address);
+            let origin = self.is_true(is_wanted).then_some(origin);
             self.store(address, part, origin);
         }
     }

@@ -333,14 +333,17 @@ impl<'a> Lanes<'a> {
         }
         let node = &self.source[value];
         let bits = if !self.varies(value) {
-            let (holds, all, none) = (self.scalar(b, value), b.int(low_bits(self.width) as i64), b.int(0));
+            let holds = self.scalar(b, value);
+            let all = b.int(low_bits(self.width) as i64);
+            let none = b.int(0);
             b.select(holds, all, none)
         } else if let Some(&Wide::Bits(bits)) = self.bound.get(&value) {
             bits
         } else if let Op::Binary(op, _) = &node.op
             && (!self.has_one_grain(b, value) || self.builds_on_bits(value))
         {
-            let (x, y) = (self.bits(b, node.args[0]), self.bits(b, node.args[1]));
+            let x = self.bits(b, node.args[0]);
+            let y = self.bits(b, node.args[1]);
             b.binary(*op, x, y)
         } else {
             let grain = self.grain(b, value).expect("a mask that is not bits has a grain");

@@ -22,16 +22,17 @@ use crate::nest::context::Nest;
 use crate::nest::loops::{Family, NestedAccess};
 use crate::nest::tree::{Scratch, Tree};
 
-/// One vector of `float`, or two of `double`.
-const COPIES: u32 = 8;
+/// The copies of an element take no more than this. More copies would leave room only for short rows.
+const MOST_BYTES_PER_ELEMENT: u32 = 32;
+const MOST_COPIES: u32 = 8;
 /// The rest of the stack's allowance is for spills, and for the small buffers that masked accesses need.
 const MOST_BYTES: u32 = MOST_STACK_BYTES - 1024;
 
 pub fn privatize(nest: &mut Nest, tree: &Tree) -> Option<Tree> {
     let rows = scratch_rows(nest, tree);
-    if rows.is_empty() {
-        return None;
-    }
+    let members = tree.root.accesses().filter(|access| rows.iter().any(|&(family, _)| family == access.family));
+    let widest = members.map(|access| access.scalar.bytes()).max()?;
+    let copies = (MOST_BYTES_PER_ELEMENT / widest).min(MOST_COPIES);
     let buffer = nest.graph.define(Scalar::I64);
     nest.graph.pointers.insert(buffer);
     let first_iteration = nest.graph.define(Scalar::I64);
@@ -43,18 +44,18 @@ pub fn privatize(nest: &mut Nest, tree: &Tree) -> Option<Tree> {
         let start = &Poly::from(buffer) + &used;
         parts.root.change_accesses(&mut |access| {
             if access.family == family {
-                let element = &(&access.address - &row.start) * i128::from(COPIES);
+                let element = &(&access.address - &row.start) * i128::from(copies);
                 access.address = &(&start + &element) + &(&own_copy * i128::from(access.scalar.bytes()));
             }
         });
-        used = &used + &(&(&row.end - &row.start) * i128::from(COPIES));
+        used = &used + &(&(&row.end - &row.start) * i128::from(copies));
     }
     let bytes = match used.as_constant() {
         Some(bytes) => u32::try_from(bytes).ok().filter(|&bytes| bytes <= MOST_BYTES)?,
         None => MOST_BYTES,
     };
     let room = &-&used + i128::from(bytes);
-    parts.scratch = Some(Scratch { buffer, bytes, first_iteration, copies: COPIES, room });
+    parts.scratch = Some(Scratch { buffer, bytes, first_iteration, copies, room });
     Some(Tree::new(nest, parts))
 }
 
