@@ -10,6 +10,7 @@ pub mod audit;
 mod budget;
 mod carry;
 mod cost;
+pub mod environment;
 pub mod ir;
 pub mod lower;
 mod nest;
@@ -92,7 +93,8 @@ impl<'a> Planner<'a> {
         ir::verify::form(&form.graph, &form.root, []);
         let plan = if loops.len() == 1 { self.plan_single(form) } else { self.plan_nest(form) };
         form.graph.budget.check()?;
-        let plan = plan?;
+        let mut plan = plan?;
+        environment::modes::test_on_entry(form, &mut plan.program);
         self.log(|| plan.program.to_string());
         ir::verify::program(&plan.program);
         if plan.program.stack_bytes() > MOST_STACK_BYTES {

@@ -2,6 +2,7 @@
 
 mod assembly;
 mod cpu;
+mod floats;
 mod memory;
 mod operations;
 mod outline;
@@ -57,6 +58,8 @@ struct Emitter<'a, 'e> {
     shared: &'e mut Shared,
     job: &'e Job,
     graph: &'e Graph,
+    /// Comparisons may raise invalid for a quiet NaN.
+    may_signal: bool,
     level: Option<&'static Level>,
     variables: Vec<PointerValue<'a>>,
     values: FxHashMap<graph::Value, BasicValueEnum<'a>>,
@@ -124,6 +127,7 @@ fn emit_job<'a>(ir: &Editor<'a>, shared: &mut Shared, job: &Job) -> Emitted {
             shared,
             job,
             graph: &program.graph,
+            may_signal: floats::may_signal(links, &program.graph),
             level: version.level,
             variables: state.clone(),
             values: FxHashMap::default(),

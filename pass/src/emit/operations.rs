@@ -161,6 +161,10 @@ impl<'a> Emitter<'a, '_> {
             Op::Buffer { number, bytes } => self.buffer(number, bytes)?.into(),
             Op::Binary(op, _) => self.binary(op, ty, numbers[0], numbers[1], self.graph.signed_of(args[1]))?,
             Op::Cast(op, _) => builder.build_cast(cast_opcode(op), numbers[0], result, "")?,
+            Op::UnusualMode(bits) => self.is_unusual_mode(bits)?,
+            Op::Compare(test @ (Compare::FloatLess | Compare::FloatLessOrEqual)) if !self.may_signal => {
+                self.compare_quietly(test, ty, &numbers)?
+            }
             Op::Compare(test) => self.compare(test, numbers[0], numbers[1])?,
             Op::Select => self.select(numbers[0], numbers[1], numbers[2])?,
             Op::Math(op) => self.math(op, result, numbers)?,

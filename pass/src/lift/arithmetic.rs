@@ -132,7 +132,7 @@ impl Lifter<'_> {
         let promised = NoWrap { signed: flags.no_signed_wrap, unsigned: flags.no_unsigned_wrap };
         if let Some(&(_, op)) = BINARIES.iter().find(|binary| binary.0 == opcode) {
             let op = if op == Binary::Or && promised.signed { Binary::Add } else { op };
-            let result = self.graph.node(Op::Binary(op, promised), scalar, &args);
+            let result = self.node_for(value, Op::Binary(op, promised), scalar, &args)?;
             return Ok(if op == Binary::FMul && value.may_contract() {
                 self.graph.math(Math::Fence, &[result])
             } else {
@@ -140,7 +140,7 @@ impl Lifter<'_> {
             });
         }
         if let Some(&(_, op)) = CASTS.iter().find(|cast| cast.0 == opcode) {
-            return Ok(self.graph.node(Op::Cast(op, promised), scalar, &args));
+            return self.node_for(value, Op::Cast(op, promised), scalar, &args);
         }
         Ok(match &*opcode {
             "ptrtoint" | "ptrtoaddr" | "inttoptr" | "freeze" => self.graph.resize(args[0], scalar, Cast::ZExt),
@@ -182,7 +182,7 @@ impl Lifter<'_> {
         if subtracts && term.side == 0 {
             addend = self.graph.math(Math::Negate, &[addend]);
         }
-        Ok(self.graph.math(Math::Fma, &[first, second, addend]))
+        self.node_for(sum, Op::Math(Math::Fma), self.graph.scalar(addend), &[first, second, addend])
     }
 
     fn comparison(&mut self, comparison: Value, a: graph::Value, b: graph::Value) -> graph::Value {

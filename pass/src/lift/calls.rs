@@ -4,7 +4,7 @@ use itertools::Itertools;
 use lanejam_plan::Refusal;
 use lanejam_plan::ir::form::{Call, Item};
 use lanejam_plan::ir::graph;
-use lanejam_plan::ir::op::{Compare, Math};
+use lanejam_plan::ir::op::{Compare, Math, Op};
 
 use super::{Lifter, intrinsics};
 use crate::llvm::value::Value;
@@ -54,7 +54,7 @@ impl Lifter<'_> {
         let scalar = self.graph.scalar(args[0]);
         let zero = self.graph.constant(scalar, scalar.float_bits(0.0));
         let negative = self.graph.constant(scalar, scalar.float_bits(-1.0));
-        let root = self.graph.math(Math::Sqrt, &args);
+        let root = self.node_for(call, Op::Math(Math::Sqrt), scalar, &args)?;
         self.values.insert(call, root);
         if sets_errno {
             let fails = self.graph.compare(Compare::FloatLess, args[0], zero);

@@ -15,6 +15,7 @@ impl Lifter<'_> {
         when: graph::Value,
         body: &mut Vec<Item>,
     ) -> Result<(), Refusal> {
+        self.reached.insert(block, when);
         for instruction in block.instructions() {
             self.graph.budget.spend(1)?;
             if !instruction.flags().is_plain_access {

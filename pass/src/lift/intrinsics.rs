@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use lanejam_plan::Refusal;
 use lanejam_plan::ir::graph;
-use lanejam_plan::ir::op::{Binary, Compare, Math, Op};
+use lanejam_plan::ir::op::{Binary, Compare, Math, NoWrap, Op};
 use lanejam_plan::ir::types::Scalar;
 
 use super::Lifter;
@@ -22,19 +22,16 @@ impl Lifter<'_> {
         let (name, operands) = (call.intrinsic(), call.operands());
         let mut args: Vec<_> =
             operands[..operands.len() - 1].iter().map(|&arg| self.value_within(arg, depth)).try_collect()?;
-        let graph = &mut self.graph;
         if let Some(&(op, _)) = MATH.iter().find(|math| math.1 == name) {
             args.truncate(args.len() - usize::from(math::has_poison_flag(op)));
-            return Ok(graph.node(Op::Math(op), scalar, &args));
+            return self.node_for(call, Op::Math(op), scalar, &args);
         }
+        if name == "llvm.fmuladd" {
+            return self.multiply_add(call, scalar, &args);
+        }
+        let graph = &mut self.graph;
         let less = if name.starts_with("llvm.s") { Compare::SignedLess } else { Compare::UnsignedLess };
         Ok(match &*name {
-            "llvm.fmuladd" if self.has_fma => graph.math(Math::Fma, &args),
-            "llvm.fmuladd" => {
-                let product = graph.binary(Binary::FMul, args[0], args[1]);
-                let fenced = graph.math(Math::Fence, &[product]);
-                graph.binary(Binary::FAdd, fenced, args[2])
-            }
             "llvm.is.fpclass" => in_classes(graph, args[0], graph.bits_of(args[1]).unwrap_or(0)),
             "llvm.scmp" | "llvm.ucmp" => {
                 let (below, above) = (graph.compare(less, args[0], args[1]), graph.compare(less, args[1], args[0]));
@@ -47,6 +44,16 @@ impl Lifter<'_> {
                 graph.select(is_less, args[usize::from(is_max)], args[usize::from(!is_max)])
             }
         })
+    }
+
+    /// The back end fuses it exactly if the target can.
+    fn multiply_add(&mut self, call: Value, scalar: Scalar, args: &[graph::Value]) -> Result<graph::Value, Refusal> {
+        if self.has_fma {
+            return self.node_for(call, Op::Math(Math::Fma), scalar, args);
+        }
+        let product = self.node_for(call, Op::Binary(Binary::FMul, NoWrap::default()), scalar, &args[..2])?;
+        let fenced = self.graph.math(Math::Fence, &[product]);
+        self.node_for(call, Op::Binary(Binary::FAdd, NoWrap::default()), scalar, &[fenced, args[2]])
     }
 }
 

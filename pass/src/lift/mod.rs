@@ -13,6 +13,7 @@ mod locals;
 mod movable;
 mod region;
 mod rounding;
+mod skipped;
 
 use itertools::Itertools;
 use lanejam_plan::Refusal;
@@ -39,6 +40,8 @@ pub struct Links {
     /// The phis of the original loop that a program's first variables stand for.
     pub state: Vec<Value>,
     pub multiplies_floats: bool,
+    /// Stock LLVM raises invalid for any NaN that the region tests with `<` and the like.
+    pub signals_on_nan: bool,
 }
 
 impl Links {
@@ -55,6 +58,10 @@ struct Lifter<'a> {
     logic: Logic,
     links: &'a mut Links,
     values: FxHashMap<Value, graph::Value>,
+    /// When each block is reached within an iteration.
+    reached: FxHashMap<Block, graph::Value>,
+    /// What holds whenever an instruction is needed.
+    conditions: FxHashMap<Value, Vec<skipped::Condition>>,
     /// When each edge within an iteration is taken.
     edges: FxHashMap<(Block, Block), graph::Value>,
     /// What each stack variable that lives for one iteration holds so far.
@@ -72,6 +79,8 @@ pub fn lift(host: Host, region: &Region, links: &mut Links) -> Result<Form, Refu
         logic: Logic::default(),
         links,
         values: FxHashMap::default(),
+        reached: FxHashMap::default(),
+        conditions: FxHashMap::default(),
         edges: FxHashMap::default(),
         locals: FxHashMap::default(),
     };
@@ -88,6 +97,7 @@ pub fn lift(host: Host, region: &Region, links: &mut Links) -> Result<Form, Refu
     let instructions = region.instructions().collect_vec();
     lifter.check_rounding(&instructions)?;
     lifter.links.multiplies_floats = instructions.iter().copied().any(rounding::multiplies_floats);
+    lifter.links.signals_on_nan = lifter.signals_on_nan(&instructions);
     lifter.mark_readable(&mut root);
     let aliases = lifter.aliases(&root)?;
     let can_finish = lifter.can_finish();

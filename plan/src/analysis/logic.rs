@@ -11,7 +11,7 @@ use biodivine_lib_bdd::{Bdd, BddVariable, BddVariableSet, op_function};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use crate::ir::graph::{Graph, Substitution, Value};
+use crate::ir::graph::{Graph, Value};
 use crate::ir::op::{Binary, Op};
 use crate::ir::types::Scalar;
 
@@ -164,13 +164,14 @@ impl Logic {
         predicate
     }
 
-    /// `value` in the iterations where `context` holds, with the selects that this decides removed.
+    /// `value` in the iterations where `context` holds, without the selects that this decides.
+    /// Those within floating-point operations stay.
     pub fn assuming(&mut self, graph: &mut Graph, value: Value, context: Value) -> Value {
         if graph.is_true(context) {
             return value;
         }
         let context = self.set(graph, context);
-        let mut decided = Substitution::default();
+        let mut decided = graph.keeping_raisers(value);
         for condition in graph.cone([value]) {
             if graph.scalar(condition) != Scalar::Bool {
                 continue;

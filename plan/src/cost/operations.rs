@@ -96,7 +96,7 @@ impl<'a> Operation<'a> {
     fn timing(&self) -> Timing {
         let Node { op, ty, args } = self.node;
         match *op {
-            Op::Const(_) | Op::Input(_) | Op::Defined(_) | Op::Errno | Op::Freeze => FREE,
+            Op::Const(_) | Op::Input(_) | Op::Defined(_) | Op::Errno | Op::UnusualMode(_) | Op::Freeze => FREE,
             Op::Table(_) | Op::Buffer { .. } | Op::Lanes(_) => FREE,
             // Addressing modes absorb these.
             Op::Offset if self.constant.is_some() => FREE,

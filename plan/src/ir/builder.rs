@@ -28,6 +28,8 @@ pub struct Builder {
     pub target: Target,
     /// Loads are frozen where values move between lanes. Elsewhere comparisons are, which costs less.
     pub freezes_loads: bool,
+    /// For each speculation under way, the lanes in which its operations could have raised a flag.
+    pub(crate) risks: Vec<Vec<Value>>,
     variables: Vec<Type>,
     /// Indexed by label; a block's statement is written with an empty body.
     drafts: Vec<Draft>,
@@ -59,6 +61,7 @@ impl Builder {
             graph: Graph::default(),
             target,
             freezes_loads: true,
+            risks: Vec::new(),
             variables,
             drafts,
             current: 0,

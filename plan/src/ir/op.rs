@@ -21,6 +21,8 @@ pub enum Op {
     // The rest occur only in emitted programs.
     /// Replaces poison with some fixed value.
     Freeze,
+    /// Whether any of these bits of MXCSR differs from its default.
+    UnusualMode(u16),
     /// An address plus a number of bytes; it points into the same object.
     Offset,
     /// The address of these constant bytes.
@@ -126,7 +128,7 @@ pub enum Compare {
 pub enum Math {
     Negate,
     Fma,
-    /// Keeps a product from being fused into a later sum.
+    /// Its operand, hidden from LLVM, which might fuse a product into a sum or remove the select of an idle operand.
     Fence,
     FloatAbs,
     Sqrt,

@@ -296,7 +296,12 @@ impl<'a> Lanes<'a> {
             }
             ref op => (op.clone(), false),
         };
-        let result = b.node(op, node.ty.scalar.lanes(lanes), args);
+        let args = b.speculate(&op, node.ty.scalar, args);
+        let ty = node.ty.scalar.lanes(lanes);
+        let result = match op {
+            Op::Cast(Cast::FpToUi, _) => b.to_unsigned(args[0], ty.scalar),
+            _ => b.node(op, ty, &args),
+        };
         if may_be_poison { b.freeze(result) } else { result }
     }
 

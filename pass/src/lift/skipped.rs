@@ -1,0 +1,163 @@
+//! Finds the iterations in which stock LLVM may skip a floating-point operation, so that no lane raises a flag there.
+//!
+//! It skips what is in a block that is not reached. It may also turn `x != 0 ? 1 / x : y` back into a branch, so it
+//! may skip an operation wherever the conditions that all of its uses have in common do not hold.
+
+use itertools::Itertools;
+use lanejam_plan::ir::graph;
+use lanejam_plan::ir::op::Op;
+use lanejam_plan::ir::types::Scalar;
+use lanejam_plan::{Refusal, environment};
+use llvm_sys::LLVMRealPredicate::*;
+
+use super::rounding::fusion;
+use super::{Lifter, intrinsics};
+use crate::llvm::value::{Block, Value};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Condition {
+    Reached(Block),
+    Taken { from: Block, to: Block },
+    Is(Value, bool),
+}
+
+impl Lifter<'_> {
+    /// The node for an instruction, with idle operands in the iterations that may skip it.
+    pub(super) fn node_for(
+        &mut self,
+        instruction: Value,
+        op: Op,
+        scalar: Scalar,
+        args: &[graph::Value],
+    ) -> Result<graph::Value, Refusal> {
+        if !environment::may_raise(&op) {
+            return Ok(self.graph.node(op, scalar, args));
+        }
+        let active = self.active(instruction)?;
+        let mut idled = self.graph.idle_unless(active, &op, args);
+        if environment::is_min_or_max(&op) {
+            // The state of a running extreme must stay recognizable; its scan makes comparisons of its own.
+            for (at, operand) in instruction.operands().iter().enumerate().take(args.len()) {
+                if self.links.state.contains(operand) {
+                    idled[at] = args[at];
+                }
+            }
+        }
+        Ok(self.graph.node(op, scalar, &idled))
+    }
+
+    /// The iterations that need an instruction.
+    fn active(&mut self, instruction: Value) -> Result<graph::Value, Refusal> {
+        let mut all = Vec::new();
+        for condition in self.needed_when(instruction) {
+            all.push(match condition {
+                Condition::Reached(block) => self.reached[&block],
+                Condition::Taken { from, to } => self.edges[&(from, to)],
+                Condition::Is(test, true) => self.value(test)?,
+                Condition::Is(test, false) => {
+                    let test = self.value(test)?;
+                    self.graph.not(test)
+                }
+            });
+        }
+        let active = self.graph.all(all);
+        Ok(self.logic.tidy(&mut self.graph, active))
+    }
+
+    /// What holds whenever an instruction is needed. None of it depends on the instruction's own result.
+    fn needed_when(&mut self, instruction: Value) -> Vec<Condition> {
+        if let Some(known) = self.conditions.get(&instruction) {
+            return known.clone();
+        }
+        let block = instruction.block().expect("an instruction is in a block");
+        let uses = instruction.users().filter(|_| is_pure(instruction)).collect_vec();
+        let of_each = uses.into_iter().map(|user| self.conditions_of_use(instruction, user));
+        let common = of_each.reduce(|mut common, other| {
+            common.retain(|condition| other.contains(condition));
+            common
+        });
+        let conditions =
+            [Condition::Reached(block)].into_iter().chain(common.into_iter().flatten()).unique().collect_vec();
+        self.conditions.insert(instruction, conditions.clone());
+        conditions
+    }
+
+    fn conditions_of_use(&mut self, value: Value, user: Value) -> Vec<Condition> {
+        let block = user.block().expect("only instructions use an instruction");
+        let lp = self.host.loop_of(block);
+        let is_carried = user.opcode() == "phi" && lp.is_some_and(|lp| lp.header() == block);
+        if is_carried || !self.is_inside(user) || lp != value.block().and_then(|own| self.host.loop_of(own)) {
+            return Vec::new();
+        }
+        let mut conditions = self.needed_when(user);
+        let operands = user.operands();
+        let Ok(at) = operands.iter().positions(|&operand| operand == value).exactly_one() else { return conditions };
+        let is_test = user.scalar() == Some(Scalar::Bool);
+        match (&*user.opcode(), at) {
+            ("phi", _) => {
+                let from = user.incoming()[at].0;
+                conditions.extend([Condition::Reached(from), Condition::Taken { from, to: block }]);
+            }
+            ("select", 1 | 2) => add_parts(&mut conditions, operands[0], at == 1),
+            ("and", 1) if is_test => add_parts(&mut conditions, operands[0], true),
+            ("or", 1) if is_test => add_parts(&mut conditions, operands[0], false),
+            _ => {}
+        }
+        conditions
+    }
+
+    /// Whether stock LLVM raises invalid for every NaN that the region tests with `<` and the like. It does where each
+    /// such test becomes a minimum or maximum instruction that every iteration runs.
+    pub(super) fn signals_on_nan(&mut self, instructions: &[Value]) -> bool {
+        let leaves = |block: &&Block| block.successors().iter().any(|next| !self.region.blocks.contains(next));
+        if self.region.blocks.iter().filter(leaves).count() > 1 {
+            return false;
+        }
+        instructions.iter().filter(|test| test.opcode() == "fcmp").all(|&test| match test.float_predicate() {
+            LLVMRealOLT | LLVMRealOGT | LLVMRealULE | LLVMRealUGE => {
+                test.users().any(|select| selects_an_operand(select, test) && self.is_never_skipped(select))
+            }
+            LLVMRealOLE | LLVMRealOGE | LLVMRealULT | LLVMRealUGT => false,
+            _ => true,
+        })
+    }
+
+    fn is_never_skipped(&mut self, instruction: Value) -> bool {
+        let is_always = |lifter: &Self, condition| match condition {
+            Condition::Reached(block) => lifter.graph.is_true(lifter.reached[&block]),
+            _ => false,
+        };
+        self.is_inside(instruction)
+            && self.needed_when(instruction).into_iter().all(|condition| is_always(self, condition))
+    }
+}
+
+/// Whether an instruction is lifted only when something uses it.
+fn is_pure(instruction: Value) -> bool {
+    match &*instruction.opcode() {
+        "load" => false,
+        "call" => intrinsics::is_known(&instruction.intrinsic()),
+        _ => true,
+    }
+}
+
+/// Adds that a test has this outcome: `a && b` as its two parts, since other uses may share only one.
+fn add_parts(conditions: &mut Vec<Condition>, test: Value, outcome: bool) {
+    let operands = test.operands();
+    let is = |at: usize, truth: bool| operands[at].constant_bits() == Some(truth.into());
+    let second = match (&*test.opcode(), outcome) {
+        ("and", true) | ("or", false) => operands[1],
+        ("select", true) if is(2, false) => operands[1],
+        ("select", false) if is(1, true) => operands[2],
+        _ => return conditions.push(Condition::Is(test, outcome)),
+    };
+    add_parts(conditions, operands[0], outcome);
+    add_parts(conditions, second, outcome);
+}
+
+fn selects_an_operand(select: Value, test: Value) -> bool {
+    let (arms, compared) = (select.operands(), test.operands());
+    select.opcode() == "select"
+        && (arms[1..] == compared || arms[1..] == [compared[1], compared[0]])
+        && !fusion::may_become_branch(select)
+}

@@ -1,0 +1,46 @@
+//! Keeps the floating-point environment as the original loop finds and leaves it.
+//!
+//! | Hazard | Answer | In |
+//! |---|---|---|
+//! | An operation runs in a lane that the source skips | it gets operands that raise no flag | `idle` |
+//! | It runs before anyone knows whether the source gets there | scalar code takes a step that could raise one | `speculation` |
+//! | Its vector form raises a flag that the scalar one does not | it is spelled another way | `conversion` |
+//! | The program has changed the rounding mode, or unmasked an exception | the original loop runs | `modes` |
+//!
+//! The flags in question are invalid, overflow and divide-by-zero. Emission adds comparisons that are quiet on a NaN.
+
+mod conversion;
+mod idle;
+pub mod modes;
+mod speculation;
+
+use crate::ir::op::{Binary, Cast, Math, Op};
+
+/// How an operation that can raise a flag treats a quiet NaN.
+#[derive(Clone, Copy, PartialEq)]
+enum OnNan {
+    /// It returns it and raises nothing, whatever its other operands are.
+    Passes,
+    Raises,
+}
+
+fn on_nan(op: &Op) -> Option<OnNan> {
+    match op {
+        Op::Binary(Binary::FAdd | Binary::FSub | Binary::FMul | Binary::FDiv, _)
+        | Op::Math(Math::Fma | Math::Sqrt)
+        | Op::Cast(Cast::FpTrunc, _) => Some(OnNan::Passes),
+        Op::Cast(Cast::FpToSi | Cast::FpToUi, _) | Op::Math(Math::ToSignedSat | Math::ToUnsignedSat) => {
+            Some(OnNan::Raises)
+        }
+        _ => is_min_or_max(op).then_some(OnNan::Raises),
+    }
+}
+
+pub fn is_min_or_max(op: &Op) -> bool {
+    matches!(op, Op::Math(Math::MinNum | Math::MaxNum | Math::Minimum | Math::Maximum))
+}
+
+/// Whether an operation raises a flag for some operands that are not signalling NaNs.
+pub fn may_raise(op: &Op) -> bool {
+    on_nan(op).is_some()
+}

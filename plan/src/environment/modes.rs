@@ -1,0 +1,122 @@
+//! Leaves to the original loop the floating-point modes under which a plan could behave differently.
+//!
+//! Most plans make the source's operations on the source's operands, which agree in any mode. But a running minimum
+//! is an instruction that flushes denormals in one version and a blend that keeps them in another. Such a plan reads
+//! MXCSR once, on entry.
+
+use itertools::Itertools;
+
+use super::{is_min_or_max, may_raise};
+use crate::ir::fold;
+use crate::ir::form::{ExitKind, Form};
+use crate::ir::graph::{Graph, Value};
+use crate::ir::op::{Binary, Cast, Compare, Math, Op};
+use crate::ir::program::{self, Block, Label, Program, Statement};
+use crate::ir::types::Scalar;
+
+/// MXCSR as a program starts: every exception masked, rounding to nearest, and denormals kept.
+pub const DEFAULT: u16 = EXCEPTION_MASKS;
+
+const DENORMALS_ARE_ZERO: u16 = 0x0040;
+const EXCEPTION_MASKS: u16 = 0x1f80;
+const ROUNDING: u16 = 0x6000;
+const FLUSH_TO_ZERO: u16 = 0x8000;
+
+/// Adds the test to a finished program, if it needs one.
+pub fn test_on_entry(form: &Form, program: &mut Program) {
+    let mut computed = Vec::new();
+    let mut free_label = 0;
+    program::walk(&program.body, &mut |statement| match statement {
+        Statement::Compute(value) => computed.push(*value),
+        Statement::Block(block) => free_label = free_label.max(block.label.0 + 1),
+        _ => {}
+    });
+    let lifted = (0..form.graph.size()).map(Value).collect_vec();
+    let mut bits = assumed(&form.graph, &lifted) | assumed(&program.graph, &computed);
+    if speculates(form, program, &computed) {
+        bits |= EXCEPTION_MASKS;
+    }
+    if bits == 0 {
+        return;
+    }
+    let when = program.graph.node(Op::UnusualMode(bits), Scalar::Bool, &[]);
+    let body = vec![Statement::Decline];
+    let decline = Block { label: Label(free_label), when, repeats: false, frequency: 0.0, traffic: 0.0, body };
+    let (statements, at) = after_dispatch(&mut program.body).expect("a program dispatches");
+    statements.splice(at..at, [Statement::Compute(when), Statement::Block(decline)]);
+}
+
+fn after_dispatch(statements: &mut Vec<Statement>) -> Option<(&mut Vec<Statement>, usize)> {
+    if let Some(at) = statements.iter().position(|statement| matches!(statement, Statement::Dispatch)) {
+        return Some((statements, at + 1));
+    }
+    statements.iter_mut().find_map(|statement| match statement {
+        Statement::Block(block) => after_dispatch(&mut block.body),
+        _ => None,
+    })
+}
+
+/// The bits of MXCSR that these operations need at their defaults.
+fn assumed(graph: &Graph, values: &[Value]) -> u16 {
+    values.iter().fold(0, |bits, &value| bits | assumed_by(graph, value))
+}
+
+fn assumed_by(graph: &Graph, value: Value) -> u16 {
+    let node = &graph[value];
+    let any_operand = |test: fn(&Graph, Value) -> bool| node.args.iter().any(|&operand| test(graph, operand));
+    match node.op {
+        // Their vector forms are made of additions.
+        Op::Math(Math::Round) => ROUNDING | EXCEPTION_MASKS,
+        Op::Cast(Cast::UiToFp, _) if graph.scalar(node.args[0]) >= Scalar::I32 => ROUNDING,
+        // LLVM moves a sign across a product, which is the same only when rounding is symmetric.
+        Op::Binary(Binary::FMul | Binary::FDiv, _) if any_operand(has_minus_sign) => ROUNDING,
+        Op::Math(Math::Negate) if any_operand(is_rounded_product) => ROUNDING,
+        // `s + -0.0` stands for `s`.
+        Op::Binary(Binary::FAdd, _) if any_operand(may_be_minus_zero) => ROUNDING | DENORMALS_ARE_ZERO | FLUSH_TO_ZERO,
+        _ if is_min_or_max(&node.op) || selects_an_extreme(graph, value) => DENORMALS_ARE_ZERO,
+        _ => 0,
+    }
+}
+
+fn has_minus_sign(graph: &Graph, value: Value) -> bool {
+    match graph[value].op {
+        Op::Const(bits) => fold::float(graph.scalar(value), bits).is_sign_negative(),
+        Op::Math(Math::Negate) => true,
+        _ => false,
+    }
+}
+
+fn is_rounded_product(graph: &Graph, value: Value) -> bool {
+    match graph[value].op {
+        Op::Math(Math::Fence) => is_rounded_product(graph, graph[value].args[0]),
+        ref op => matches!(op, Op::Binary(Binary::FMul | Binary::FDiv, _)),
+    }
+}
+
+fn may_be_minus_zero(graph: &Graph, value: Value) -> bool {
+    let node = &graph[value];
+    match node.op {
+        Op::Const(bits) => bits == node.ty.scalar.float_bits(-0.0),
+        Op::Extract(_) | Op::Shuffle(_) => may_be_minus_zero(graph, node.args[0]),
+        Op::Select => node.args[1..].iter().any(|&arm| graph.bits_of(arm).is_some() && may_be_minus_zero(graph, arm)),
+        _ => false,
+    }
+}
+
+/// Whether this is `a < b ? a : b` or the like, which LLVM may or may not make one instruction.
+fn selects_an_extreme(graph: &Graph, value: Value) -> bool {
+    let Some((condition, yes, no)) = graph.as_select(value) else { return false };
+    let Some((test, a, b, _)) = graph.as_test(condition) else { return false };
+    matches!(test, Compare::FloatLess | Compare::FloatLessOrEqual) && ((a, b) == (yes, no) || (b, a) == (yes, no))
+}
+
+/// Whether operands that the source never sees may cause an underflow, or be signalling NaNs.
+fn speculates(form: &Form, program: &Program, computed: &[Value]) -> bool {
+    let exits = form.root.exits().filter(|exit| exit.kind != ExitKind::Fatal).map(|exit| exit.when);
+    let exits_on_floats = form.graph.cone(exits).into_iter().any(|value| form.graph.scalar(value).is_float());
+    let is_idled = |&value: &Value| {
+        let node = &program.graph[value];
+        may_raise(&node.op) && node.args.iter().any(|&operand| program.graph[operand].op == Op::Math(Math::Fence))
+    };
+    exits_on_floats || program.runs_scalar() && computed.iter().any(is_idled)
+}
