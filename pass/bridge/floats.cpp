@@ -4,7 +4,7 @@
 #include <atomic>
 
 #include "llvm/Analysis/LoopAccessAnalysis.h"
-#include "llvm/Analysis/ScalarEvolution.h"
+#include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/Passes/PassBuilder.h"
@@ -45,6 +45,15 @@ int64_t bridge_distance(Host *host, Instruction *from, Instruction *to) {
                          getLoadStorePointerOperand(to), host->function.getDataLayout(),
                          host->get<ScalarEvolutionAnalysis>(), true)
       .value_or(0);
+}
+
+// In elements, from one iteration to the next; 0 if it is not a constant.
+int64_t bridge_stride(Host *host, LoadInst *load, Loop *loop) {
+  auto &evolution = host->get<ScalarEvolutionAnalysis>();
+  auto *address = dyn_cast<SCEVAddRecExpr>(evolution.getSCEV(load->getPointerOperand()));
+  auto *step = address && address->getLoop() == loop ? dyn_cast<SCEVConstant>(address->getStepRecurrence(evolution)) : nullptr;
+  int64_t size = host->function.getDataLayout().getTypeAllocSize(load->getType());
+  return step && step->getAPInt().srem(size) == 0 ? step->getAPInt().getSExtValue() / size : 0;
 }
 
 bool bridge_has_profile(Instruction *instruction) { return instruction->hasMetadata(LLVMContext::MD_prof); }

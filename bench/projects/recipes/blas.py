@@ -24,7 +24,7 @@ class Blas(Project):
         return [site.folder / "libblas.a"]
 
     def workload(self, site: Site, code: list[Path]) -> Command:
-        run(["clang-22", "-O1", "-c", WORKLOADS / "blas.c"], site.folder)
+        run(["clang-22", "-O1", "-Wno-deprecated-non-prototype", "-c", WORKLOADS / "blas.c"], site.folder)
         run(["flang-22", "blas.o", *code, "-o", "workload"], site.folder)
         return [site.folder / "workload"]
 

@@ -5,13 +5,14 @@ use llvm_sys::prelude::LLVMValueRef;
 use llvm_sys::{LLVMFastMathAllowContract, LLVMFastMathAllowReassoc, LLVMFastMathFlags, LLVMFastMathNone};
 
 use super::ffi;
-use super::host::Host;
+use super::host::{Host, Loop};
 use super::value::Value;
 
 unsafe extern "C" {
     safe fn bridge_fuses_unmarked() -> bool;
     fn bridge_has_vector_variant(host: ffi::Host, call: LLVMValueRef) -> bool;
     fn bridge_distance(host: ffi::Host, from: LLVMValueRef, to: LLVMValueRef) -> i64;
+    fn bridge_stride(host: ffi::Host, load: LLVMValueRef, lp: ffi::Loop) -> i64;
     fn bridge_has_profile(instruction: LLVMValueRef) -> bool;
 }
 
@@ -68,5 +69,12 @@ impl Host {
         assert!(from.address().is_some() && to.address().is_some());
         // SAFETY: both are loads or stores.
         Some(unsafe { bridge_distance(self.raw, from.0, to.0) }).filter(|&elements| elements != 0)
+    }
+
+    /// How many elements a load moves in each iteration, if that is a constant other than zero.
+    pub fn stride(self, load: Value, lp: Loop) -> Option<i64> {
+        assert!(load.opcode() == "load" && load.scalar().is_some());
+        // SAFETY: it is a load, and the loop is this function's.
+        Some(unsafe { bridge_stride(self.raw, load.0, lp.0) }).filter(|&elements| elements != 0)
     }
 }

@@ -147,10 +147,18 @@ fn may_recur(host: Host, lp: Loop, [a, b]: [Value; 2], depth: u32) -> bool {
     };
     let operands = b.operands();
     match &*a.opcode() {
-        "load" => host.distance(a, b).is_some() && !may_be_hoisted(lp, a, DEPTH),
+        "load" => a.scalar().is_some() && !may_be_hoisted(lp, a, DEPTH) && may_read_again(host, lp, [a, b]),
         "fadd" | "fmul" => all_recur(&operands) || all_recur(&[operands[1], operands[0]]),
         _ => all_recur(&operands),
     }
+}
+
+/// Whether two loads may read one element in iterations that an unrolled loop runs together.
+fn may_read_again(host: Host, lp: Loop, [a, b]: [Value; 2]) -> bool {
+    // The vectorizer tests whether an unknown stride is one.
+    let stride = host.stride(a, lp).unwrap_or(1);
+    host.distance(a, b)
+        .is_some_and(|distance| distance % stride == 0 && (distance / stride).abs() <= MOST_UNROLLED_TRIPS.into())
 }
 
 /// What a carried value was in the iteration that computed it.
