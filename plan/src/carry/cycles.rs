@@ -126,6 +126,8 @@ impl Body {
 
     fn solve(&mut self, members: &[Carried]) -> Solution {
         if let [only] = *members
+            // A bit is solved for both of its values, which is speculation if arithmetic depends on it.
+            && !(self.graph.scalar(only.phi) == Scalar::Bool && self.graph.has_raiser_of(only.next, only.phi))
             && let Some(method) = self.exact_method(only)
         {
             return Solution::Exact(method);
@@ -162,8 +164,11 @@ impl Body {
             }
             return Some(method);
         }
-        let (if_set, if_clear) = self.graph.cofactors(next, phi);
-        let [if_clear, if_set] = [if_clear, if_set].map(|outcome| self.logic.tidy(&mut self.graph, outcome));
+        let [if_clear, if_set] = [false, true].map(|state| {
+            let state = self.graph.truth(state);
+            let outcome = self.graph.replace(next, phi, state);
+            self.logic.tidy(&mut self.graph, outcome)
+        });
         let differs = self.graph.xor(if_clear, if_set);
         let toggles = !self.logic.implies(&self.graph, if_clear, if_set);
         let overwrites = !self.logic.set(&self.graph, differs).is_everything();

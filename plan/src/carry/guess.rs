@@ -69,7 +69,7 @@ impl Guess<'_> {
                 }
             });
         let first = first.collect_vec();
-        let (found, is_wrong) = self.round(b, lanes, first);
+        let (found, is_wrong) = self.round(b, lanes, first, steps);
         if let [Method::Clamp(_)] = self.methods {
             b.leave_if(is_wrong, steps);
             return found;
@@ -90,7 +90,7 @@ impl Guess<'_> {
             b.increase(retries, one);
             b.increase(credit, cost);
             let guesses = held.iter().map(|held| held.0.get(b)).collect();
-            let (found, is_wrong) = self.round(b, lanes, guesses);
+            let (found, is_wrong) = self.round(b, lanes, guesses, steps);
             for (held, found) in held.iter().zip(found) {
                 held.0.set(b, &found.before);
                 held.1.set(b, &found.after);
@@ -103,7 +103,8 @@ impl Guess<'_> {
     }
 
     /// Improves each member's guess in turn, and says whether any lane is still wrong.
-    fn round(&self, b: &mut Builder, lanes: &Lanes, guesses: Vec<Wide>) -> (Vec<Found>, Value) {
+    fn round(&self, b: &mut Builder, lanes: &Lanes, guesses: Vec<Wide>, steps: Label) -> (Vec<Found>, Value) {
+        b.begin_speculation();
         let mut trial = lanes.fork();
         self.members.iter().zip(guesses).for_each(|(member, guess)| trial.bind(member.phi, guess));
         let mut found = Vec::new();
@@ -134,6 +135,7 @@ impl Guess<'_> {
             };
             wrong = b.or(wrong, differences);
         }
+        b.end_speculation(steps);
         (found, b.nonzero(wrong))
     }
 }

@@ -50,17 +50,13 @@ impl Step<'_, '_> {
         let solved = self.solved;
         for (exit, room) in solved.exits.checked.iter().zip(self.rooms) {
             self.open_exit = Some(exit.place);
-            let Some(room) = *room else {
-                self.leave_if_any(exit.when)?;
-                continue;
-            };
-            self.know([exit.when])?;
-            let (bits, before) = (self.lanes.bits(self.b, exit.when), self.b.get(room));
-            let used = self.b.count_ones(bits);
-            let after = self.b.sub(before, used);
-            let is_full = self.b.less_than(after, 0);
-            self.b.leave_if(is_full, self.steps);
-            self.updates.push((room, after));
+            if solved.may_stop_early() {
+                self.b.begin_speculation();
+            }
+            self.pass_exit(exit.when, *room)?;
+            if solved.may_stop_early() {
+                self.b.end_speculation(self.steps);
+            }
         }
         self.open_exit = None;
         for (at, (cycle, wanted)) in solved.cycles.iter().zip(&solved.wanted).enumerate() {
@@ -115,6 +111,20 @@ impl Step<'_, '_> {
             b.when(wanted, RARELY, |b| b.push(Statement::Call { result: None, args, origin: call.origin }));
         }
         self.updates.into_iter().for_each(|(variable, value)| b.set(variable, value));
+        Ok(())
+    }
+
+    /// Leaves the step if any lane exits, or if more do than there is room for.
+    fn pass_exit(&mut self, when: Value, room: Option<Variable>) -> Result<(), Refusal> {
+        let Some(room) = room else { return self.leave_if_any(when) };
+        self.know([when])?;
+        let bits = self.lanes.bits(self.b, when);
+        let used = self.b.count_ones(bits);
+        let before = self.b.get(room);
+        let after = self.b.sub(before, used);
+        let is_full = self.b.less_than(after, 0);
+        self.b.leave_if(is_full, self.steps);
+        self.updates.push((room, after));
         Ok(())
     }
 

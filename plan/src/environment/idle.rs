@@ -78,6 +78,11 @@ impl Graph {
         scalar.is_float() && self.bits_of(value) == Some(IDLE_NAN & scalar.all_ones())
     }
 
+    /// Whether an operation within `value` that can raise a flag depends on `leaf`.
+    pub fn has_raiser_of(&self, value: Value, leaf: Value) -> bool {
+        self.leaves(self.keeping_raisers(value).into_keys()).contains(&leaf)
+    }
+
     /// A substitution that leaves alone the operations within `value` that can raise a flag. Whoever simplifies under
     /// an assumption starts from it, since those operations also run in the lanes where the assumption is false.
     pub fn keeping_raisers(&self, value: Value) -> Substitution {

@@ -300,10 +300,14 @@ impl Graph {
         self.substitute(value, &mut Substitution::from_iter([(old, new)]))
     }
 
-    /// `value` where `condition` holds, and where it does not.
+    /// `value` where `condition` holds, and where it does not. Floating-point operations within it stay as they are.
     pub fn cofactors(&mut self, value: Value, condition: Value) -> (Value, Value) {
-        let (yes, no) = (self.truth(true), self.truth(false));
-        (self.replace(value, condition, yes), self.replace(value, condition, no))
+        let [yes, no] = [true, false].map(|outcome| {
+            let mut decided = self.keeping_raisers(value);
+            decided.insert(condition, self.truth(outcome));
+            self.substitute(value, &mut decided)
+        });
+        (yes, no)
     }
 }
 

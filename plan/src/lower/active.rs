@@ -8,6 +8,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::vectors::Span;
 use super::widen::Lanes;
+use crate::environment::may_raise;
 use crate::ir::builder::Builder;
 use crate::ir::graph::Value;
 
@@ -55,6 +56,24 @@ impl Lanes<'_> {
     /// Whether a lane is active, and the condition holds in it.
     pub fn holds_in_lane(&mut self, b: &mut Builder, condition: Value, lane: u32) -> Value {
         self.predicate(condition).lane(self, b, lane)
+    }
+
+    /// The operands with which an operation of the form raises no floating-point flag in the inactive lanes.
+    pub(super) fn idle_inactive(
+        &mut self,
+        b: &mut Builder,
+        value: Value,
+        operands: &[Value],
+        span: Span,
+    ) -> SmallVec<[Value; 3]> {
+        let op = &self.source[value].op;
+        let conditions = self.active.conditions.clone();
+        // What decides whether a lane is active has to be computed in all of them.
+        if conditions.is_empty() || !may_raise(op) || self.source.cone(conditions.iter().copied()).contains(&value) {
+            return operands.into();
+        }
+        let active = Predicate(conditions).vector(self, b, span);
+        b.idle_unless(active, op, operands)
     }
 
     pub(super) fn predicate(&self, when: Value) -> Predicate {

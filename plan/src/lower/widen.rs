@@ -241,6 +241,7 @@ impl<'a> Lanes<'a> {
             return self.progression(b, &form, node.ty.scalar, span);
         }
         let args = node.args.iter().map(|&arg| self.vector(b, arg, span)).collect_vec();
+        let args = self.idle_inactive(b, value, &args, span);
         self.apply(b, value, &args, span.lanes)
     }
 
