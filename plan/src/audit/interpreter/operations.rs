@@ -33,6 +33,7 @@ impl Machine {
             Op::Const(bits) => bits,
             Op::Input(number) => self.inputs[number as usize],
             Op::Errno => ERRNO,
+            Op::UnusualMode(_) => 0,
             Op::Binary(op, _) => binary(op, to, arg(0)?, arg(1)?)?,
             Op::Offset => arg(0)?.wrapping_add(arg(1)?),
             Op::Cast(op, _) => cast(op, from, to, arg(0)?)?,
