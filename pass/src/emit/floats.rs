@@ -1,8 +1,7 @@
 //! Emits what keeps the floating-point environment: quiet comparisons, and the test of MXCSR.
 
 use inkwell::IntPredicate;
-use inkwell::types::BasicMetadataTypeEnum;
-use inkwell::values::{BasicMetadataValueEnum, BasicValueEnum};
+use inkwell::values::BasicValueEnum;
 use lanejam_plan::environment::modes;
 use lanejam_plan::ir::graph::{self, Graph};
 use lanejam_plan::ir::op::Compare;
@@ -27,16 +26,12 @@ impl<'a> Emitter<'a, '_> {
         test: Compare,
         result: Type,
         operands: &[BasicValueEnum<'a>],
-    ) -> Emitted<BasicValueEnum<'a>> {
-        let context = self.ir.context;
+    ) -> BasicValueEnum<'a> {
         let predicate = if test == Compare::FloatLess { "olt" } else { "ole" };
-        let words = [predicate, "fpexcept.ignore"].map(|word| context.metadata_string(word).into());
-        let args: Vec<BasicMetadataValueEnum> = operands.iter().map(|&operand| operand.into()).chain(words).collect();
-        let number: BasicMetadataTypeEnum = operands[0].get_type().into();
-        let word = context.metadata_type().into();
-        let signature = inkwell::types::BasicType::fn_type(&self.ty(result), &[number, number, word, word], false);
-        let compare = self.ir.intrinsic("llvm.experimental.constrained.fcmp", signature);
-        Ok(self.ir.builder.build_call(compare, &args, "")?.try_as_basic_value().unwrap_basic())
+        let name = "llvm.experimental.constrained.fcmp";
+        self.ir
+            .call_intrinsic_with_words(name, Some(self.ty(result)), operands, &[predicate, "fpexcept.ignore"])
+            .basic()
     }
 
     /// Whether any of these bits of MXCSR differs from its default.

@@ -163,7 +163,7 @@ impl<'a> Emitter<'a, '_> {
             Op::Cast(op, _) => builder.build_cast(cast_opcode(op), numbers[0], result, "")?,
             Op::UnusualMode(bits) => self.is_unusual_mode(bits)?,
             Op::Compare(test @ (Compare::FloatLess | Compare::FloatLessOrEqual)) if !self.may_signal => {
-                self.compare_quietly(test, ty, &numbers)?
+                self.compare_quietly(test, ty, &numbers)
             }
             Op::Compare(test) => self.compare(test, numbers[0], numbers[1])?,
             Op::Select => self.select(numbers[0], numbers[1], numbers[2])?,

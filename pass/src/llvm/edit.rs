@@ -147,8 +147,20 @@ impl<'a> Editor<'a> {
         result: Option<BasicTypeEnum<'a>>,
         arguments: &[BasicValueEnum<'a>],
     ) -> Value {
+        self.call_intrinsic_with_words(name, result, arguments, &[])
+    }
+
+    /// The words follow the arguments, as metadata.
+    pub fn call_intrinsic_with_words(
+        &self,
+        name: &str,
+        result: Option<BasicTypeEnum<'a>>,
+        arguments: &[BasicValueEnum<'a>],
+        words: &[&str],
+    ) -> Value {
         let result = result.map_or(self.context.void_type().as_type_ref(), |ty| ty.as_type_ref());
-        let arguments: Vec<_> = arguments.iter().map(AsValueRef::as_value_ref).collect();
+        let words = words.iter().map(|word| self.context.metadata_string(word).as_value_ref());
+        let arguments: Vec<_> = arguments.iter().map(AsValueRef::as_value_ref).chain(words).collect();
         // SAFETY: the builder has a position, the text outlives the call, and the list comes with its length.
         Value(unsafe {
             ffi::bridge_call_intrinsic(
