@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::process::Command;
 
+use itertools::Itertools;
 use tempfile::TempDir;
 
 struct Run {
@@ -29,11 +30,12 @@ fn loops(arguments: &str) -> Run {
     }
 }
 
-/// Runs the commands that head the first saved file with this ending, and returns the file and what they print.
-fn reproduce(run: &Run, ending: &str) -> (String, String) {
+/// Runs the commands that head the first saved file with this ending and fault. Returns the file and what they print.
+fn reproduce(run: &Run, ending: &str, fault: &str) -> (String, String) {
     let saved = std::fs::read_dir(run.failures.path()).unwrap().map(|entry| entry.unwrap().path());
-    let first = saved.filter(|path| path.to_string_lossy().ends_with(ending)).min().expect(&run.report);
-    let source = std::fs::read_to_string(first).unwrap();
+    let saved = saved.filter(|path| path.to_string_lossy().ends_with(ending)).sorted();
+    let mut sources = saved.map(|path| std::fs::read_to_string(path).unwrap());
+    let source = sources.find(|source| source.contains(fault)).expect(&run.report);
     let script: Vec<_> = source.lines().filter_map(|line| line.strip_prefix("// $ ")).collect();
     let done = Command::new("sh").arg("-c").arg(script.join("\n")).current_dir(run.failures.path()).output().unwrap();
     (source, String::from_utf8([done.stdout, done.stderr].concat()).unwrap())
@@ -68,7 +70,7 @@ fn every_program_has_the_kind_that_was_asked_for() {
 #[test]
 fn a_failure_with_row_pointers_is_saved_with_its_rows() {
     let run = loops("--no-plugin --kinds row-pointers --programs 8 --shrink 0 --flag=-ffast-math");
-    let (source, printed) = reproduce(&run, ".c");
+    let (source, printed) = reproduce(&run, ".c", "the results differ");
     assert!(source.contains("(uint64_t)(region"), "{source}");
     assert!(printed.contains("< region") && printed.contains("> region"), "{printed}");
 }
@@ -81,7 +83,7 @@ fn fortran_is_compared_at_its_default_contraction() {
     let same = loops("--no-plugin --language fortran --kinds complex,column-call --programs 10");
     assert!(same.passed && same.report.contains("10 identical"), "{}", same.report);
     let run = loops("--no-plugin --language fortran --kinds complex --programs 6 --shrink 0 --flag=-ffp-contract=off");
-    let (_, printed) = reproduce(&run, ".c");
+    let (_, printed) = reproduce(&run, ".c", "the results differ");
     assert!(printed.contains("< region") && printed.contains("> region"), "{printed}");
 }
 
@@ -89,7 +91,7 @@ fn fortran_is_compared_at_its_default_contraction() {
 fn a_wrong_result_is_shrunk_to_a_file_that_shows_it() {
     let run = loops("--no-plugin --seed 1 --programs 8 --shrink 1 --flag=-ffast-math");
     assert!(!run.passed && run.report.contains("the results differ"), "{}", run.report);
-    let (source, printed) = reproduce(&run, "_shrunk.c");
+    let (source, printed) = reproduce(&run, "_shrunk.c", "the results differ");
     let kernel = source.lines().skip_while(|line| !line.starts_with("void kernel")).take_while(|line| *line != "}");
     assert!(kernel.count() < 15, "{source}");
     assert!(printed.contains("< region") && printed.contains("> region"), "{printed}");
@@ -105,7 +107,7 @@ fn a_crash_is_reported_and_the_batch_goes_on() {
 fn a_compiler_failure_is_shrunk_too() {
     let run = loops("--no-plugin --seed 1 --programs 1 --flag=-Dfor=broken");
     assert!(!run.passed && run.report.contains("the compiler failed"), "{}", run.report);
-    let (source, printed) = reproduce(&run, "_shrunk.c");
+    let (source, printed) = reproduce(&run, "_shrunk.c", "the compiler failed");
     assert_eq!(source.lines().filter(|line| line.trim_start().starts_with("for (")).count(), 1, "{source}");
     assert!(printed.contains("error"), "{printed}");
 }

@@ -67,7 +67,7 @@ impl Builder {
         (self.array(Type::U64, Content::Rows { array: array.0, axis, optional }), array)
     }
 
-    fn subscript_table(&mut self, axis: &Axis) -> ArrayId {
+    pub(super) fn subscript_table(&mut self, axis: &Axis) -> ArrayId {
         let ty = self.rng.pick(&[self.index_type, Type::I32, Type::U8, Type::U16]);
         self.array(ty, Content::Indexes(axis.number))
     }

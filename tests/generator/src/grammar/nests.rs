@@ -86,6 +86,9 @@ impl Builder {
             return self.repeat(inner, Self::carrying_body);
         }
         match self.rng.u32(..100) {
+            // Where rows may overlap, what matters is the order of their updates.
+            ..30 if self.wanted.contains(&Kind::CloseRows) => self.filter_in_place(outer, inner),
+            ..20 if self.wanted.contains(&Kind::LoadedSubscript) => self.accumulate_row(outer, inner),
             ..30 => self.reduction(inner),
             30..38 => self.repeat(inner, Self::recurrence),
             38..42 => self.filter_in_place(outer, inner),
@@ -188,7 +191,11 @@ impl Builder {
         let (row, weight, scale) = (self.array(ty, Content::Values), self.variable(ty), self.load(ty));
         let mut block = vec![weight.set(scale.clone())];
         let scale = self.rng.pick(&[weight.get(), scale]);
-        let cell = row.at(if self.rng.chance(15) { inner.index() + outer.index() } else { inner.index() });
+        let cell = if self.draws(Kind::LoadedSubscript) {
+            row.at(self.subscript_table(inner).at(outer.index()).get() + inner.index())
+        } else {
+            row.at(if self.rng.chance(15) { inner.index() + outer.index() } else { inner.index() })
+        };
         block.extend(self.repeat(inner, |builder| {
             let next = cell.get() + scale * builder.load(ty);
             if builder.rng.chance(15) {

@@ -32,13 +32,15 @@ impl Builder {
         vec![update]
     }
 
-    /// Stores to these places, perhaps shuffled, and perhaps under a condition.
+    /// Stores to these places, perhaps in another order, and perhaps under a condition.
     fn store_group(&mut self, mut places: Vec<Place>) -> Block {
-        if self.rng.bool() {
-            self.rng.shuffle(&mut places);
+        match self.rng.u32(..5) {
+            0 => self.rng.shuffle(&mut places),
+            1 | 2 => places.reverse(),
+            _ => {}
         }
         let stores = places.iter().map(|place| place.set(self.value(self.program.type_at(place)))).collect();
-        if self.rng.bool() { vec![Stmt::when(self.condition(), stores)] } else { stores }
+        if self.rng.chance(35) { vec![Stmt::when(self.condition(), stores)] } else { stores }
     }
 
     pub(super) fn neighbouring_fields(&mut self) -> Block {
@@ -54,7 +56,7 @@ impl Builder {
             let source = self.record_array(ty, element).field(index.clone(), self.rng.usize(..fields));
             block.extend(self.publish(source.get(), self.program.type_at(&source)));
         }
-        for offset in self.rng.pick(&[&[0][..], &[0], &[0, 1], &[1, 0], &[0, 0], &[0, 3]]) {
+        for offset in self.rng.pick(&[&[0][..], &[0], &[0, 1], &[0, 1], &[1, 0], &[0, 0], &[0, 3]]) {
             let places = (0..fields).map(|field| target.field(index.clone().shifted(*offset), field));
             block.extend(self.store_group(places.collect()));
         }
