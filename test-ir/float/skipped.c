@@ -57,6 +57,17 @@ void divides_rows(int m, int n, const float *restrict a, const float *restrict d
   }
 }
 
+// The stores may alias `p` and `q`, so the quotient stays in the second inner loop, which does not run.
+void hoists_a_quotient(int n, int m, int k, const float *a, const float *p, const float *q, float *y, float *z) {
+  // CHECK: :[[@LINE+1]]:{{.*}} {{jammed|vectorized}}
+  for (int i = 0; i < n; i++) {
+    float sum = 0;
+    for (int j = 0; j < m; j++) sum += a[j * n + i];
+    y[i] = sum;
+    for (int j = 0; j < k; j++) z[j * n + i] = sum + *p / *q;
+  }
+}
+
 TRIAL {
   float *y = ARRAY(float, n), *x = ARRAY(float, n), *huge = floats_with(n, 1e30f), *high = floats_with(n, 3e9f);
   float *zeros = ARRAY(float, n), *rows = ARRAY(float, 9 * n), *tiny = floats_with(n, 1e-38f);
@@ -69,4 +80,5 @@ TRIAL {
   WATCH(packs_integers(n, huge, integers));
   WATCH(packs_integers(n, high, integers));
   WATCH(divides_rows(9, n, rows, zeros, y));
+  WATCH(hoists_a_quotient(n, 9, 0, rows, x, zeros, y, ARRAY(float, 1)));
 }

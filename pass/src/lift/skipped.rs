@@ -60,8 +60,24 @@ impl Lifter<'_> {
                 }
             });
         }
+        all.extend(self.guards_of_hoisted(instruction));
         let active = self.graph.all(all);
         Ok(self.logic.tidy(&mut self.graph, active))
+    }
+
+    /// The guards of the inner loops that an instruction may be hoisted out of, and so run although they do not.
+    fn guards_of_hoisted(&self, instruction: Value) -> Vec<graph::Value> {
+        let mut guards = Vec::new();
+        let mut block = instruction.block();
+        while let Some(lp) = block.and_then(|block| self.host.loop_of(block))
+            && let Some((preheader, _)) = lp.ends()
+            && let Some(&guard) = self.reached.get(&preheader)
+            && fusion::may_be_hoisted(lp, instruction)
+        {
+            guards.push(guard);
+            block = Some(preheader);
+        }
+        guards
     }
 
     /// What holds whenever an instruction is needed. None of it depends on the instruction's own result.
@@ -110,7 +126,7 @@ impl Lifter<'_> {
     /// such test becomes a minimum or maximum instruction that every iteration runs.
     pub(super) fn signals_on_nan(&mut self, instructions: &[Value]) -> bool {
         let leaves = |block: &&Block| block.successors().iter().any(|next| !self.region.blocks.contains(next));
-        if self.region.blocks.iter().filter(leaves).count() > 1 {
+        if self.region.blocks.iter().filter(leaves).count() > 1 || self.may_mask_inner_loop() {
             return false;
         }
         instructions.iter().filter(|test| test.opcode() == "fcmp").all(|&test| match test.float_predicate() {
@@ -120,6 +136,10 @@ impl Lifter<'_> {
             LLVMRealOLE | LLVMRealOGE | LLVMRealULT | LLVMRealUGT => false,
             _ => true,
         })
+    }
+
+    fn may_mask_inner_loop(&self) -> bool {
+        !self.region.is_single_loop && !self.graph.leaves(self.reached.values().copied()).is_empty()
     }
 
     fn is_never_skipped(&mut self, instruction: Value) -> bool {

@@ -67,7 +67,10 @@ fn assumed_by(graph: &Graph, value: Value) -> u16 {
     match node.op {
         // Their vector forms are made of additions.
         Op::Math(Math::Round) => ROUNDING | EXCEPTION_MASKS,
-        Op::Cast(Cast::UiToFp, _) if graph.scalar(node.args[0]) >= Scalar::I32 => ROUNDING,
+        Op::Cast(Cast::UiToFp, _) if graph.scalar(node.args[0]) >= Scalar::I32 => ROUNDING | EXCEPTION_MASKS,
+        // These get no idle operands, since they can only be inexact.
+        Op::Cast(Cast::SiToFp, _) if graph.scalar(node.args[0]).bits() >= node.ty.scalar.bits() => EXCEPTION_MASKS,
+        Op::Math(Math::Rint) => EXCEPTION_MASKS,
         // LLVM moves a sign across a product, which is the same only when rounding is symmetric.
         Op::Binary(Binary::FMul | Binary::FDiv, _) if any_operand(has_minus_sign) => ROUNDING,
         Op::Math(Math::Negate) if any_operand(is_rounded_product) => ROUNDING,

@@ -61,13 +61,13 @@ fn doubt_about_sum(host: Host, sum: Value) -> Option<&'static str> {
         return Some("a branch may come between a product and its sum");
     }
     let lp = sum.block().and_then(|block| host.loop_of(block));
-    if lp.is_some_and(|lp| terms.iter().any(|term| may_be_hoisted(lp, term.product, DEPTH))) {
+    if lp.is_some_and(|lp| terms.iter().any(|term| may_be_hoisted(lp, term.product))) {
         return Some("a product may be moved out of its loop");
     }
     if lp.is_some_and(|lp| terms.iter().any(|term| is_made_again(host, lp, term.product))) {
         return Some("a product is made again in a later iteration, and the two may be merged");
     }
-    if terms.len() == 2 && may_be_rewritten(sum, terms[0]) {
+    if terms.len() == 2 && may_be_rewritten(terms[0]) {
         return Some("a sum has two products, and either may be the one that is fused");
     }
     None
@@ -111,13 +111,17 @@ pub fn may_become_branch(instruction: Value) -> bool {
 }
 
 /// Whether only a store that might alias keeps a value in its loop. The vectorizer's checks remove that obstacle.
-fn may_be_hoisted(lp: Loop, value: Value, depth: u32) -> bool {
+pub fn may_be_hoisted(lp: Loop, value: Value) -> bool {
+    is_made_of_invariants(lp, value, DEPTH)
+}
+
+fn is_made_of_invariants(lp: Loop, value: Value, depth: u32) -> bool {
     if value.block().is_none_or(|block| !lp.contains(block)) {
         return true;
     }
     depth > 0
         && value.opcode() != "phi"
-        && value.operands().iter().all(|&operand| may_be_hoisted(lp, operand, depth - 1))
+        && value.operands().iter().all(|&operand| is_made_of_invariants(lp, operand, depth - 1))
 }
 
 /// In `w * a(i - 1) + w * a(i + 1)`, an unrolled loop has each product twice. Merged, it has two uses.
@@ -130,7 +134,7 @@ fn is_made_again(host: Host, lp: Loop, product: Value) -> bool {
 /// Whether one value may be what the other is in another iteration.
 fn may_recur(host: Host, lp: Loop, [a, b]: [Value; 2], depth: u32) -> bool {
     if a == b {
-        return may_be_hoisted(lp, a, DEPTH);
+        return may_be_hoisted(lp, a);
     }
     let [a, b] = [a, b].map(|value| undelayed(host, lp, value));
     if a == b {
@@ -147,7 +151,7 @@ fn may_recur(host: Host, lp: Loop, [a, b]: [Value; 2], depth: u32) -> bool {
     };
     let operands = b.operands();
     match &*a.opcode() {
-        "load" => a.scalar().is_some() && !may_be_hoisted(lp, a, DEPTH) && may_read_again(host, lp, [a, b]),
+        "load" => a.scalar().is_some() && !may_be_hoisted(lp, a) && may_read_again(host, lp, [a, b]),
         "fadd" | "fmul" => all_recur(&operands) || all_recur(&[operands[1], operands[0]]),
         _ => all_recur(&operands),
     }
@@ -172,14 +176,12 @@ fn undelayed(host: Host, lp: Loop, value: Value) -> Value {
 
 /// Whether the back end may rewrite the first of two products, as it does `-a * b + c * d` into `c * d - a * b`,
 /// and `2 * a` into `a + a`, before it fuses.
-fn may_be_rewritten(sum: Value, first: Term) -> bool {
+fn may_be_rewritten(first: Term) -> bool {
     let is_two = |factor: Value| {
         let number = factor.scalar().zip(factor.constant_bits()).map(|(scalar, bits)| fold::float(scalar, bits));
         number.is_some_and(|number| number.abs() == 2.0)
     };
-    first.is_negated
-        || first.product.operands().into_iter().any(is_two)
-        || sum.opcode() == "fadd" && has_negation(first.product, DEPTH)
+    first.is_negated || first.product.operands().into_iter().any(is_two) || has_negation(first.product, DEPTH)
 }
 
 fn has_negation(value: Value, depth: u32) -> bool {
