@@ -44,8 +44,17 @@ impl Configuration {
     }
 
     pub fn flags(&self) -> Vec<String> {
-        let flags = [self.level].into_iter().chain(self.target.iter().copied());
-        flags.chain(self.wraps.then_some("-fwrapv")).chain(self.lto).map(str::to_owned).collect()
+        let mut flags = vec![self.level];
+        for &flag in self.target {
+            // flang's driver drops this flag with a warning, although its front end knows it.
+            if self.language == Language::Fortran && flag.starts_with("-mprefer-vector-width") {
+                flags.push("-Xflang");
+            }
+            flags.push(flag);
+        }
+        flags.extend(self.wraps.then_some("-fwrapv"));
+        flags.extend(self.lto);
+        flags.into_iter().map(str::to_owned).collect()
     }
 
     /// The plugin's options, as a shell would set them.
