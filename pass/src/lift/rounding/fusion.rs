@@ -74,10 +74,18 @@ fn doubt_about_sum(host: Host, sum: Value) -> Option<&'static str> {
 }
 
 fn doubt_about_product(host: Host, product: Value) -> Option<&'static str> {
-    let readers = product.users().flat_map(|user| user.users().filter(move |_| user.opcode() == "fneg").chain([user]));
-    let is_fused = readers.flat_map(terms).any(|term| term.product == product);
-    (!is_fused && may_meet_sum(host, product, DEPTH))
+    (!is_fused(product) && may_meet_sum(host, product, DEPTH))
         .then_some("a product may meet its sum once the loop is unrolled or vectorized")
+}
+
+/// Whether a value is one of the terms of a sum.
+pub fn is_fused(product: Value) -> bool {
+    if !is_product(product) {
+        return false;
+    }
+    let Some(user) = product.users().next() else { return false };
+    let sum = if user.opcode() == "fneg" { user.users().next() } else { Some(user) };
+    sum.is_some_and(|sum| terms(sum).iter().any(|term| term.product == product))
 }
 
 /// Whether the preparation for the back end may split the block between the two.

@@ -22,7 +22,7 @@ pub(super) fn doubt(host: Host, region: &Region) -> Option<Doubt> {
     }
     let blocks = region.blocks.iter().flat_map(|block| block.successors()).chain([region.header]).unique();
     let at = blocks.into_iter().find_map(|block| unlike_sum(host, block))?;
-    Some(Doubt { why: "two sums may share a vector, as the parts of a complex number do", at })
+    Some(Doubt { why: "two sums or products may share a vector, as the parts of a complex number do", at })
 }
 
 /// A multiply-add that may be paired with a sum of another shape, starting from this block.
@@ -42,15 +42,24 @@ fn unlike_sum(host: Host, block: Block) -> Option<Value> {
     tree.unlike_sum.or_else(|| block.instructions().find_map(|root| unlike_sum_below(host, root)))
 }
 
-/// Both lanes of a pair of operands are extracted again, which pays only if the pair comes from vector loads.
+/// Both lanes of a pair below `root` are extracted again, which pays only if the pair comes from vector loads.
 fn unlike_sum_below(host: Host, root: Value) -> Option<Value> {
     if !is_binary(root) && root.opcode() != "fcmp" {
         return None;
     }
-    let operands = root.operands();
-    let mut tree = Tree::new(host);
-    tree.grow(operands[0], operands[1], DEPTH);
-    tree.unlike_sum.filter(|_| tree.has_vector_load)
+    let [a, b] = root.operands()[..] else { return None };
+    // SLP also looks through one of the two operands, as at the second and third terms of `(p + q) + r`.
+    let parts = |whole: Value| if is_binary(whole) { whole.operands() } else { Vec::new() };
+    let mut pairs = vec![(a, b)];
+    pairs.extend(parts(a).into_iter().map(|part| (part, b)));
+    pairs.extend(parts(b).into_iter().map(|part| (a, part)));
+    pairs.into_iter().find_map(|(a, b)| {
+        let mut tree = Tree::new(host);
+        tree.grow(a, b, DEPTH);
+        // An extracted product is no longer fused.
+        let extracted = [a, b].into_iter().find(|&product| fusion::is_fused(product));
+        extracted.or(tree.unlike_sum).filter(|_| tree.has_vector_load)
+    })
 }
 
 fn are_neighbours(host: Host, a: Value, b: Value) -> bool {
