@@ -43,7 +43,7 @@ fn reproduce(run: &Run, ending: &str, fault: &str) -> (String, String) {
 
 #[test]
 fn the_plugin_transforms_a_fair_share_and_changes_no_result() {
-    let run = loops("--seed 1 --programs 240 --shrink 0 --min-transformed 25");
+    let run = loops("--seed 1 --programs 240 --shrink 0 --min-transformed 40");
     assert!(run.passed, "{}", run.report);
 }
 

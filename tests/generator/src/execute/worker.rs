@@ -98,12 +98,17 @@ impl Bench {
                 counts.unstable += 1;
                 continue;
             }
+            // Both edges run: a stray read that changes the result at one by chance crashes at the other for certain.
+            let mut differing = None;
             for edge in EDGES {
                 let call = Call { case: number, edge };
                 announce(&Event::Candidate(call));
                 if self.call(builds, builds.candidate, &inputs, edge) != expected {
-                    return Run::Differs(call);
+                    differing = Some(call);
                 }
+            }
+            if let Some(call) = differing {
+                return Run::Differs(call);
             }
             counts.compared += 1;
         }
