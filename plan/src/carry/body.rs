@@ -1,176 +1,180 @@
-//! A single loop on its way to being solved: the form, and what the rewrites have added to it.
+//! A single loop, with what the rewrites have found out about it.
+//!
+//! Vector code runs in *episodes*. Each starts from the original loop's carried values and hands them back, so the
+//! loop's counter here counts from the start of an episode.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::early::EarlyLoads;
 use crate::analysis::affine::Affine;
 use crate::analysis::logic::Logic;
-use crate::ir::form::{Access, Carried, ExitKind, Form, Item, Loop, Origin};
+use crate::analysis::poly::Poly;
+use crate::ir::form::{Access, Carried, Item, Loop, Origin};
 use crate::ir::graph::{Graph, Substitution, Value};
 use crate::ir::types::Scalar;
-use crate::rewrite::prelude::Prelude;
 use crate::rewrite::versioning::Versioning;
 
 /// More iterations than any loop runs.
 pub const MOST_ITERATIONS: i128 = 1 << 48;
+
+pub struct Body {
+    pub graph: Graph,
+    pub logic: Logic,
+    pub lp: Loop,
+    pub entry: Entry,
+    pub roles: Roles,
+    pub early: EarlyLoads,
+    pub assumptions: Assumptions,
+    pub sunk: Vec<SunkStore>,
+    pub bitmaps: Vec<Bitmap>,
+}
+
+/// How an episode takes over from the original loop.
+pub struct Entry {
+    /// The iterations run before the episode.
+    pub done: Value,
+    /// The original loop's carried values. They stay the first of the body's, in the same order.
+    pub values: Vec<HandedOver>,
+    /// The inductions that keep the source's first value, and so have a head start of `done` iterations.
+    pub resumed: Vec<Value>,
+}
+
+/// A carried value of the original loop.
+pub struct HandedOver {
+    /// The leaf that holds it when the episode starts.
+    pub leaf: Value,
+    /// Its value at the top of an iteration of the rewritten loop.
+    pub at_top: Value,
+    pub source_init: Value,
+}
 
 /// What has become of an access. All of them stay in the loop, where the overlap checks see them.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Role {
     #[default]
     Live,
-    /// Another access to the same address does its work.
+    /// Another access does its work.
     Merged,
     /// Its value is kept in a register, which is right only if nothing but these accesses touches the memory.
-    Remembered(Vec<Origin>),
+    Promoted(Vec<Origin>),
 }
 
-/// A store to a fixed address, made once after the vector loop.
-pub struct Sunk {
+#[derive(Default)]
+pub struct Roles {
+    roles: FxHashMap<Origin, Role>,
+    /// For a store that does the work of earlier ones too, those stores.
+    absorbed: FxHashMap<Origin, Vec<Origin>>,
+    /// For each access that has been put in order with those to the same address, the first of them.
+    pub first_of_class: FxHashMap<Origin, Origin>,
+    /// Conditional loads that are made in every lane, within the page of an episode's first iteration.
+    pub speculated: FxHashSet<Origin>,
+}
+
+/// What the rewrites have taken for granted, by when it is tested.
+#[derive(Default)]
+pub struct Assumptions {
+    pub versioning: Versioning,
+    /// Unless these hold when an episode starts, scalar code runs all the rest.
+    pub lasting: Vec<Value>,
+    /// These must hold when an episode starts; some scalar iterations may bring that about.
+    pub passing: Vec<Value>,
+    /// If one holds in some lane, scalar code runs that step.
+    pub doubts: Vec<Value>,
+    /// Addresses whose polynomials a rewrite has relied on, so that the guards must cover their needs.
+    pub addresses: Vec<Value>,
+}
+
+/// A store to a fixed address, made once when an episode ends.
+pub struct SunkStore {
     pub address: Value,
     pub value: Value,
+    /// Whether any iteration has stored.
     pub written: Value,
     pub origin: Origin,
 }
 
-/// A cell that the source may never touch. The prelude reads it only once scalar code has been seen to access it.
-pub struct Witness {
-    pub leaf: Value,
-    pub address: Value,
-    pub accesses: Vec<Origin>,
+/// A load of one bit in each iteration.
+pub struct Bitmap {
+    pub bit: Value,
+    pub origin: Origin,
+    pub base: Poly,
+    /// The number of the bit, which grows by one in each iteration.
+    pub index: Poly,
+    pub needs: Vec<Poly>,
 }
 
-/// Vector code runs in *episodes*. Each starts from the original loop's carried values and hands them back.
-pub struct Body {
-    pub graph: Graph,
-    pub logic: Logic,
-    pub lp: Loop,
-    /// The iterations run before this episode.
-    pub done: Value,
-    /// For each carried value of the original loop, the leaf that holds it when the episode starts.
-    pub entries: Vec<Value>,
-    /// For each, its value at the top of an iteration.
-    pub state: Vec<Value>,
-    /// The inductions whose closed forms count from the loop's very first iteration.
-    pub resumed: Vec<Value>,
-    /// The first values that the source gives its carried values.
-    pub source_inits: FxHashMap<Value, Value>,
-    pub roles: FxHashMap<Origin, Role>,
-    /// For a store that stands for earlier ones too, those stores.
-    pub absorbed: FxHashMap<Origin, Vec<Origin>>,
-    /// For each access that has been merged with those to the same address, the first of them.
-    pub first_of_class: FxHashMap<Origin, Origin>,
-    /// Conditional loads that are made in every lane, within the page of an episode's first iteration.
-    pub speculated: FxHashSet<Origin>,
-    /// Loads made as an episode starts.
-    pub prelude: Prelude,
-    pub sunk: Vec<Sunk>,
-    pub witnesses: Vec<Witness>,
-    /// The leaves of the prelude that read what the iteration before the episode accessed.
-    pub from_previous: Vec<Value>,
-    /// Addresses whose polynomials a rewrite has relied on.
-    pub relied: Vec<Value>,
-    pub versioning: Versioning,
-    /// Unless these hold when an episode starts, scalar code runs all the rest.
-    pub preconditions: Vec<Value>,
-    /// Must hold when an episode starts; scalar iterations may bring that about.
-    pub required: Vec<Value>,
-    /// If one holds in some lane, scalar code runs that step.
-    pub doubts: Vec<Value>,
-}
-
-/// Simplifies what stands below an exit by the knowledge that it was not taken. An iterator's `next`
-/// advances only if it has an element, and becomes a plain induction here.
-fn assume_exits_passed(graph: &mut Graph, logic: &mut Logic, lp: &mut Loop) {
-    let mut passed = graph.truth(true);
-    for item in &mut lp.body {
-        match item {
-            Item::Exit(exit) if exit.kind != ExitKind::Latch => passed = graph.and_not(passed, exit.when),
-            Item::Access(Access { is_store, address, value, when, .. }) => {
-                for used in [address, when].into_iter().chain(is_store.then_some(value)) {
-                    *used = logic.assuming(graph, *used, passed);
-                }
-            }
-            _ => {}
-        }
-    }
-    lp.body.retain(|item| !matches!(item, Item::Access(access) if access.is_store && graph.is_false(access.when)));
-    lp.carried.iter_mut().for_each(|carried| carried.next = logic.assuming(graph, carried.next, passed));
-}
-
-impl Body {
-    pub fn new(form: &Form) -> Self {
-        let (mut graph, mut lp) = (form.graph.clone(), form.root.clone());
-        let mut logic = Logic::default();
-        assume_exits_passed(&mut graph, &mut logic, &mut lp);
-        let mut affine = Affine::new(&lp);
-        let done = graph.define(Scalar::I64);
-        graph.ranges.insert(done, (0, MOST_ITERATIONS));
-        let (mut entries, mut resumed, mut source_inits) = (Vec::new(), Vec::new(), FxHashMap::default());
-        for carried in &mut lp.carried {
-            let entry = graph.define_like(carried.phi);
-            entries.push(entry);
-            source_inits.insert(carried.phi, carried.init);
-            if affine.is_induction(&mut graph, carried.phi) {
-                resumed.push(carried.phi);
-            } else {
-                carried.init = entry;
-            }
-        }
-        Self {
-            state: lp.carried.iter().map(|carried| carried.phi).collect(),
-            graph,
-            logic,
-            lp,
-            done,
-            entries,
-            resumed,
-            source_inits,
-            roles: <_>::default(),
-            absorbed: <_>::default(),
-            first_of_class: <_>::default(),
-            speculated: <_>::default(),
-            prelude: Prelude::default(),
-            sunk: vec![],
-            witnesses: vec![],
-            from_previous: vec![],
-            relied: vec![],
-            versioning: Versioning::default(),
-            preconditions: vec![],
-            required: vec![],
-            doubts: vec![],
-        }
-    }
-
-    pub fn fixed_leaves(&self) -> Vec<Value> {
-        self.entries.iter().copied().chain([self.done]).chain(self.prelude.leaves()).collect()
-    }
-
-    pub fn affine(&self) -> Affine {
-        let mut affine = Affine::new(&self.lp);
-        affine.head_starts = self.resumed.iter().map(|&phi| (phi, self.done)).collect();
-        affine
-    }
-
-    pub fn role(&self, origin: Origin) -> Role {
+impl Roles {
+    pub fn of(&self, origin: Origin) -> Role {
         self.roles.get(&origin).cloned().unwrap_or_default()
     }
 
-    pub fn live_accesses(&self) -> Vec<Access> {
-        self.lp.accesses().filter(|access| self.role(access.origin) == Role::Live).copied().collect()
+    pub fn set(&mut self, origin: Origin, role: Role) {
+        self.roles.insert(origin, role);
     }
 
-    pub fn access(&mut self, origin: Origin) -> &mut Access {
-        let found = self.lp.body.iter_mut().find_map(|item| match item {
-            Item::Access(access) if access.origin == origin => Some(access),
-            _ => None,
-        });
-        found.expect("an origin names an access of the loop")
+    /// Records that the store `later` does the work of the store `earlier` as well.
+    pub fn absorb(&mut self, earlier: Origin, later: Origin) {
+        self.set(earlier, Role::Merged);
+        let origins = self.stands_for(earlier);
+        self.absorbed.entry(later).or_default().extend(origins);
     }
 
-    /// How many exits stand above an access.
-    pub fn exits_above(&self, origin: Origin) -> usize {
-        let above = self.lp.body.iter().take_while(|item| !matches!(item, Item::Access(a) if a.origin == origin));
-        above.filter(|item| matches!(item, Item::Exit(_))).count()
+    /// The accesses of the source whose work this one does, itself among them.
+    pub fn stands_for(&self, origin: Origin) -> Vec<Origin> {
+        self.absorbed.get(&origin).into_iter().flatten().copied().chain([origin]).collect()
+    }
+}
+
+/// A new leaf for a count of iterations, or of something that happens a few times in each.
+pub fn define_count(graph: &mut Graph) -> Value {
+    let count = graph.define(Scalar::I64);
+    graph.ranges.insert(count, (0, MOST_ITERATIONS));
+    count
+}
+
+impl Entry {
+    fn new(graph: &mut Graph, lp: &mut Loop) -> Self {
+        let mut affine = Affine::for_loop(lp, []);
+        let mut entry = Self { done: define_count(graph), values: Vec::new(), resumed: Vec::new() };
+        for carried in &mut lp.carried {
+            let leaf = graph.define_like(carried.phi);
+            entry.values.push(HandedOver { leaf, at_top: carried.phi, source_init: carried.init });
+            if affine.is_induction(graph, carried.phi) {
+                entry.resumed.push(carried.phi);
+            } else {
+                carried.init = leaf;
+            }
+        }
+        entry
+    }
+}
+
+impl Body {
+    pub fn new(mut graph: Graph, logic: Logic, mut lp: Loop) -> Self {
+        Self {
+            entry: Entry::new(&mut graph, &mut lp),
+            graph,
+            logic,
+            lp,
+            roles: Roles::default(),
+            early: EarlyLoads::default(),
+            assumptions: Assumptions::default(),
+            sunk: Vec::new(),
+            bitmaps: Vec::new(),
+        }
+    }
+
+    /// The leaves that get their values before an episode's first iteration.
+    pub fn fixed_leaves(&self) -> Vec<Value> {
+        let handed_over = self.entry.values.iter().map(|value| value.leaf);
+        handed_over.chain([self.entry.done]).chain(self.early.prelude.leaves()).collect()
+    }
+
+    /// The analysis of the loop as it is now. Any change to the loop outdates it.
+    pub fn affine(&self) -> Affine {
+        let mut affine = Affine::for_loop(&self.lp, self.fixed_leaves());
+        affine.head_starts = self.entry.resumed.iter().map(|&phi| (phi, self.entry.done)).collect();
+        affine
     }
 
     /// The carried values that are not inductions. One that a rewrite has made too intricate for a closed form loses its
@@ -181,29 +185,58 @@ impl Body {
             if affine.is_induction(&mut self.graph, carried.phi) {
                 continue;
             }
-            if self.resumed.contains(&carried.phi) {
-                self.resumed.retain(|&phi| phi != carried.phi);
-                carried.init = self.entries[at];
+            if self.entry.resumed.contains(&carried.phi) {
+                self.entry.resumed.retain(|&phi| phi != carried.phi);
+                carried.init = self.entry.values[at].leaf;
             }
             states.push(*carried);
         }
         states
     }
 
-    /// Records that the store `later` does the work of the store `earlier` as well.
-    pub fn absorb(&mut self, earlier: Origin, later: Origin) {
-        self.roles.insert(earlier, Role::Merged);
-        let origins = self.origins_of(earlier);
-        self.absorbed.entry(later).or_default().extend(origins);
+    pub fn live_accesses(&self) -> Vec<Access> {
+        self.lp.accesses().filter(|access| self.roles.of(access.origin) == Role::Live).copied().collect()
     }
 
-    /// The accesses of the source that this one stands for, itself among them.
-    pub fn origins_of(&self, origin: Origin) -> Vec<Origin> {
-        self.absorbed.get(&origin).into_iter().flatten().copied().chain([origin]).collect()
+    pub fn loads(&self) -> impl Iterator<Item = &Access> {
+        self.lp.accesses().filter(|access| !access.is_store)
     }
 
-    pub fn carry(&mut self, phi: Value, init: Value, next: Value, origin: Origin) {
-        self.lp.carried.push(Carried { phi, init, next, origin });
+    /// The bytes that an access reads or writes.
+    pub fn size_of(&self, access: &Access) -> u32 {
+        self.graph[access.value].ty.bytes()
+    }
+
+    /// Where an access stands among the statements.
+    pub fn position(&self, origin: Origin) -> usize {
+        let is_it = |item: &Item| matches!(item, Item::Access(access) if access.origin == origin);
+        self.lp.body.iter().position(is_it).expect("an origin names an access of the loop")
+    }
+
+    pub fn access(&mut self, origin: Origin) -> &mut Access {
+        let position = self.position(origin);
+        let Item::Access(access) = &mut self.lp.body[position] else { unreachable!("an access stands there") };
+        access
+    }
+
+    /// How many exits stand above an access.
+    pub fn exits_above(&self, origin: Origin) -> usize {
+        self.lp.body[..self.position(origin)].iter().filter(|item| matches!(item, Item::Exit(_))).count()
+    }
+
+    /// The leaves that values are computed from, looking through loads to their addresses and predicates.
+    pub fn sources(&self, roots: impl IntoIterator<Item = Value>) -> Vec<Value> {
+        let mut sources = self.graph.leaves(roots);
+        let mut followed = 0;
+        while let Some(&leaf) = sources.get(followed) {
+            if let Some(load) = self.loads().find(|load| load.value == leaf) {
+                let mut more = self.graph.leaves([load.address, load.when]);
+                more.retain(|leaf| !sources.contains(leaf));
+                sources.extend(more);
+            }
+            followed += 1;
+        }
+        sources
     }
 
     /// Replaces a value in every use.
@@ -213,8 +246,10 @@ impl Body {
 
     pub fn substitute(&mut self, map: &mut Substitution) {
         self.lp.substitute(&mut self.graph, map);
-        let sunk = self.sunk.iter_mut().flat_map(|sunk| [&mut sunk.value, &mut sunk.written]);
-        for value in self.state.iter_mut().chain(&mut self.relied).chain(&mut self.doubts).chain(sunk) {
+        let handed_over = self.entry.values.iter_mut().map(|value| &mut value.at_top);
+        let assumed = self.assumptions.addresses.iter_mut().chain(&mut self.assumptions.doubts);
+        let sunk = self.sunk.iter_mut().flat_map(|store| [&mut store.value, &mut store.written]);
+        for value in handed_over.chain(assumed).chain(sunk) {
             *value = self.graph.substitute(*value, map);
         }
     }

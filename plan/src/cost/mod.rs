@@ -2,8 +2,10 @@
 //!
 //! Nothing here bears on whether a plan is right.
 
+pub(crate) mod carry;
 pub(crate) mod nest;
 pub mod operations;
+pub(crate) mod original;
 pub mod price;
 mod registers;
 pub(crate) mod traffic;

@@ -1,0 +1,72 @@
+//! Which single loops are not worth pricing.
+
+use super::body::Role;
+use super::legal::Analysis;
+use super::legal::accesses::VectorAccess;
+use super::legal::cycles::{Cycle, Solution};
+use super::legal::finals::Wanted;
+use crate::cost::carry::NARROW_DATA_RATIO;
+use crate::ir::form::{Access, ExitKind, Form};
+
+/// Whether LLVM's own vectorizer does the loop as well, or there is nothing in it to gain from.
+pub fn is_ordinary(analysis: &Analysis, form: &Form) -> bool {
+    analysis.exits.checked.is_empty()
+        && analysis.body.bitmaps.is_empty()
+        && analysis.accesses.iter().all(|access| is_ordinary_access(access, form))
+        && analysis.cycles.iter().all(|cycle| is_ordinary_cycle(analysis, cycle, form))
+}
+
+fn is_ordinary_access(access: &VectorAccess, form: &Form) -> bool {
+    let loads_state = !access.is_store() && matches!(&access.role, Role::Promoted(all) if *all != [access.origin()]);
+    (!loads_state || form.is_incidental) && access.cursor().is_none()
+}
+
+fn is_ordinary_cycle(analysis: &Analysis, cycle: &Cycle, form: &Form) -> bool {
+    let graph = &analysis.body.graph;
+    let state = graph.scalar(cycle.first().phi);
+    match (cycle.update(), &cycle.wanted) {
+        (_, Wanted::Reduction { .. }) | (None, Wanted::Latest { .. }) => true,
+        (Some(update), Wanted::Tally) => {
+            let narrowest = analysis.accesses.iter().map(VectorAccess::size).min();
+            update.fresh.is_none() && narrowest.is_none_or(|size| state.bytes() < NARROW_DATA_RATIO * size)
+        }
+        (Some(update), _) if update.op.is_none() => graph.is_true(update.replaced),
+        _ => form.regroups && state.is_float() && matches!(cycle.solution, Solution::Serial),
+    }
+}
+
+/// A loop that only reads, and stops at some element, in a place that suggests few iterations. Large programs have so
+/// many that analysing them would show in the compile time.
+pub fn is_incidental_search(form: &Form) -> bool {
+    let exits = form.root.exits().filter(|exit| exit.kind != ExitKind::Fatal);
+    let tested = form.graph.leaves(exits.map(|exit| exit.when));
+    let is_element = |load: &Access| tested.contains(&load.value) && !form.graph.leaves([load.address]).is_empty();
+    is_incidental_reader(form) && form.root.accesses().any(is_element)
+}
+
+fn is_incidental_reader(form: &Form) -> bool {
+    form.is_incidental && !has_stores(form)
+}
+
+fn has_stores(form: &Form) -> bool {
+    form.root.accesses().any(|access| access.is_store)
+}
+
+/// Searches, trimming and walks over strings are everywhere in ordinary code, and nearly always end before vectors pay.
+pub fn is_likely_short(analysis: &Analysis, form: &Form) -> bool {
+    if !analysis.exits.may_stop_early() {
+        return false;
+    }
+    let body = &analysis.body;
+    let is_unbounded = analysis.exits.count.is_none();
+    if is_incidental_reader(form) || form.is_incidental && is_unbounded {
+        return true;
+    }
+    let goes_backward = |access: &VectorAccess| {
+        access.site.address.coefficient(body.lp.counter).as_constant().is_some_and(|stride| stride < 0)
+    };
+    let trims = !has_stores(form) && analysis.accesses.iter().any(goes_backward);
+    // A loop that tests its next element at the bottom carries that element, and nothing of substance.
+    let only_shifts = |cycle: &Cycle| cycle.update().is_some_and(|update| body.graph.is_true(update.replaced));
+    analysis.cycles.iter().all(only_shifts) && (is_unbounded || form.uses_field || trims)
+}

@@ -1,0 +1,76 @@
+//! The loads that an episode makes before its guards, each with the reason why the source reads that address too.
+//!
+//! In `if (x[i] < 0) ++*errors;` the pointer may be null as long as no element is negative, so `*errors` cannot be kept
+//! in a register until scalar code has been seen to use it.
+
+use itertools::Itertools;
+
+use super::body::Body;
+use crate::analysis::alias::Aliases;
+use crate::analysis::poly::Poly;
+use crate::analysis::variance::Variance;
+use crate::ir::form::{Access, Origin};
+use crate::ir::graph::{Graph, Value};
+use crate::rewrite::prelude::{Hoist, Prelude};
+
+/// Why an address may be read when an episode starts.
+pub enum Reason {
+    /// The episode's first iteration accesses it, above every exit.
+    FirstIteration,
+    /// The iteration before the episode has accessed it. Scalar code runs at least one.
+    PreviousIteration,
+    /// Scalar code runs until it has made one of these accesses at that address.
+    Witnessed(Vec<Origin>),
+}
+
+pub struct Witness {
+    pub address: Value,
+    pub accesses: Vec<Origin>,
+}
+
+#[derive(Default)]
+pub struct EarlyLoads {
+    pub prelude: Prelude,
+    pub witnesses: Vec<Witness>,
+    /// The leaves that may be loaded only after some scalar iterations.
+    after_scalar: Vec<Value>,
+}
+
+impl EarlyLoads {
+    pub fn need_scalar_iterations(&self) -> bool {
+        !self.after_scalar.is_empty()
+    }
+
+    /// Whether a value can be computed before any iteration has run.
+    pub fn is_known_at_once(&self, graph: &Graph, value: Value) -> bool {
+        self.prelude.steering(graph, [value]).iter().all(|load| !self.after_scalar.contains(&load.value))
+    }
+}
+
+/// Makes `load` at the start of each episode, if that is safe, and returns the leaf that holds its value. Its address is
+/// the source's if `needs` hold in the iteration that `reason` names.
+pub fn load(body: &mut Body, aliases: &Aliases, load: Access, needs: &[Poly], reason: Reason) -> Option<Value> {
+    let is_previous = matches!(reason, Reason::PreviousIteration);
+    let iteration = Poly::from(if is_previous { -1 } else { 0 });
+    let needs = needs.iter().map(|need| need.substitute(body.lp.counter, &iteration)).collect_vec();
+    // Any store of the previous iteration may have replaced a pointer that it followed.
+    let above = body.lp.accesses().take_while(|access| is_previous || access.origin != load.origin);
+    let stores_above = above.filter(|access| access.is_store).map(|store| store.origin).collect_vec();
+
+    let variance = Variance::new(&body.lp, body.fixed_leaves());
+    let hoist = Hoist {
+        load: Access { when: body.graph.truth(true), ..load },
+        needs: &needs,
+        versions: body.assumptions.versioning.tests(),
+        stores_above: &stores_above,
+    };
+    let leaf = body.early.prelude.hoist(&mut body.graph, &variance, aliases, &hoist)?;
+
+    if !matches!(reason, Reason::FirstIteration) {
+        body.early.after_scalar.push(leaf);
+    }
+    if let Reason::Witnessed(accesses) = reason {
+        body.early.witnesses.push(Witness { address: load.address, accesses });
+    }
+    Some(leaf)
+}

@@ -1,0 +1,57 @@
+//! Writes the program for a single loop. From the outside in, that is the [`skeleton`], an [`episode`] and a [`step`].
+
+mod best;
+mod episode;
+mod guess;
+mod loads;
+mod prefetch;
+mod scalar;
+mod skeleton;
+mod solve;
+mod staging;
+mod step;
+mod strip;
+mod trackers;
+mod wager;
+
+pub use self::wager::Wager;
+use super::legal::{Analysis, Legal};
+use crate::ir::builder::Builder;
+use crate::ir::graph::Value;
+use crate::ir::program::Program;
+use crate::refusal::Refusal;
+use crate::target::Target;
+
+/// The thresholds of a program. They bear on its speed only.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Tuning {
+    /// With fewer iterations than this, the original runs.
+    pub least_trips: u32,
+    /// The credit that improving a wrong guess costs, in steps.
+    pub retry_cost: f64,
+    pub wager: Option<Wager>,
+}
+
+/// What every part of the emission knows.
+#[derive(Clone, Copy)]
+struct Job<'a> {
+    analysis: &'a Analysis,
+    width: u32,
+    guard: Value,
+    /// The most iterations in an episode, if there is a limit.
+    strip: Option<u32>,
+    tuning: Tuning,
+}
+
+pub fn program(legal: &Legal, target: Target, tuning: Tuning) -> Result<Program, Refusal> {
+    let analysis = legal.analysis();
+    let mut strip = strip::longest(analysis, legal.width())?;
+    if tuning.wager.is_some() {
+        strip = Some(strip.unwrap_or(u32::MAX).min(crate::cost::carry::LONGEST_OPEN_STRIP));
+    }
+    let job = Job { analysis, width: legal.width(), guard: legal.guard(), strip, tuning };
+    let handed_over = &analysis.body.entry.values;
+    let mut b = Builder::new(target, handed_over.iter().map(|value| analysis.body.graph[value.leaf].ty));
+    skeleton::emit(&mut b, job)?;
+    Ok(b.finish(handed_over.len()))
+}

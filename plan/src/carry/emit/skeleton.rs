@@ -1,0 +1,221 @@
+//! The code around the vector loop: the trip-count test, the guards, and the loop of episodes.
+//!
+//! ```text
+//! if count < least_trips: decline                  the untouched original runs
+//! dispatch                                         what follows needs vector instructions
+//! whole: {
+//!     episodes: repeat attempt: {
+//!         run the pending scalar iterations        scalar.rs
+//!         if count < width: leave whole
+//!         unless the lasting assumptions hold: give up
+//!         vectors: {
+//!             unless the passing assumptions hold: leave vectors
+//!             length = min(count, cap), in whole steps
+//!             unless the guard holds: try a shorter episode, leave vectors, or give up
+//!             run = one episode of up to length iterations          episode.rs
+//!             if the loop is complete: finish
+//!             if run == length: leave attempt, for the next strip
+//!         }
+//!         a miss: make some scalar iterations pending               scalar.rs
+//!     }
+//! }
+//! a copy of the original runs the remainder
+//! ```
+//!
+//! `count` is what is left of the trip count. To give up is to decline if nothing has run, and else to leave `whole`.
+
+use super::Job;
+use super::episode::Episode;
+use super::scalar::{self, ScalarRuns};
+use crate::analysis::poly::Poly;
+use crate::cost::carry as cost;
+use crate::ir::builder::{Builder, RARELY};
+use crate::ir::graph::Value;
+use crate::ir::op::Binary;
+use crate::ir::program::{Label, Statement, Variable};
+use crate::ir::types::Scalar;
+use crate::lower::widen::Lanes;
+use crate::refusal::Refusal;
+
+pub fn emit(b: &mut Builder, job: Job) -> Result<(), Refusal> {
+    let done = b.zeroed(Scalar::I64);
+    let whole = b.open(false);
+    test_trip_count(b, job, done);
+    b.push(Statement::Dispatch);
+
+    let scalar = ScalarRuns::new(b, job);
+    let longest = b.int(job.strip.unwrap_or(0));
+    let cap = b.variable(longest);
+    let trips = f64::from(cost::expected_trips(job.analysis.body.lp.hints));
+    let expected = job.strip.map_or(trips, |strip| trips.min(strip.into()));
+
+    let episodes = b.open(scalar.are_used() || job.strip.is_some());
+    let attempt = b.open(false);
+    Attempt { job, scalar, done, cap, expected, whole, attempt }.emit(b)?;
+    b.close(attempt, 1.0);
+    b.close(episodes, trips / expected);
+    b.close(whole, 1.0);
+    Ok(())
+}
+
+fn test_trip_count(b: &mut Builder, job: Job, done: Variable) {
+    let body = &job.analysis.body;
+    if let Some(count) = job.analysis.exits.count
+        && body.early.is_known_at_once(&body.graph, count)
+    {
+        let count = enter(b, job, done).scalar(b, count);
+        let is_short = b.less_than(count, job.tuning.least_trips + scalar::warm_up(job.analysis));
+        b.decline_if(is_short);
+    }
+}
+
+/// The values at the start of an episode. Only the early loads that are used end up in the program.
+fn enter<'a>(b: &mut Builder, job: Job<'a>, done: Variable) -> Lanes<'a> {
+    let body = &job.analysis.body;
+    let mut start = Lanes::new(&body.graph, &job.analysis.closed_forms);
+    start.set_counter(body.lp.counter, Poly::default());
+    start.bind_scalar(body.entry.done, b.get(done));
+    for (value, at) in body.entry.values.iter().zip(0..) {
+        let state = b.get(Variable(at));
+        let is_pointer = body.graph.pointers.contains(&value.leaf);
+        start.bind_scalar(value.leaf, if is_pointer { state } else { b.freeze(state) });
+    }
+    body.early.prelude.emit(b, &mut start);
+    start
+}
+
+fn all_hold(b: &mut Builder, start: &mut Lanes, conditions: &[Value]) -> Value {
+    let conditions: Vec<_> = conditions.iter().map(|&condition| start.scalar(b, condition)).collect();
+    b.all(conditions)
+}
+
+/// Whether fewer than `least` iterations are left. A loop without a count never seems short.
+fn is_short(b: &mut Builder, count: Option<Value>, least: u32) -> Value {
+    count.map_or(b.truth(false), |count| b.less_than(count, least))
+}
+
+/// One pass of the loop of episodes.
+struct Attempt<'a> {
+    job: Job<'a>,
+    scalar: ScalarRuns<'a>,
+    /// The iterations run so far.
+    done: Variable,
+    /// The most iterations in the next episode, if the loop runs in strips.
+    cap: Variable,
+    /// The iterations that an episode is expected to run.
+    expected: f64,
+    whole: Label,
+    attempt: Label,
+}
+
+impl<'a> Attempt<'a> {
+    fn emit(&self, b: &mut Builder) -> Result<(), Refusal> {
+        let analysis = self.job.analysis;
+        let assumptions = &analysis.body.assumptions;
+        if self.scalar.are_used() {
+            let mut before = enter(b, self.job, self.done);
+            self.scalar.run_pending(b, &mut before, self.done, self.attempt);
+        }
+        let mut start = enter(b, self.job, self.done);
+        let count = analysis.exits.count.map(|count| start.scalar(b, count));
+        let is_remainder = is_short(b, count, self.job.width);
+        b.leave_if(is_remainder, self.whole);
+
+        let lasting = [assumptions.versioning.tests(), analysis.body.early.prelude.tests(), &assumptions.lasting];
+        let lasting = all_hold(b, &mut start, &lasting.concat());
+        let passing = all_hold(b, &mut start, &assumptions.passing);
+        let is_hopeless = b.not(lasting);
+        b.when(is_hopeless, RARELY, |b| self.give_up(b));
+
+        let vectors = b.open(false);
+        b.leave_unless(passing, vectors);
+        let length = self.length(b, count);
+        start.bind_scalar(analysis.length, length);
+        let is_safe = start.scalar(b, self.job.guard);
+        let is_unsafe = b.not(is_safe);
+        b.when(is_unsafe, RARELY, |b| self.after_failed_guard(b, count, length, vectors));
+        self.run_episode(b, &mut start, length, vectors)?;
+        b.close(vectors, 1.0);
+
+        if self.scalar.are_used() {
+            self.scalar.after_miss(b, self.done, count, self.whole);
+        }
+        Ok(())
+    }
+
+    fn length(&self, b: &mut Builder, count: Option<Value>) -> Value {
+        let cap = self.job.strip.map(|_| b.get(self.cap));
+        let most = count.into_iter().chain(cap).reduce(|x, y| b.min(x, y)).expect("an uncounted loop has strips");
+        b.with(Binary::And, most, -i64::from(self.job.width))
+    }
+
+    fn give_up(&self, b: &mut Builder) {
+        let done = b.get(self.done);
+        let is_untouched = b.equals(done, 0);
+        b.decline_if(is_untouched);
+        b.leave(self.whole);
+    }
+
+    fn after_failed_guard(&self, b: &mut Builder, count: Option<Value>, length: Value, vectors: Label) {
+        // The worst case may run into the next allocation although the loop's real path does not.
+        if self.job.analysis.is_open_ended() {
+            let fraction = b.with(Binary::LShr, length, cost::STRIP_SHRINKS_BY.ilog2());
+            let one_step = b.int(self.job.width);
+            let shorter = b.max(fraction, one_step);
+            let can_shrink = b.less(one_step, length);
+            b.set(self.cap, shorter);
+            b.leave_if(can_shrink, self.attempt);
+        }
+        // The accesses may draw apart, but only a long loop is worth the wait.
+        let ends_soon = is_short(b, count, cost::LEAST_TRIPS_TO_WAIT);
+        b.when(ends_soon, RARELY, |b| self.give_up(b));
+        if self.scalar.are_used() && self.job.strip.is_some() { b.leave(vectors) } else { self.give_up(b) }
+    }
+
+    /// Falls through only after a miss.
+    fn run_episode(
+        &self,
+        b: &mut Builder,
+        start: &mut Lanes<'a>,
+        length: Value,
+        vectors: Label,
+    ) -> Result<(), Refusal> {
+        let credit = self.scalar.credit;
+        let watch = self
+            .job
+            .tuning
+            .wager
+            .map(|wager| wager.trial(b, self.job, start, length, [self.done, credit]))
+            .transpose()?;
+        let episode = Episode::start(b, self.job, start, credit, watch);
+        let run = episode.run_steps(b, length, self.expected)?;
+        episode.hand_back(b, start, run, self.expected);
+        b.increase(self.done, run);
+        b.increase(credit, run);
+
+        if let Some(complete) = self.job.analysis.exits.complete {
+            let complete = start.scalar(b, complete);
+            let is_complete = b.identical(run, complete);
+            b.when(is_complete, RARELY, |b| b.push(Statement::Finish));
+        }
+        if let Some(watch) = watch {
+            let is_lost = watch.is_lost(b, run, 0);
+            b.when(is_lost, RARELY, |b| {
+                b.set_int(credit, 0);
+                b.leave(vectors);
+            });
+        }
+        let is_full = if self.scalar.can_miss() { b.identical(run, length) } else { b.truth(true) };
+        b.when(is_full, 1.0, |b| self.after_full_episode(b, length));
+        Ok(())
+    }
+
+    fn after_full_episode(&self, b: &mut Builder, length: Value) {
+        let Some(strip) = self.job.strip else { return b.leave(self.whole) };
+        let twice = b.with(Binary::Shl, length, 1);
+        let longest = b.int(strip);
+        let longer = b.min(twice, longest);
+        b.set(self.cap, longer);
+        b.leave(self.attempt);
+    }
+}

@@ -1,0 +1,136 @@
+//! Emits the code that finds a cycle's values in every lane of a step.
+
+use itertools::Itertools;
+
+use crate::carry::legal::cycles::Method;
+use crate::carry::legal::update::Update;
+use crate::ir::builder::Builder;
+use crate::ir::form::Carried;
+use crate::ir::graph::{Reach, Value};
+use crate::ir::op::Cast;
+use crate::ir::types::Scalar;
+use crate::lower::clamp;
+use crate::lower::scan::{Combine, Scanned};
+use crate::lower::vectors::Span;
+use crate::lower::widen::{Lanes, Wide};
+
+/// One carried value in every lane, before and after its iteration, and what the next step starts from.
+#[derive(Clone)]
+pub struct Found {
+    pub before: Wide,
+    pub after: Wide,
+    pub carry: Value,
+}
+
+/// A state in the shape that passes from step to step.
+pub fn carry_of(b: &mut Builder, method: &Method, state: Value, width: u32) -> Value {
+    let state = match method {
+        Method::Bit(..) => return b.cast(Cast::ZExt, state, Scalar::I64),
+        Method::Scan { .. } => state,
+        Method::Clamp(sum) => {
+            let working = clamp::working_type(b.scalar(state));
+            b.resize(state, working, sum.extension)
+        }
+    };
+    let lanes = b.scan_lanes(b.scalar(state)).min(width);
+    b.splat(state, lanes)
+}
+
+/// The state that a carry stands for.
+pub fn state_of(b: &mut Builder, carry: Value, state: Scalar) -> Value {
+    let last = b.extract_last(carry);
+    b.cast(Cast::Trunc, last, state)
+}
+
+pub fn by_method(b: &mut Builder, lanes: &mut Lanes, method: &Method, phi: Value, carry: Value) -> Found {
+    match *method {
+        Method::Bit(outcomes, moves) => {
+            let outcomes = outcomes.map(|outcome| lanes.bits(b, outcome));
+            let scanned = b.scan_bit(outcomes, moves, lanes.width, carry);
+            Found { before: Wide::Bits(scanned.before), after: Wide::Bits(scanned.after), carry: scanned.carry }
+        }
+        Method::Scan { update, operands, .. } => {
+            piece_by_piece(b, lanes, phi, carry, |b, lanes, span, carry| scan(b, lanes, update, operands, span, carry))
+        }
+        Method::Clamp(sum) => piece_by_piece(b, lanes, phi, carry, |b, lanes, span, carry| {
+            let steps = sum.steps.map(|part, _| lanes.vector(b, part, span));
+            b.scan_clamped(steps, carry)
+        }),
+    }
+}
+
+/// Scans as many lanes at a time as the carry has, and passes it on from each piece to the next.
+fn piece_by_piece(
+    b: &mut Builder,
+    lanes: &mut Lanes,
+    phi: Value,
+    mut carry: Value,
+    scan_piece: impl Fn(&mut Builder, &mut Lanes, Span, Value) -> Scanned,
+) -> Found {
+    let state = lanes.source.scalar(phi);
+    let mut before = Vec::new();
+    let mut after = Vec::new();
+    for span in Span::cut(lanes.width, b.lanes_of(carry)) {
+        let scanned = scan_piece(b, lanes, span, carry);
+        before.push(b.cast(Cast::Trunc, scanned.before, state));
+        after.push(b.cast(Cast::Trunc, scanned.after, state));
+        carry = scanned.carry;
+    }
+    Found { before: before.into(), after: after.into(), carry }
+}
+
+fn scan(b: &mut Builder, lanes: &mut Lanes, update: Update, operands: Value, span: Span, carry: Value) -> Scanned {
+    let replaced = lanes.mask(b, update.replaced, span);
+    let resets = (!lanes.source.is_false(update.replaced)).then_some(replaced);
+    let values = lanes.vector(b, operands, span);
+    match (update.op, update.operand) {
+        (None, _) if lanes.source.is_true(update.replaced) => {
+            Scanned { before: b.shift_in(carry, values), after: values, carry: values }
+        }
+        (None, _) => b.propagate(values, replaced, carry),
+        (Some(Combine::ADD), Some(amount)) if !lanes.varies(amount) => {
+            let amount = lanes.scalar(b, amount);
+            let counted = lanes.mask(b, update.applied, span);
+            let restarts = update.fresh.map(|fresh| lanes.vector(b, fresh, span));
+            b.count(amount, counted, resets.zip(restarts), carry)
+        }
+        (Some(op), _) => b.scan(op, values, resets, carry),
+    }
+}
+
+/// Runs a cycle one lane after another, on inputs taken out of their vectors. Its carries are scalars.
+pub fn in_turn(b: &mut Builder, lanes: &mut Lanes, members: &[Carried], carries: &[Value]) -> Vec<Found> {
+    let source = lanes.source;
+    let mut reach = Reach::from(members.iter().map(|member| member.phi));
+    let mut inner = source.cone(members.iter().map(|member| member.next));
+    inner.retain(|&node| reach.includes(source, node));
+    let inputs = inner.iter().flat_map(|&node| &source[node].args).filter(|arg| !inner.contains(arg)).collect_vec();
+
+    // For each member, its value at the top of each lane's iteration and after the last.
+    let mut histories = carries.iter().map(|&carry| vec![carry]).collect_vec();
+    for lane in 0..lanes.width {
+        let mut one = lanes.fork();
+        one.width = 1;
+        for &&input in &inputs {
+            one.bind_scalar(input, lanes.lane(b, input, lane));
+        }
+        for (member, history) in members.iter().zip(&histories) {
+            one.bind_scalar(member.phi, history[lane as usize]);
+        }
+        for (member, history) in members.iter().zip(&mut histories) {
+            history.push(one.scalar(b, member.next));
+        }
+    }
+    let width = lanes.width as usize;
+    let found = |history: &Vec<Value>| Found {
+        before: in_vectors(b, &history[..width]),
+        after: in_vectors(b, &history[1..]),
+        carry: history[width],
+    };
+    histories.iter().map(found).collect()
+}
+
+fn in_vectors(b: &mut Builder, scalars: &[Value]) -> Wide {
+    let lanes = b.target.lanes(b.scalar(scalars[0])) as usize;
+    scalars.chunks(lanes).map(|piece| b.build(piece)).collect_vec().into()
+}

@@ -1,0 +1,59 @@
+//! How many iterations one episode may run.
+
+use super::{best, staging};
+use crate::MOST_STACK_BYTES;
+use crate::carry::body::Role;
+use crate::carry::legal::Analysis;
+use crate::carry::legal::accesses::VectorAccess;
+use crate::carry::legal::finals::Wanted;
+use crate::cost::carry as cost;
+use crate::ir::types::Scalar;
+use crate::refusal::Refusal;
+
+/// The buffer that [`Builder::dump`](crate::ir::builder::Builder::dump) gives.
+const DUMP_BYTES: u32 = 64;
+
+/// `None` if one episode can run the whole loop.
+pub fn longest(analysis: &Analysis, width: u32) -> Result<Option<u32>, Refusal> {
+    let mut limits = Vec::from_iter(fitting_the_stack(analysis, width)?);
+    if analysis.is_open_ended() {
+        limits.push(cost::LONGEST_OPEN_STRIP);
+    }
+    for cycle in analysis.cycles.iter().filter(|cycle| matches!(cycle.wanted, Wanted::Best(_))) {
+        limits.extend(best::most_iterations(analysis.body.graph.scalar(cycle.first().phi), width));
+    }
+    Ok(limits.into_iter().min())
+}
+
+/// The most iterations whose delayed stores fit the stack, if there are any.
+fn fitting_the_stack(analysis: &Analysis, width: u32) -> Result<Option<u32>, Refusal> {
+    let mut per_iteration = 0;
+    let mut fixed = DUMP_BYTES;
+    for access in analysis.accesses.iter().filter(|access| access.role == Role::Live) {
+        if access.is_delayed() {
+            per_iteration += staging::bytes_per_iteration(access);
+            fixed += staging::MOST_BYTES_BESIDES;
+        } else if may_be_copied(analysis, access) {
+            fixed += 2 * width * access.size();
+        }
+    }
+    for cycle in &analysis.cycles {
+        if let Wanted::Best(best) = &cycle.wanted {
+            // The winning lane of each value is picked through memory.
+            fixed += (1 + best.followers.len() as u32) * width * Scalar::I64.bytes();
+        }
+    }
+    match MOST_STACK_BYTES.saturating_sub(fixed).checked_div(per_iteration) {
+        Some(fitting) if fitting < width => {
+            Err(Refusal::TooLarge { what: "bytes of stores to hold back", limit: MOST_STACK_BYTES as usize })
+        }
+        Some(fitting) => Ok(Some(fitting.min(cost::LONGEST_STAGED_STRIP) / width * width)),
+        None => Ok(None),
+    }
+}
+
+/// Narrow elements have no masked load, so at the end of a page they are read from a copy on the stack.
+fn may_be_copied(analysis: &Analysis, access: &VectorAccess) -> bool {
+    let is_masked = access.cursor().is_some() || !analysis.body.graph.is_true(access.site.when);
+    is_masked && access.size() < Scalar::I32.bytes()
+}

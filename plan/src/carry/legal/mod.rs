@@ -1,0 +1,154 @@
+//! Decides whether, and under which guards, the iterations of a single loop may share a step.
+//!
+//! A step tests its exits, makes its loads, solves its cycles, and only then stores. [`analyse`] finds what that takes at
+//! any width. [`check`] adds the guards for one width, and alone can make the [`Legal`] that emission requires.
+
+pub mod accesses;
+pub mod clamped;
+pub mod cycles;
+pub mod demand;
+pub mod exits;
+pub mod finals;
+mod hazards;
+mod slice;
+mod slots;
+pub mod update;
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
+use self::accesses::{Cursor, Motion, VectorAccess};
+use self::cycles::{Cycle, Method, Solution};
+use self::exits::Exits;
+use self::finals::Wanted;
+use super::body::{Body, MOST_ITERATIONS};
+use crate::analysis::alias::Aliases;
+use crate::analysis::poly::Poly;
+use crate::analysis::variance::Variance;
+use crate::ir::form::Form;
+use crate::ir::graph::Value;
+use crate::ir::types::Scalar;
+use crate::refusal::Refusal;
+use crate::target::Target;
+
+/// All that is known about a loop before a width is chosen.
+pub struct Analysis {
+    pub body: Body,
+    /// Its counters are the loop's own and those of the cursors.
+    pub variance: Variance,
+    pub closed_forms: FxHashMap<Value, Poly>,
+    pub cycles: Vec<Cycle>,
+    pub accesses: Vec<VectorAccess>,
+    pub cursors: Vec<Cursor>,
+    pub exits: Exits,
+    /// The number of iterations that an episode sets out to run.
+    pub length: Value,
+    /// No load may read bytes that the source does not.
+    pub is_sanitized: bool,
+    /// Polynomials that must not be negative in any iteration of an episode.
+    needs: Vec<Poly>,
+}
+
+/// Shows that an episode at this width computes what the source does, if its guard holds.
+pub struct Legal<'a> {
+    analysis: &'a Analysis,
+    width: u32,
+    guard: Value,
+    overlap_checks: usize,
+}
+
+pub fn analyse(mut body: Body, form: &Form, target: Target) -> Result<Analysis, Refusal> {
+    let mut needs = body.bitmaps.iter().flat_map(|bitmap| bitmap.needs.clone()).collect_vec();
+    let mut exits = exits::sort(&mut body, form.can_finish, &mut needs);
+    let mut affine = body.affine();
+    let cycles = cycles::find(&mut body, &mut affine)?;
+    for check in &mut exits.checked {
+        check.count_room(&mut body, &cycles, affine.variance());
+    }
+    let (accesses, cursors) = accesses::classify(&mut body, &cycles, target, &mut needs)?;
+    let closed_forms = affine.closed_forms(&mut body.graph, &mut needs);
+
+    let length = body.graph.define(Scalar::I64);
+    body.graph.ranges.insert(length, (2, MOST_ITERATIONS));
+    let mut variance = affine.variance().clone();
+    variance.add_fixed(length);
+    for cursor in &cursors {
+        variance.add_counter(cursor.before);
+        variance.add_counter(cursor.after);
+    }
+
+    let is_sanitized = form.sanitized;
+    let mut analysis =
+        Analysis { body, variance, closed_forms, cycles, accesses, cursors, exits, length, is_sanitized, needs };
+    finals::find_wanted(&mut analysis, &form.aliases);
+    Ok(analysis)
+}
+
+pub fn check<'a>(
+    analysis: &'a mut Analysis,
+    aliases: &Aliases,
+    width: u32,
+    at_once: u32,
+) -> Result<Legal<'a>, Refusal> {
+    let guards = hazards::guards(analysis, aliases, at_once)?;
+    let guard = guards.test(&mut analysis.body.graph)?;
+    Ok(Legal { analysis, width, guard, overlap_checks: guards.overlap_checks() })
+}
+
+impl<'a> Legal<'a> {
+    pub fn analysis(&self) -> &'a Analysis {
+        self.analysis
+    }
+
+    pub fn width(&self) -> u32 {
+        self.width
+    }
+
+    /// A condition on the values at an episode's start, and on its length.
+    pub fn guard(&self) -> Value {
+        self.guard
+    }
+
+    pub fn overlap_checks(&self) -> usize {
+        self.overlap_checks
+    }
+}
+
+impl Analysis {
+    pub fn cycle_of(&self, phi: Value) -> Option<usize> {
+        self.cycles.iter().position(|cycle| cycle.has(phi))
+    }
+
+    pub fn load_of(&self, leaf: Value) -> Option<&VectorAccess> {
+        self.accesses.iter().find(|access| !access.is_store() && access.source.value == leaf)
+    }
+
+    /// Whether only counters and cursors move an access, so that a guard can tell exactly where it goes.
+    pub fn is_regular(&self, access: &VectorAccess) -> bool {
+        self.variance.is_affine(&self.body.graph, &access.bounded)
+    }
+
+    pub fn guesses(&self) -> bool {
+        self.cycles.iter().any(|cycle| matches!(cycle.solution, Solution::Guess(_)))
+    }
+
+    /// Whether lanes are moved by permutes that masks look up, eight lanes at a time.
+    pub fn moves_by_tables(&self) -> bool {
+        let is_permuted =
+            |cycle: &Cycle| cycle.is_scanned() && !matches!(cycle.solution, Solution::Exact(Method::Bit(..)));
+        self.accesses.iter().any(|access| access.motion != Motion::Direct) || self.cycles.iter().any(is_permuted)
+    }
+
+    /// Whether an episode ends by finding the lane of an extreme, or by copying delayed stores.
+    pub fn is_costly_to_end(&self) -> bool {
+        self.cycles.iter().any(|cycle| matches!(cycle.wanted, Wanted::Best(_)))
+            || self.accesses.iter().any(VectorAccess::is_delayed)
+    }
+
+    /// Whether the trip count says too little about how much memory the loop touches.
+    pub fn is_open_ended(&self) -> bool {
+        self.exits.count.is_none()
+            || !self.exits.checked.is_empty()
+            || self.accesses.iter().any(|access| access.motion != Motion::Direct)
+    }
+}

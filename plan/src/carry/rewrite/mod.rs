@@ -1,0 +1,64 @@
+//! Rewrites that bring out what a single loop does, whatever memory, types and tests it was written with.
+//!
+//! Each leaves a well-formed loop that computes the same, provided that the [`Assumptions`](super::body::Assumptions) it
+//! records hold. An access that is no longer made stays in the loop: a rewrite changes the access's [`Role`](super::body::Role), and the overlap checks
+//! then keep other accesses away.
+
+mod bitmaps;
+mod cells;
+mod classes;
+mod conversions;
+mod extremes;
+mod fields;
+mod flags;
+mod float_sums;
+mod merge;
+mod passed_exits;
+mod previous;
+mod steered_loads;
+mod unit_strides;
+
+use super::body::Body;
+use crate::analysis::logic::Logic;
+use crate::ir::form::Form;
+use crate::ir::verify;
+use crate::refusal::Refusal;
+use crate::target::Target;
+
+pub fn apply_all(form: &Form, target: Target) -> Result<Body, Refusal> {
+    let mut graph = form.graph.clone();
+    let mut logic = Logic::default();
+    let mut lp = form.root.clone();
+    // This uncovers inductions, so it comes before the body tells them from states.
+    passed_exits::assume(&mut graph, &mut logic, &mut lp);
+    let mut body = Body::new(graph, logic, lp);
+
+    let mut apply = |rewrite: &dyn Fn(&mut Body)| {
+        rewrite(&mut body);
+        verify::form(&body.graph, &body.lp, body.fixed_leaves());
+        body.graph.budget.check()
+    };
+    // Memory first. A stride may come from a cell, and addresses compare equal only once the strides are known.
+    apply(&|body| cells::promote(body, &form.aliases))?;
+    apply(&unit_strides::assume)?;
+    apply(&merge::accesses)?;
+    apply(&|body| previous::carry(body, &form.aliases))?;
+    apply(&bitmaps::find)?;
+    apply(&fields::join)?;
+    // All state is in carried values now.
+    apply(&flags::narrow)?;
+    apply(&extremes::separate)?;
+    apply(&float_sums::mask)?;
+    if !form.sanitized {
+        apply(&steered_loads::speculate)?;
+    }
+    if !target.avx512 {
+        apply(&conversions::narrow)?;
+    }
+    Ok(body)
+}
+
+/// Applies a rewrite until it finds nothing more to change, or the budget runs out.
+fn repeat(body: &mut Body, mut rewrite_once: impl FnMut(&mut Body) -> bool) {
+    while body.graph.budget.spend(body.graph.size().into()).is_ok() && rewrite_once(body) {}
+}

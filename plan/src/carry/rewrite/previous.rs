@@ -1,0 +1,160 @@
+//! Turns loads of what the previous iteration had at hand into carried values.
+//!
+//! In `y[i] = max(y[i - 1], x[i])`, the address that the next iteration reads is one whose contents this iteration
+//! knows. The same goes for `out[k - 1]` in a compaction, and for `a[best]` in a search for the greatest element.
+
+use itertools::Itertools;
+
+use super::classes::{self, Class};
+use crate::analysis::affine::Affine;
+use crate::analysis::alias::Aliases;
+use crate::analysis::poly::Poly;
+use crate::carry::body::{Body, Role};
+use crate::carry::early::{self, Reason};
+use crate::ir::form::{Access, Carried, Origin};
+use crate::ir::graph::{Substitution, Value};
+
+/// How many nested choices of the next address are followed.
+const MOST_CHOICES: u32 = 3;
+
+pub fn carry(body: &mut Body, aliases: &Aliases) {
+    super::repeat(body, |body| {
+        let mut affine = body.affine();
+        let classes = classes::of(body, &mut affine);
+        let states = body.states(&mut affine);
+        classes.iter().any(|class| carry_load(body, aliases, &mut affine, class, &classes, &states).is_some())
+    });
+}
+
+fn carry_load(
+    body: &mut Body,
+    aliases: &Aliases,
+    affine: &mut Affine,
+    class: &Class,
+    classes: &[Class],
+    states: &[Carried],
+) -> Option<()> {
+    let &[load] = &class.accesses[..] else { return None };
+    let address_leaves = body.graph.leaves([load.address]);
+    if load.is_store || body.loads().any(|other| address_leaves.contains(&other.value)) {
+        return None;
+    }
+
+    let mut advance: Substitution = body.lp.carried.iter().map(|carried| (carried.phi, carried.next)).collect();
+    let next_address = body.graph.substitute(load.address, &mut advance);
+    let phi = body.graph.define_like(load.value);
+    let always = body.graph.truth(true);
+    let mut search = Search { body, affine, class, classes, phi, found: Findings::default() };
+    let next = search.contents(next_address, always, MOST_CHOICES)?;
+    let found = search.found;
+
+    let is_certain = class.is_certain(body, 0);
+    // `x[i - 1]` beside `x[i]` is cheaper to load again.
+    let is_plain = affine.is_affine(&body.graph, &class.address) && found.stores.is_empty();
+    if is_plain || !is_certain && found.may_stay {
+        return None;
+    }
+    let first = Access { address: in_first_iteration(body, states, load.address), ..load };
+    let init = if is_certain {
+        early::load(body, aliases, first, &[], Reason::FirstIteration)?
+    } else {
+        early::load(body, aliases, first, &found.needs, Reason::PreviousIteration)?
+    };
+
+    body.assumptions.addresses.extend(found.addresses);
+    body.roles.set(load.origin, Role::Promoted(found.stores));
+    body.lp.carried.push(Carried { phi, init, next, origin: load.origin });
+    body.replace(load.value, phi);
+    Some(())
+}
+
+/// Inductions are taken as they were handed over, since no guard has covered their closed forms yet.
+fn in_first_iteration(body: &mut Body, states: &[Carried], value: Value) -> Value {
+    let mut first: Substitution = states.iter().map(|state| (state.phi, state.init)).collect();
+    for (carried, handed_over) in body.lp.carried.iter().zip(&body.entry.values) {
+        first.entry(carried.phi).or_insert(handed_over.leaf);
+    }
+    body.graph.substitute(value, &mut first)
+}
+
+#[derive(Default)]
+struct Findings {
+    /// The stores whose values are carried.
+    stores: Vec<Origin>,
+    /// The next addresses that have been matched by their polynomials, and what those matches need.
+    addresses: Vec<Value>,
+    needs: Vec<Poly>,
+    /// The next iteration may read the same address again.
+    may_stay: bool,
+}
+
+/// Looks for what an iteration leaves at the address that `class` will have in the next.
+struct Search<'a> {
+    body: &'a mut Body,
+    affine: &'a mut Affine,
+    class: &'a Class,
+    classes: &'a [Class],
+    phi: Value,
+    found: Findings,
+}
+
+impl Search<'_> {
+    /// The contents of `address` at the end of an iteration in which `context` holds.
+    fn contents(&mut self, address: Value, context: Value, choices_left: u32) -> Option<Value> {
+        let linear = self.affine.of(&mut self.body.graph, address);
+        if linear.poly == self.class.address {
+            self.found.may_stay = true;
+            return Some(self.phi);
+        }
+        let is_match = |other: &&Class| other.address == linear.poly && other.size == self.class.size;
+        if let Some(other) = self.classes.iter().find(is_match) {
+            self.found.addresses.push(address);
+            self.found.needs.extend(linear.needs.iter().chain(&other.needs).cloned());
+            return self.contents_of_class(other, context);
+        }
+
+        let graph = &mut self.body.graph;
+        let choices_left = choices_left.checked_sub(1)?;
+        let (condition, ..) = graph.cone([address]).into_iter().rev().find_map(|value| graph.as_select(value))?;
+        let (yes, no) = graph.cofactors(address, condition);
+        let when = graph.and(context, condition);
+        let unless = graph.and_not(context, condition);
+        let yes = self.contents(yes, when, choices_left)?;
+        let no = self.contents(no, unless, choices_left)?;
+        Some(self.body.graph.select(condition, yes, no))
+    }
+
+    fn contents_of_class(&mut self, other: &Class, context: Value) -> Option<Value> {
+        let load = other.first_load();
+        let store = other.first_store();
+        let is_accessed = self.body.graph.any(load.iter().chain(&store).map(|access| access.when));
+        if !self.body.logic.implies(&self.body.graph, context, is_accessed) {
+            return None;
+        }
+        if store.is_some() {
+            // The store must not change part of what its own iteration loads.
+            let gap = (&other.address - &self.class.address).as_constant()?;
+            if gap.abs() < self.class.size.into() {
+                return None;
+            }
+            self.note_stores_at(other);
+        }
+
+        let graph = &mut self.body.graph;
+        let first = load.or(store)?;
+        let last = store.or(load)?;
+        let old = graph.reinterpret(first.value, graph.scalar(self.phi));
+        let new = graph.reinterpret(last.value, graph.scalar(self.phi));
+        Some(graph.select(last.when, new, old))
+    }
+
+    /// A class has only the live store, and not those that it has absorbed.
+    fn note_stores_at(&mut self, class: &Class) {
+        for store in self.body.lp.accesses().filter(|access| access.is_store).copied().collect_vec() {
+            let address = self.affine.of(&mut self.body.graph, store.address).poly;
+            if address == class.address && self.body.size_of(&store) == class.size {
+                self.found.stores.push(store.origin);
+            }
+        }
+    }
+}
