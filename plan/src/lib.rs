@@ -44,8 +44,6 @@ pub struct Plan {
     pub overlap_checks: usize,
     /// The estimated speed-up.
     pub gain: f64,
-    /// The original loop still runs long inputs, if their branches are easy to predict.
-    pub is_wager: bool,
 }
 
 /// One thing that a plan does.

@@ -14,11 +14,11 @@ void filter(int n, const int *x, int *y) {
     if (x[i] > 0) *y++ = x[i];
 }
 
-// Only the scalar code's mispredictions can be saved, so the data decide at run time.
+// Only the scalar code's mispredictions can be saved.
 double sum_present(int n, const double *x, long *count) {
   double sum = 0;
   long present = 0;
-  // CHECK: :[[@LINE+1]]:3: remark: vectorized {{.*}} used while its branch is hard to predict
+  // CHECK: :[[@LINE+1]]:3: remark: vectorized
   for (int i = 0; i < n; i++)
     if (x[i] == x[i]) sum += x[i], present++;
   *count = present;

@@ -1,7 +1,7 @@
 //! Chooses the width of a single loop by its price, and decides whether the gain clears the margins.
 
 use super::body::Role;
-use super::emit::{self, Tuning, Wager};
+use super::emit::{self, Tuning};
 use super::legal::accesses::{Motion, VectorAccess};
 use super::legal::cycles::Solution;
 use super::legal::{self, Analysis};
@@ -11,7 +11,7 @@ use crate::cost::{carry as cost, original};
 use crate::ir::form::Form;
 use crate::ir::graph::Value;
 use crate::ir::program::Program;
-use crate::{Note, Plan, Planner, Refusal, Target};
+use crate::{Plan, Planner, Refusal, Target};
 
 /// A program for one width, and what it is expected to gain.
 struct Proposal {
@@ -41,8 +41,7 @@ pub fn best_plan(planner: &mut Planner, form: &Form, analysis: &mut Analysis) ->
     let mut best = chooser.best_proposal()?;
     let mut gain = best.gain;
     let mut tuning = chooser.tuning_for(&best);
-    if let Some(condition) = chooser.costly_branch(gain) {
-        tuning.wager = Some(Wager::new(condition, original, gain));
+    if chooser.may_win_on_mispredictions(gain) {
         tuning.least_trips = tuning.least_trips.max(cost::LEAST_TRIPS_FOR_MISPREDICTIONS);
         gain += cost::CYCLES_LOST_TO_RANDOM_BRANCH * gain / original;
     } else {
@@ -53,16 +52,12 @@ pub fn best_plan(planner: &mut Planner, form: &Form, analysis: &mut Analysis) ->
         best = chooser.propose(best.target, best.width, tuning)?;
     }
 
-    let mut notes = notes::of_plan(analysis);
-    notes.extend(tuning.wager.map(|_| Note::plain("used while its branch is hard to predict")));
-    notes.extend(analysis.body.assumptions.versioning.tests().first().map(|_| Note::plain("unit stride assumed")));
     Ok(Plan {
         program: best.program,
         headline: format!("vectorized with width {}", best.width),
-        notes,
+        notes: notes::of_plan(analysis),
         overlap_checks: best.overlap_checks,
         gain,
-        is_wager: tuning.wager.is_some(),
     })
 }
 
@@ -98,7 +93,7 @@ impl Chooser<'_, '_> {
             if self.trips < if self.is_forced() { width } else { least_trips } {
                 break;
             }
-            let tuning = Tuning { least_trips, retry_cost: cost::LEAST_RETRY_COST, wager: None };
+            let tuning = Tuning { least_trips, retry_cost: cost::LEAST_RETRY_COST };
             let proposal = match self.propose(target, width, tuning) {
                 Ok(proposal) => proposal,
                 // What stands in the way of one width also stands in the way of the wider ones.
@@ -114,8 +109,7 @@ impl Chooser<'_, '_> {
     }
 
     fn propose(&mut self, target: Target, width: u32, tuning: Tuning) -> Result<Proposal, Refusal> {
-        let at_once = if tuning.wager.is_some() { width.max(Wager::TRIAL) } else { width };
-        let legal = legal::check(self.analysis, &self.form.aliases, width, at_once)?;
+        let legal = legal::check(self.analysis, &self.form.aliases, width)?;
         let program = emit::program(&legal, target, tuning)?;
         let remainder = self.original * f64::from(width) * cost::REMAINDER_IN_STEPS;
         let gain = self.original * f64::from(self.trips) / (price(&program, target) + remainder);
@@ -147,33 +141,30 @@ impl Chooser<'_, '_> {
         }
     }
 
-    /// For a plan that may win only where the original mispredicts, a condition on the data that the original branches on.
-    fn costly_branch(&self, gain: f64) -> Option<Value> {
-        let Analysis { body, accesses, exits, variance, closed_forms, .. } = &*self.analysis;
+    /// Whether a plan that is no faster than the original at its best would beat it on data that defeat its branches.
+    fn may_win_on_mispredictions(&self, gain: f64) -> bool {
         let is_gathered =
             |access: &VectorAccess| access.motion == Motion::Direct && access.bounded != access.site.address;
-        let may_win = cost::GAINS_ON_MISPREDICTIONS.contains(&gain)
+        !self.is_forced()
+            && cost::GAINS_ON_MISPREDICTIONS.contains(&gain)
             && self.trips >= cost::LEAST_TRIPS_FOR_MISPREDICTIONS
-            && !exits.may_stop_early()
-            && !accesses.iter().any(is_gathered);
-        if !may_win || self.is_forced() {
-            return None;
-        }
+            && !self.analysis.exits.may_stop_early()
+            && !self.analysis.accesses.iter().any(is_gathered)
+            && self.original_branches_on_data()
+    }
 
+    fn original_branches_on_data(&self) -> bool {
+        let Analysis { body, accesses, variance, closed_forms, .. } = &*self.analysis;
         let graph = &body.graph;
         let is_data =
             |leaf| variance.varies(graph, leaf) && !variance.is_counter(leaf) && !closed_forms.contains_key(&leaf);
         let depends_on_data = |condition: Value| graph.leaves([condition]).into_iter().any(is_data);
-        let conditional =
-            accesses.iter().filter(|access| access.role == Role::Live && depends_on_data(access.site.when));
-        if let Some(access) = conditional.max_by_key(|access| access.is_store()) {
-            return Some(access.site.when);
-        }
-        if !original::has_branches(&self.form.graph, &self.form.root) {
-            return None;
+        if accesses.iter().any(|access| access.role == Role::Live && depends_on_data(access.site.when)) {
+            return true;
         }
         let updates = graph.cone(body.lp.carried.iter().map(|carried| carried.next));
-        let mut conditions = updates.into_iter().filter_map(|value| Some(graph.as_select(value)?.0));
-        conditions.find(|&condition| depends_on_data(condition))
+        let mut choices = updates.into_iter().filter_map(|value| graph.as_select(value));
+        choices.any(|(condition, ..)| depends_on_data(condition))
+            && original::has_branches(&self.form.graph, &self.form.root)
     }
 }

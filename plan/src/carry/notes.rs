@@ -79,6 +79,9 @@ pub fn of_plan(analysis: &mut Analysis) -> Vec<Note> {
     if !analysis.exits.checked.is_empty() {
         notes.push(Note::plain("early exit"));
     }
+    if !body.assumptions.versioning.tests().is_empty() {
+        notes.push(Note::plain("unit stride assumed"));
+    }
     notes
 }
 

@@ -57,7 +57,6 @@ impl Planner<'_> {
             notes: describe::notes(&nest, &best.legal),
             overlap_checks: nest.guards.overlap_checks(),
             gain: estimate.gain(),
-            is_wager: false,
         })
     }
 

@@ -418,7 +418,7 @@ fn loops_of_several_strips_compute_the_same() {
     check(120, 4000..10_000).assert_covers(50, &["compress", "expand"]);
 }
 
-/// Only unforced plans watch their data, and go back to the original loop when it would be faster.
+/// Only unforced plans have their thresholds set by the estimated gain.
 #[test]
 fn the_plans_that_the_cost_model_picks_compute_the_same() {
     let tally = Tally::default();

@@ -6,7 +6,6 @@ use super::Job;
 use super::staging::Staged;
 use super::step;
 use super::trackers::{Count, Tracker};
-use super::wager::Watch;
 use crate::carry::body::Role;
 use crate::carry::legal::accesses::VectorAccess;
 use crate::ir::builder::Builder;
@@ -33,17 +32,15 @@ pub struct Episode<'a> {
     /// For each checked exit that has room, how much is left.
     pub rooms: Vec<Option<Variable>>,
     pub credit: Variable,
-    pub watch: Option<Watch>,
 }
 
 impl<'a> Episode<'a> {
     /// `start` has the values of the episode's first iteration.
-    pub fn start(b: &mut Builder, job: Job<'a>, start: &mut Lanes<'a>, credit: Variable, watch: Option<Watch>) -> Self {
+    pub fn start(b: &mut Builder, job: Job<'a>, start: &mut Lanes<'a>, credit: Variable) -> Self {
         let analysis = job.analysis;
         let mut lanes = start.widened(analysis.body.lp.counter, job.width);
         lanes.moves_by_tables = analysis.moves_by_tables();
         let delayed = analysis.accesses.iter().filter(|access| access.is_delayed() && access.role == Role::Live);
-        let delayed = delayed.filter(|_| !watch.is_some_and(|watch| watch.is_trial));
         let staged = delayed.map(|store| Staged::new(b, job, store)).collect_vec();
         let advanced = analysis.cursors.iter().map(|_| b.zeroed(Scalar::I64)).collect_vec();
 
@@ -62,7 +59,7 @@ impl<'a> Episode<'a> {
             let room = check.room.map(|room| start.scalar(b, room));
             rooms.push(room.map(|room| b.variable(room)));
         }
-        Self { job, lanes, staged, advanced, trackers, ramps, rooms, credit, watch }
+        Self { job, lanes, staged, advanced, trackers, ramps, rooms, credit }
     }
 
     /// Runs up to `length` iterations, and returns how many it ran.
@@ -74,10 +71,6 @@ impl<'a> Episode<'a> {
         step::emit(b, self, position, steps)?;
         let next = b.with(Binary::Add, position, width);
         b.set(run, next);
-        if let Some(watch) = self.watch.filter(|watch| watch.is_trial) {
-            let is_behind = watch.is_lost(b, next, 2);
-            b.leave_if(is_behind, steps);
-        }
         let may_miss = b.is_left(steps);
         let is_end = b.identical(next, length);
         b.leave_if(is_end, steps);

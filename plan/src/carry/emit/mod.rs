@@ -12,9 +12,7 @@ mod staging;
 mod step;
 mod strip;
 mod trackers;
-mod wager;
 
-pub use self::wager::Wager;
 use super::legal::{Analysis, Legal};
 use crate::ir::builder::Builder;
 use crate::ir::graph::Value;
@@ -29,7 +27,6 @@ pub struct Tuning {
     pub least_trips: u32,
     /// The credit that improving a wrong guess costs, in steps.
     pub retry_cost: f64,
-    pub wager: Option<Wager>,
 }
 
 /// What every part of the emission knows.
@@ -45,10 +42,7 @@ struct Job<'a> {
 
 pub fn program(legal: &Legal, target: Target, tuning: Tuning) -> Result<Program, Refusal> {
     let analysis = legal.analysis();
-    let mut strip = strip::longest(analysis, legal.width())?;
-    if tuning.wager.is_some() {
-        strip = Some(strip.unwrap_or(u32::MAX).min(crate::cost::carry::LONGEST_OPEN_STRIP));
-    }
+    let strip = strip::longest(analysis, legal.width())?;
     let job = Job { analysis, width: legal.width(), guard: legal.guard(), strip, tuning };
     let handed_over = &analysis.body.entry.values;
     let mut b = Builder::new(target, handed_over.iter().map(|value| analysis.body.graph[value.leaf].ty));

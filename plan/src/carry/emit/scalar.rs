@@ -59,7 +59,6 @@ impl<'a> ScalarRuns<'a> {
         !analysis.exits.checked.is_empty()
             || !assumptions.doubts.is_empty()
             || !assumptions.passing.is_empty()
-            || self.job.tuning.wager.is_some()
             || analysis.guesses()
             || analysis.accesses.iter().any(|access| access.cursor().is_some())
     }

@@ -134,7 +134,7 @@ impl<'a> Attempt<'a> {
         let is_safe = start.scalar(b, self.job.guard);
         let is_unsafe = b.not(is_safe);
         b.when(is_unsafe, RARELY, |b| self.after_failed_guard(b, count, length, vectors));
-        self.run_episode(b, &mut start, length, vectors)?;
+        self.run_episode(b, &mut start, length)?;
         b.close(vectors, 1.0);
 
         if self.scalar.are_used() {
@@ -173,21 +173,9 @@ impl<'a> Attempt<'a> {
     }
 
     /// Falls through only after a miss.
-    fn run_episode(
-        &self,
-        b: &mut Builder,
-        start: &mut Lanes<'a>,
-        length: Value,
-        vectors: Label,
-    ) -> Result<(), Refusal> {
+    fn run_episode(&self, b: &mut Builder, start: &mut Lanes<'a>, length: Value) -> Result<(), Refusal> {
         let credit = self.scalar.credit;
-        let watch = self
-            .job
-            .tuning
-            .wager
-            .map(|wager| wager.trial(b, self.job, start, length, [self.done, credit]))
-            .transpose()?;
-        let episode = Episode::start(b, self.job, start, credit, watch);
+        let episode = Episode::start(b, self.job, start, credit);
         let run = episode.run_steps(b, length, self.expected)?;
         episode.hand_back(b, start, run, self.expected);
         b.increase(self.done, run);
@@ -197,13 +185,6 @@ impl<'a> Attempt<'a> {
             let complete = start.scalar(b, complete);
             let is_complete = b.identical(run, complete);
             b.when(is_complete, RARELY, |b| b.push(Statement::Finish));
-        }
-        if let Some(watch) = watch {
-            let is_lost = watch.is_lost(b, run, 0);
-            b.when(is_lost, RARELY, |b| {
-                b.set_int(credit, 0);
-                b.leave(vectors);
-            });
         }
         let is_full = if self.scalar.can_miss() { b.identical(run, length) } else { b.truth(true) };
         b.when(is_full, 1.0, |b| self.after_full_episode(b, length));

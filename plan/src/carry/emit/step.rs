@@ -114,8 +114,7 @@ impl<'a> Step<'a, '_> {
     }
 
     fn direct_stores(&self) -> impl Iterator<Item = &'a VectorAccess> + use<'a> {
-        let is_trial = self.episode.watch.is_some_and(|watch| watch.is_trial);
-        let stores = self.analysis.accesses.iter().filter(move |access| access.is_store() && !is_trial);
+        let stores = self.analysis.accesses.iter().filter(|access| access.is_store());
         stores.filter(|store| store.role == Role::Live && !store.is_delayed())
     }
 
@@ -129,7 +128,6 @@ impl<'a> Step<'a, '_> {
             self.miss_if_any(doubt)?;
         }
         self.know(self.direct_stores().flat_map(|store| [store.source.value, store.source.when]))?;
-        self.know(self.episode.watch.map(|watch| watch.wager.condition))?;
         let calls = body.lp.calls().map(|call| call.when);
         self.know(self.episode.staged.iter().flat_map(Staged::inputs).chain(calls))
     }
@@ -138,13 +136,7 @@ impl<'a> Step<'a, '_> {
         for (tracker, cycle) in self.episode.trackers.iter().zip(&self.analysis.cycles) {
             tracker.advance(self.b, &mut self.lanes, cycle, position);
         }
-        if let Some(watch) = self.episode.watch {
-            watch.count(self.b, &mut self.lanes);
-        }
-        let is_trial = self.episode.watch.is_some_and(|watch| watch.is_trial);
-        if !is_trial {
-            prefetch::ahead(self.b, self.analysis, &self.lanes, &self.episode.advanced);
-        }
+        prefetch::ahead(self.b, self.analysis, &self.lanes, &self.episode.advanced);
         for store in self.direct_stores() {
             let pieces = self.lanes.pieces(self.b, store.source.value);
             self.lanes.store(self.b, &store.site, &pieces);
@@ -152,7 +144,7 @@ impl<'a> Step<'a, '_> {
         for staged in &self.episode.staged {
             staged.stage(self.b, &mut self.lanes, position);
         }
-        for call in self.analysis.body.lp.calls().filter(|_| !is_trial) {
+        for call in self.analysis.body.lp.calls() {
             self.lanes.call(self.b, call, call.when);
         }
         for (variable, value) in self.updates {

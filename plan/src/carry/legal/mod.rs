@@ -84,13 +84,8 @@ pub fn analyse(mut body: Body, form: &Form, target: Target) -> Result<Analysis, 
     Ok(analysis)
 }
 
-pub fn check<'a>(
-    analysis: &'a mut Analysis,
-    aliases: &Aliases,
-    width: u32,
-    at_once: u32,
-) -> Result<Legal<'a>, Refusal> {
-    let guards = hazards::guards(analysis, aliases, at_once)?;
+pub fn check<'a>(analysis: &'a mut Analysis, aliases: &Aliases, width: u32) -> Result<Legal<'a>, Refusal> {
+    let guards = hazards::guards(analysis, aliases, width)?;
     let guard = guards.test(&mut analysis.body.graph)?;
     Ok(Legal { analysis, width, guard, overlap_checks: guards.overlap_checks() })
 }
