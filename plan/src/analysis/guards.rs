@@ -64,11 +64,6 @@ pub struct Guards {
 }
 
 impl Guards {
-    /// `varying` are the leaves that change in the loop.
-    pub fn new(varying: impl IntoIterator<Item = Value>) -> Self {
-        Self::for_loop(Variance::default().lenient(varying))
-    }
-
     pub fn for_loop(variance: Variance) -> Self {
         Self { variance, ..Self::default() }
     }

@@ -61,10 +61,6 @@ impl Row {
     }
 }
 
-pub fn may_hold<'a>(system: impl IntoIterator<Item = &'a Poly>) -> bool {
-    !is_contradictory(&Budget::default(), system)
-}
-
 /// Whether the polynomials cannot all be zero or more at once. `false` means "not proved".
 /// A product of atoms counts as a variable of its own.
 pub fn is_contradictory<'a>(budget: &Budget, system: impl IntoIterator<Item = &'a Poly>) -> bool {

@@ -51,7 +51,6 @@ pub struct Variance {
     leaves: FxHashMap<Value, LoopSet>,
     /// The same for the operations that have been asked about.
     operations: RefCell<FxHashMap<Value, LoopSet>>,
-    is_lenient: bool,
 }
 
 impl Variance {
@@ -63,12 +62,6 @@ impl Variance {
         }
         variance.add_loop(root, NO_LOOP);
         variance
-    }
-
-    /// Takes unknown leaves for invariants, for callers that do not list their fixed leaves yet.
-    pub(super) fn lenient(mut self, varying: impl IntoIterator<Item = Value>) -> Self {
-        self.leaves.extend(varying.into_iter().map(|leaf| (leaf, OUTERMOST)));
-        Self { is_lenient: true, ..self }
     }
 
     fn add_loop(&mut self, lp: &impl LoopTree, around: LoopSet) {
@@ -182,11 +175,7 @@ impl Variance {
     }
 
     fn loops_of_leaf(&self, leaf: Value) -> LoopSet {
-        match self.leaves.get(&leaf) {
-            Some(&loops) => loops,
-            None if self.is_lenient => NO_LOOP,
-            None => UNKNOWN,
-        }
+        self.leaves.get(&leaf).copied().unwrap_or(UNKNOWN)
     }
 }
 

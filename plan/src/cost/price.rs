@@ -5,8 +5,7 @@
 
 use rustc_hash::FxHashMap;
 
-pub use super::work::Work;
-use super::work::{Port, SCALAR_LOAD};
+use super::work::{Port, SCALAR_LOAD, Work};
 use super::{operations, registers};
 use crate::ir::graph::{Graph, Value};
 use crate::ir::program::{Block, LoadKind, Program, Statement, Variable};
@@ -34,11 +33,6 @@ const LINE_BYTES: f64 = 64.0;
 const MASKING_A_LOAD: f64 = 1.5;
 /// A masked store on Zen keeps the store port for this many cycles, and one more for each lane.
 const SLOW_MASKED_STORE: f64 = 4.0;
-
-/// The work of a pure operation, and its latency.
-pub fn operation(graph: &Graph, target: Target, value: Value) -> (Work, f64) {
-    (operations::work(graph, target, value), operations::latency(graph, target, value))
-}
 
 pub fn price(program: &Program, target: Target) -> f64 {
     let cost = Pricer { graph: &program.graph, target }.body(&program.body);

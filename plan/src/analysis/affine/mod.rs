@@ -60,12 +60,6 @@ pub struct Affine {
 }
 
 impl Affine {
-    pub fn new(root: &Loop) -> Self {
-        let mut affine = Self::for_loop(root, []);
-        affine.variance = affine.variance.lenient([]);
-        affine
-    }
-
     /// `fixed` are the leaves that get their values before the loop starts.
     pub fn for_loop(root: &Loop, fixed: impl IntoIterator<Item = Value>) -> Self {
         let mut affine = Self {
