@@ -35,6 +35,12 @@ pub struct Extent {
     pub end: Poly,
 }
 
+impl Extent {
+    pub fn length(&self) -> Poly {
+        &self.end - &self.start
+    }
+}
+
 /// Holds if `offset`, modulo 2^64, is not below `count`.
 #[derive(Clone, PartialEq)]
 struct Separation {
@@ -42,6 +48,8 @@ struct Separation {
     offset: Poly,
     /// The number of forbidden values.
     count: Poly,
+    /// A condition under which the separation is not needed.
+    excuse: Option<Value>,
 }
 
 /// An atom that varies, with its first and last values.
@@ -98,7 +106,7 @@ impl Guards {
         is_never_negative(poly) || self.assumed.iter().any(|known| is_never_negative(&(poly - known)))
     }
 
-    fn proves_negative(&self, graph: &Graph, poly: &Poly) -> bool {
+    pub fn proves_negative(&self, graph: &Graph, poly: &Poly) -> bool {
         self.proves(graph, &(&-poly - 1))
     }
 
@@ -217,9 +225,24 @@ impl Guards {
 
     /// Requires two extents to share no byte.
     pub fn keep_apart(&mut self, graph: &Graph, a: &Extent, b: &Extent) -> Result<(), Refusal> {
-        let length_of_a = &a.end - &a.start;
-        let length_of_b = &b.end - &b.start;
-        self.forbid(graph, &(&a.start - &b.start), &(&-&length_of_a + 1), &(&length_of_b - 1))
+        self.keep_apart_unless(graph, a, b, None)
+    }
+
+    /// The same, except where the `excuse` holds.
+    pub fn keep_apart_unless(
+        &mut self,
+        graph: &Graph,
+        a: &Extent,
+        b: &Extent,
+        excuse: Option<Value>,
+    ) -> Result<(), Refusal> {
+        let gap = &a.start - &b.start;
+        let low = &-&a.length() + 1;
+        let high = &b.length() - 1;
+        match excuse {
+            Some(_) => self.add_separation(Separation { offset: &gap - &low, count: &(&high - &low) + 1, excuse }),
+            None => self.forbid(graph, &gap, &low, &high),
+        }
     }
 
     /// Requires an address difference to lie outside `low..=high`. None of the three may vary.
@@ -233,7 +256,10 @@ impl Guards {
         if is_constant && (self.proves_negative(graph, &above_low) || self.proves_negative(graph, &below_high)) {
             return Ok(());
         }
-        let separation = Separation { offset: above_low, count: &(high - low) + 1 };
+        self.add_separation(Separation { offset: above_low, count: &(high - low) + 1, excuse: None })
+    }
+
+    fn add_separation(&mut self, separation: Separation) -> Result<(), Refusal> {
         if !self.separations.contains(&separation) {
             self.separations.push(separation);
         }
@@ -249,14 +275,15 @@ impl Guards {
         for assumption in &self.assumed {
             conditions.push(is_not_negative(graph, assumption)?);
         }
-        for Separation { offset, count } in &self.separations {
+        for Separation { offset, count, excuse } in &self.separations {
             if count.constant_term().abs() >= SAFE_MAGNITUDE {
                 return Err(Refusal::GuardsFail);
             }
             let offset = offset.materialize(graph);
             let count = count.materialize(graph);
             let is_forbidden = graph.compare(Compare::UnsignedLess, offset, count);
-            conditions.push(graph.not(is_forbidden));
+            let is_apart = graph.not(is_forbidden);
+            conditions.push(graph.any(excuse.iter().copied().chain([is_apart])));
         }
         let test = graph.all(conditions);
         if graph.is_false(test) { Err(Refusal::GuardsFail) } else { Ok(test) }

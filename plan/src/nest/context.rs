@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use crate::analysis::affine::Affine;
 use crate::analysis::guards::Guards;
 use crate::analysis::poly::Poly;
 use crate::ir::form::Form;
@@ -16,6 +17,8 @@ pub struct Nest<'f> {
     pub graph: Graph,
     /// An analysis may add an assumption here and then rely on it. Nothing is ever taken back.
     pub guards: Guards,
+    /// Finds polynomials for the values of the source's tree. It does not know the leaves that rewrites add.
+    pub affine: Affine,
     pub prelude: Prelude,
     pub versioning: Versioning,
     /// The trip count of the source's outermost loop, which a rewrite may have moved inwards.

@@ -68,13 +68,14 @@ pub fn count(form: &Form) -> Result<Counted<'_>, Refusal> {
     let prelude_loads = loads.iter().map(|load| source.access(load, Family::Prelude)).collect();
     source.cover_hand_over(&closed_forms);
 
-    let Source { mut graph, prelude, mut guards, needs, .. } = source;
+    let Source { mut graph, prelude, affine, mut guards, needs, .. } = source;
     guards.assume_all(&graph, &needs)?;
     let mut nest = Nest {
         form,
         new_lanes: graph.define(Scalar::Bool),
         graph,
         guards,
+        affine,
         prelude,
         versioning,
         source_trips: root.trips.clone(),

@@ -5,10 +5,12 @@
 
 mod control;
 pub mod explain;
+mod extents;
 pub mod meetings;
 pub mod order;
 pub mod overlaps;
 mod slack;
+mod stripes;
 mod subscripts;
 
 use rustc_hash::FxHashMap;

@@ -7,6 +7,7 @@
 use itertools::Itertools;
 
 use super::meetings::{Meetings, are_related};
+use super::{extents, stripes};
 use crate::analysis::alias::{Aliases, Movement, Overlap};
 use crate::analysis::errno;
 use crate::analysis::guards::Extent;
@@ -97,14 +98,16 @@ fn separate(nest: &mut Nest, a: &Group, b: &Group, overlap: Overlap) -> Result<(
     match overlap {
         Overlap::Never => Ok(()),
         Overlap::Denied if !can_be_tested => Ok(()),
-        _ => nest.guards.keep_apart(&nest.graph, a.bounded_extent()?, b.bounded_extent()?),
+        _ => {
+            let excuse = stripes::are_disjoint(nest, &a.accesses, &b.accesses);
+            nest.guards.keep_apart_unless(&nest.graph, a.bounded_extent()?, b.bounded_extent()?, excuse)
+        }
     }
 }
 
 impl<'a> Group<'a> {
     fn of(nest: &mut Nest, access: &'a Access) -> Self {
-        let extent = nest.guards.extent(&nest.graph, &access.address, access.scalar.bytes());
-        Self { accesses: vec![access], extent }
+        Self { accesses: vec![access], extent: extents::of(nest, access) }
     }
 
     fn bounded_extent(&self) -> Result<&Extent, Refusal> {

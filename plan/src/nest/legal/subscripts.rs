@@ -74,7 +74,7 @@ fn rows_to_exceed(graph: &Graph, guards: &mut Guards, row_bytes: &Poly, reach: &
 }
 
 /// The longest stride that the counters move by. Where several are multiples of one polynomial, their common divisor.
-fn row_bytes(guards: &Guards, gap: &Poly) -> Option<Poly> {
+pub(super) fn row_bytes(guards: &Guards, gap: &Poly) -> Option<Poly> {
     let mut strides = Vec::new();
     for &(counter, _) in &guards.counters {
         let stride = gap.coefficient(counter);
@@ -99,7 +99,7 @@ fn leading_term(poly: &Poly) -> Option<(Monomial, i128)> {
 }
 
 /// The quotient and the remainder.
-fn divide(dividend: &Poly, divisor: &Poly) -> Option<(Poly, Poly)> {
+pub(super) fn divide(dividend: &Poly, divisor: &Poly) -> Option<(Poly, Poly)> {
     let leading = leading_term(divisor)?;
     let mut quotient = Poly::default();
     let mut remainder = dividend.clone();
