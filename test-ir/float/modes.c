@@ -32,6 +32,16 @@ void rounds(int n, const float *x, float *y) {
   }
 }
 
+// LLVM makes `held + x[i] / -0.7f` of this in some copies of the loop.
+void subtracts(int n, const float *x, float *y) {
+  float held = 0;
+  // CHECK: :[[@LINE+1]]:{{.*}} conditional scalar `held`
+  for (int i = 0; i < n; i++) {
+    if (x[i] != 0) held = x[i];
+    y[i] = held - x[i] / 0.7f;
+  }
+}
+
 void converts(int n, const unsigned *x, float *y) {
   unsigned sum = 0;
   // CHECK: :[[@LINE+1]]:{{.*}} prefix sum `sum`
@@ -61,12 +71,13 @@ TRIAL {
   for (int i = 0; i < n; i++) denormals[i] *= 1e-42f;
   static const int modes[] = {USUAL, USUAL | FLUSH, USUAL | DOWN, USUAL | UP};
   for (int at = 0; at < 4; at++) {
-    float *y = ARRAY(float, 4 * n);
+    float *y = ARRAY(float, 5 * n);
     unsigned *integers = ARRAY(unsigned, n);
     IN_MODE(modes[at], scales(n, x, y));
     IN_MODE(modes[at], rounds(n, x, y + n));
     IN_MODE(modes[at], converts(n, integers, y + 2 * n));
     IN_MODE(modes[at], running_minimum(n, denormals, y + 3 * n));
+    IN_MODE(modes[at], subtracts(n, x, y + 4 * n));
   }
 
   int exit = between(0, n), found;

@@ -74,6 +74,7 @@ fn assumed_by(graph: &Graph, value: Value) -> u16 {
         // LLVM moves a sign across a product, which is the same only when rounding is symmetric.
         Op::Binary(Binary::FMul | Binary::FDiv, _) if any_operand(has_minus_sign) => ROUNDING,
         Op::Math(Math::Negate) if any_operand(is_rounded_product) => ROUNDING,
+        Op::Binary(Binary::FSub, _) if is_rounded_product(graph, node.args[1]) => ROUNDING,
         // `s + -0.0` stands for `s`.
         Op::Binary(Binary::FAdd, _) if any_operand(may_be_minus_zero) => ROUNDING | DENORMALS_ARE_ZERO | FLUSH_TO_ZERO,
         _ if is_min_or_max(&node.op) || selects_an_extreme(graph, value) => DENORMALS_ARE_ZERO,
