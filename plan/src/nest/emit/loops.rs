@@ -7,6 +7,7 @@ use super::levels::{self, Level};
 use super::{Emitter, Iterations, Purpose, State, in_every_lane, prefetch};
 use crate::analysis::poly::Poly;
 use crate::cost::{nest as cost, traffic};
+use crate::environment::may_raise;
 use crate::ir::builder::Builder;
 use crate::ir::graph::Value;
 use crate::ir::op::{Binary, Cast};
@@ -70,9 +71,7 @@ impl<'a> Emitter<'a> {
         let mut levels = if is_tail {
             levels::of_lanes(one_vector, one_vector, None, true)
         } else {
-            let mut innermost = lp.loops().into_iter().filter(|each| each.is_innermost());
-            let has_hot_stores = innermost.any(|each| each.accesses().any(|access| access.is_store));
-            levels::of_lanes(width, one_vector, count, self.legal.may_repeat(lp) || !has_hot_stores)
+            levels::of_lanes(width, one_vector, count, self.legal.may_repeat(lp) || !self.is_slowed_by_masks(lp))
         };
         if matches!(&self.purpose, Purpose::Running { halved } if halved.contains(&lp.counter)) {
             levels.push(Level { factor: one_vector / 2, least: 1 });
@@ -82,6 +81,15 @@ impl<'a> Emitter<'a> {
             levels.push(Level::SERIAL);
         }
         levels
+    }
+
+    /// Whether an innermost loop has a store to mask, or a floating-point operation to keep idle, in inactive lanes.
+    fn is_slowed_by_masks(&self, lp: &Loop) -> bool {
+        let graph = &self.nest.graph;
+        lp.loops().into_iter().filter(|each| each.is_innermost()).any(|each| {
+            each.accesses().any(|access| access.is_store)
+                || graph.cone(each.outputs()).into_iter().any(|value| may_raise(&graph[value].op))
+        })
     }
 
     /// One loop of the program.
