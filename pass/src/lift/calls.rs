@@ -23,10 +23,17 @@ impl Lifter<'_> {
     pub(super) fn lift_call(&mut self, call: Value, when: graph::Value, body: &mut Vec<Item>) -> Result<(), Refusal> {
         match &*call.intrinsic() {
             "llvm.memset" | "llvm.memcpy" => self.lift_bulk(call, when, body),
+            // They outlive a variable-length array that LLVM has put in registers. The region allocates nothing.
+            "llvm.stacksave" => Ok(()),
+            "llvm.stackrestore" if self.is_saved_inside(call.operands()[0]) => Ok(()),
             // A known intrinsic is a pure value, and is lifted when something uses it.
             name if IGNORED.contains(&name) || intrinsics::is_known(name) => Ok(()),
             _ => self.lift_function_call(call, when, body),
         }
+    }
+
+    fn is_saved_inside(&self, stack_pointer: Value) -> bool {
+        self.is_inside(stack_pointer) && stack_pointer.intrinsic() == "llvm.stacksave"
     }
 
     fn lift_function_call(&mut self, call: Value, when: graph::Value, body: &mut Vec<Item>) -> Result<(), Refusal> {
