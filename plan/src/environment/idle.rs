@@ -46,14 +46,29 @@ impl Graph {
     /// LLVM would remove a select without a fence, since nothing uses the lanes that it changes.
     fn replace_unless(&mut self, active: Value, value: Value, bits: u64) -> Value {
         let idle = self.constant(self[value].ty, bits);
+        if self[value].ty.is_vector() && bits == IDLE_NAN {
+            return self.set_bits_unless(active, value, idle);
+        }
         let chosen = self.select(active, value, idle);
         self.math(Math::Fence, &[chosen])
+    }
+
+    /// Behind its fence the filler is computed once for a loop. LLVM would compute a mask again in every step.
+    fn set_bits_unless(&mut self, active: Value, value: Value, all_ones: Value) -> Value {
+        let ty = self[value].ty;
+        let zero = self.constant(ty, 0);
+        let filler = self.select(active, zero, all_ones);
+        let filler = self.math(Math::Fence, &[filler]);
+        let [value, filler] = [value, filler].map(|float| self.reinterpret(float, ty.scalar.as_integer()));
+        let filled = self.or(value, filler);
+        self.reinterpret(filled, ty.scalar)
     }
 
     /// Whether a value is a quiet NaN wherever `active` does not hold.
     fn is_idle_nan(&self, value: Value, active: Value) -> bool {
         let passes_nan = |op: &Op| {
             on_nan(op) == Some(OnNan::Passes)
+                || matches!(op, Op::Binary(Binary::Or, _) | Op::Cast(Cast::Bits, _))
                 || matches!(op, Op::Math(Math::Fence | Math::Negate | Math::FloatAbs) | Op::Cast(Cast::FpExt, _))
         };
         let mut pending = vec![value];

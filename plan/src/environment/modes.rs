@@ -6,7 +6,7 @@
 
 use itertools::Itertools;
 
-use super::{is_min_or_max, may_raise};
+use super::is_min_or_max;
 use crate::ir::fold;
 use crate::ir::form::{ExitKind, Form};
 use crate::ir::graph::{Graph, Value};
@@ -118,9 +118,5 @@ fn selects_an_extreme(graph: &Graph, value: Value) -> bool {
 fn speculates(form: &Form, program: &Program, computed: &[Value]) -> bool {
     let exits = form.root.exits().filter(|exit| exit.kind != ExitKind::Fatal).map(|exit| exit.when);
     let exits_on_floats = form.graph.cone(exits).into_iter().any(|value| form.graph.scalar(value).is_float());
-    let is_idled = |&value: &Value| {
-        let node = &program.graph[value];
-        may_raise(&node.op) && node.args.iter().any(|&operand| program.graph[operand].op == Op::Math(Math::Fence))
-    };
-    exits_on_floats || program.runs_scalar() && computed.iter().any(is_idled)
+    exits_on_floats || program.runs_scalar() && computed.iter().any(|&value| program.graph.is_idle_constant(value))
 }

@@ -11,6 +11,7 @@ use super::widen::Lanes;
 use crate::environment::may_raise;
 use crate::ir::builder::Builder;
 use crate::ir::graph::Value;
+use crate::ir::op::{Math, Op};
 
 /// Conditions of the form, all of which have to hold.
 type Conditions = SmallVec<[Value; 2]>;
@@ -73,7 +74,18 @@ impl Lanes<'_> {
             return operands.into();
         }
         let active = Predicate(conditions).vector(self, b, span);
-        b.idle_unless(active, op, operands)
+        // A factor that differs between the lanes is the operand that the copies of a register tile share.
+        let source = self.source;
+        let mut varying: Vec<_> = (0..operands.len()).filter(|&at| self.varies(source[value].args[at])).collect();
+        if *op == Op::Math(Math::Fma) && varying.len() > 1 {
+            varying.retain(|&at| at < 2);
+        }
+        let chosen: Vec<_> = varying.iter().map(|&at| operands[at]).collect();
+        let mut operands = SmallVec::from(operands);
+        for (at, idled) in varying.into_iter().zip(b.idle_unless(active, op, &chosen)) {
+            operands[at] = idled;
+        }
+        operands
     }
 
     pub(super) fn predicate(&self, when: Value) -> Predicate {

@@ -53,6 +53,9 @@ fn unlike_sum_below(host: Host, root: Value) -> Option<Value> {
     let mut pairs = vec![(a, b)];
     pairs.extend(parts(a).into_iter().map(|part| (part, b)));
     pairs.extend(parts(b).into_iter().map(|part| (a, part)));
+    // A vector of a product and a sum costs more than the two do.
+    let is_sum = |value: Value| matches!(&*value.opcode(), "fadd" | "fsub");
+    pairs.retain(|&(a, b)| a.opcode() == b.opcode() || is_sum(a) && is_sum(b));
     pairs.into_iter().find_map(|(a, b)| {
         let mut tree = Tree::new(host);
         tree.grow(a, b, DEPTH);
@@ -68,6 +71,18 @@ fn are_neighbours(host: Host, a: Value, b: Value) -> bool {
 
 fn is_binary(value: Value) -> bool {
     matches!(&*value.opcode(), "fadd" | "fsub" | "fmul" | "fdiv")
+}
+
+/// Whether one instruction is computed from another of its block, so that they cannot be lanes of one vector.
+fn needs(user: Value, used: Value) -> bool {
+    let mut pending = vec![user];
+    let mut seen = FxHashSet::default();
+    while let Some(value) = pending.pop() {
+        if value.block() == used.block() && value.opcode() != "phi" && seen.insert(value) {
+            pending.extend(value.operands());
+        }
+    }
+    seen.contains(&used)
 }
 
 /// Whether a vector of the two is fused just as each is alone.
@@ -95,7 +110,7 @@ impl Tree {
     fn grow(&mut self, a: Value, b: Value, depth: u32) {
         let is_alike = a.opcode() == b.opcode() && a.intrinsic() == b.intrinsic() || is_binary(a) && is_binary(b);
         let can_pair = a != b && a.block().is_some() && a.block() == b.block() && a.scalar() == b.scalar() && is_alike;
-        if !can_pair || depth == 0 || !self.pairs.insert((a, b)) {
+        if !can_pair || depth == 0 || !self.pairs.insert((a, b)) || needs(a, b) || needs(b, a) {
             return;
         }
         if !fuse_alike(a, b) {
