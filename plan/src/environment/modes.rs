@@ -34,7 +34,7 @@ pub fn test_on_entry(form: &Form, program: &mut Program) {
     let lifted = (0..form.graph.size()).map(Value).collect_vec();
     let mut bits = assumed(&form.graph, &lifted) | assumed(&program.graph, &computed);
     if speculates(form, program, &computed) {
-        bits |= EXCEPTION_MASKS;
+        bits |= EXCEPTION_MASKS | ROUNDING;
     }
     if bits == 0 {
         return;
@@ -114,7 +114,7 @@ fn selects_an_extreme(graph: &Graph, value: Value) -> bool {
     matches!(test, Compare::FloatLess | Compare::FloatLessOrEqual) && ((a, b) == (yes, no) || (b, a) == (yes, no))
 }
 
-/// Whether operands that the source never sees may cause an underflow, or be signalling NaNs.
+/// Whether operands that the source never sees may underflow, be signalling NaNs, or overflow when rounded up.
 fn speculates(form: &Form, program: &Program, computed: &[Value]) -> bool {
     let exits = form.root.exits().filter(|exit| exit.kind != ExitKind::Fatal).map(|exit| exit.when);
     let exits_on_floats = form.graph.cone(exits).into_iter().any(|value| form.graph.scalar(value).is_float());

@@ -48,10 +48,19 @@ impl Builder {
         if self.risks.is_empty() || !may_raise(op) {
             return operands.into();
         }
-        let risk = self.risk(op, result, operands);
+        let mut operands = SmallVec::from(operands);
+        // Rounded to nearest, a sum with one safe term raises nothing. The older term is the less likely to be a guess.
+        let tested = match op {
+            Op::Binary(Binary::FAdd | Binary::FSub, _) if operands[0] < operands[1] => 0..1,
+            Op::Binary(Binary::FAdd | Binary::FSub, _) => 1..2,
+            _ => 0..operands.len(),
+        };
+        let risk = self.risk(op, result, &operands[tested.clone()]);
         self.risks.last_mut().expect("speculation has begun").push(risk);
         let is_safe = self.not(risk);
-        self.idle_unless(is_safe, op, operands)
+        let idled = self.idle_unless(is_safe, op, &operands[tested.clone()]);
+        operands[tested].copy_from_slice(&idled);
+        operands
     }
 
     /// Holds in every lane in which the operation would raise a flag, and in few others.
