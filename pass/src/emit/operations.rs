@@ -201,6 +201,14 @@ impl<'a> Emitter<'a, '_> {
                 )?
             }
             Op::PackWords => self.intrinsic("llvm.x86.avx2.packsswb", Some(result), &numbers)?.basic(),
+            Op::MultiplyPairs => {
+                let name = match ty.bytes() {
+                    16 => "llvm.x86.sse2.pmadd.wd",
+                    32 => "llvm.x86.avx2.pmadd.wd",
+                    _ => "llvm.x86.avx512.pmaddw.d.512",
+                };
+                self.intrinsic(name, Some(result), &numbers)?.basic()
+            }
             Op::SignBits => self.sign_bits(self.graph.scalar(args[0]), numbers[0])?,
             Op::FromBits => {
                 let bits =

@@ -53,54 +53,69 @@ impl Affine {
     }
 
     fn first_not_negative(&self, graph: &mut Graph, claim: Linear, counter: Value) -> Option<Linear> {
-        let step = claim.poly.coefficient(counter).as_constant().filter(|&step| step > 0)?;
+        let step = claim.poly.coefficient(counter);
         let distance = -&claim.poly.substitute(counter, &Poly::default());
         let mut needs = claim.needs;
-        let first = match distance.without_constant().divide_exactly(step) {
-            Some(steps) => &steps + num_integer::div_ceil(distance.constant_term(), step),
-            None => self.quotient(graph, &(&distance + (step - 1)), step, step - 1, &mut needs)?,
+        let whole_steps = step.as_constant().filter(|&step| step > 0).and_then(|step| {
+            let steps = distance.without_constant().divide_exactly(step)?;
+            Some(&steps + num_integer::div_ceil(distance.constant_term(), step))
+        });
+        let most_left = &step - 1;
+        let first = match whole_steps {
+            Some(first) => first,
+            None => self.quotient(graph, &(&distance + &most_left), &step, &most_left, &mut needs)?,
         };
         Some(Linear::congruent(first, needs))
     }
 
     fn first_zero(&self, graph: &mut Graph, claim: Linear, bits: u32, counter: Value) -> Option<Linear> {
-        let step = claim.poly.coefficient(counter).as_constant().filter(|&step| step != 0)?;
+        let step = claim.poly.coefficient(counter);
+        // A step from a variable is taken to have the sign that it is written with.
+        let sign = step.terms().last()?.1.signum();
+        let step = &step * sign;
         let modulus = 1i128 << bits;
-        let mut distance = &claim.poly.substitute(counter, &Poly::default()) * -step.signum();
+        let mut distance = &claim.poly.substitute(counter, &Poly::default()) * -sign;
         if let Some(constant) = distance.as_constant().filter(|_| bits < 64) {
             distance = constant.rem_euclid(modulus).into();
         }
         // From any further away, the polynomial would pass another multiple of the modulus first.
         let mut needs = claim.needs;
         needs.push(&-&distance + (modulus - 1));
-        let first = match distance.without_constant().divide_exactly(step.abs()) {
-            Some(_) => distance.divide_exactly(step.abs())?,
-            None => self.quotient(graph, &distance, step.abs(), 0, &mut needs)?,
+        let first = match step.as_constant() {
+            Some(step) if distance.without_constant().divide_exactly(step).is_some() => {
+                distance.divide_exactly(step)?
+            }
+            _ => self.quotient(graph, &distance, &step, &Poly::default(), &mut needs)?,
         };
         Some(Linear::congruent(first, needs))
     }
 
-    /// A division that is made at run time, and leaves a remainder of at most `most_left`.
-    fn quotient(
+    /// A division by a positive number that is made at run time, and leaves a remainder of at most `most_left`.
+    pub fn quotient(
         &self,
         graph: &mut Graph,
         dividend: &Poly,
-        divisor: i128,
-        most_left: i128,
+        divisor: &Poly,
+        most_left: &Poly,
         needs: &mut Vec<Poly>,
     ) -> Option<Poly> {
         if !self.is_invariant(graph, dividend) {
             return None;
         }
+        match divisor.as_constant() {
+            Some(1..) => {}
+            None if self.takes_any_step => needs.push(divisor - 1),
+            _ => return None,
+        }
         let computed = dividend.materialize(graph);
-        let quotient = Poly::from(if (divisor as u64).is_power_of_two() {
-            graph.with(Binary::AShr, computed, divisor.ilog2())
-        } else {
-            graph.with(Binary::SDiv, computed, divisor as i64)
+        let by = divisor.materialize(graph);
+        let quotient = Poly::from(match graph.bits_of(by) {
+            Some(by) if by.is_power_of_two() => graph.with(Binary::AShr, computed, by.ilog2()),
+            _ => graph.binary(Binary::SDiv, computed, by),
         });
         // Computing the dividend may wrap; these needs hold only if it did not.
         let remainder = dividend - &(&quotient * divisor);
-        needs.push(&-&remainder + most_left);
+        needs.push(most_left - &remainder);
         needs.push(remainder);
         Some(quotient)
     }

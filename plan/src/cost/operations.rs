@@ -117,6 +117,7 @@ impl<'a> Operation<'a> {
             Op::Shuffle(ref picks) => self.shuffle(picks),
             Op::Permute => on(Port::Shuffle, 1.6, 5.0),
             Op::PermuteBytes | Op::PackWords => on(Port::Shuffle, 1.0, 2.0),
+            Op::MultiplyPairs => on(Port::Vector, 1.0, 3.0),
             Op::Compress => on(Port::Shuffle, 3.0, 5.0),
             Op::ToBits | Op::SignBits => on(Port::Shuffle, 1.0, 4.0),
             Op::FromBits if self.target.avx512 => on(Port::Vector, 1.0, 6.0),

@@ -46,6 +46,8 @@ pub enum Op {
     PermuteBytes,
     /// `vpacksswb`: words saturated to bytes. Each 16 bytes come from the same 16 of both operands.
     PackWords,
+    /// `vpmaddwd`: of signed words, the sum of each two neighbouring products, as an `I32`.
+    MultiplyPairs,
     /// `vblendvps`: of eight `I32` lanes, the second operand's where the first is negative, and elsewhere the third's.
     Blend,
     /// The lanes that a mask selects, moved to the front; the others are unspecified.

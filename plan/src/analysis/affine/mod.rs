@@ -57,6 +57,8 @@ pub struct Affine {
     pub head_starts: FxHashMap<Value, Value>,
     /// Assume that clamps against a loop-invariant are idle, as in a bounds check that passes.
     pub optimistic: bool,
+    /// Count a loop whose step is known only at run time, at the price of a division.
+    pub takes_any_step: bool,
 }
 
 impl Affine {
@@ -70,6 +72,7 @@ impl Affine {
             log: Vec::new(),
             head_starts: FxHashMap::default(),
             optimistic: false,
+            takes_any_step: false,
         };
         affine.add_loop(root, None);
         affine

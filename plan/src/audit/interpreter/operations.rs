@@ -74,6 +74,10 @@ impl Machine {
                 Op::PermuteBytes if arg(1)? >= 128 => 0,
                 Op::PermuteBytes => args[0][at / 16 * 16 + arg(1)? as usize % 16]?,
                 Op::PackWords => from.signed(args[at / 8 % 2][at / 16 * 8 + at % 8]?).clamp(-128, 127) as u64,
+                Op::MultiplyPairs => {
+                    let product = |word: usize| Some(from.signed(args[0][word]?) * from.signed(args[1][word]?));
+                    (product(2 * at)? + product(2 * at + 1)?) as u64
+                }
                 Op::ToBits | Op::SignBits => {
                     args[0].iter().rev().try_fold(0, |bits, &lane| Some(bits << 1 | lane? >> (from.bits() - 1)))?
                 }

@@ -5,10 +5,12 @@
 //! 1. [`hoist`]: a bound or a pointer that is loaded in the nest is the same throughout.
 //! 2. [`entered`]: a loop with fixed bounds runs at least once.
 //! 3. [`strides`]: an increment that is known only at run time is one element.
-//! 4. [`checks`]: no bounds check fails. And no index wraps, which is what each polynomial *needs*.
-//! 5. [`families`]: the accesses are sorted by array.
+//! 4. [`divisions`]: an index that is divided by its loop's step counts that loop's iterations.
+//! 5. [`checks`]: no bounds check fails. And no index wraps, which is what each polynomial *needs*.
+//! 6. [`families`]: the accesses are sorted by array.
 
 mod checks;
+mod divisions;
 mod entered;
 mod families;
 mod hoist;
@@ -57,6 +59,7 @@ pub fn count(form: &Form) -> Result<Counted<'_>, Refusal> {
     hoist::hoist_symbols(&mut source, &form.aliases)?;
     entered::assume_loops_are_entered(&mut source)?;
     let versioning = strides::assume_unit_strides(&mut source);
+    divisions::count_quotients(&mut source);
 
     // The bounds are found again, now that they are specialized.
     source.guards.counters.clear();
@@ -91,7 +94,8 @@ pub fn count(form: &Form) -> Result<Counted<'_>, Refusal> {
 
 impl Source {
     fn new(form: &Form) -> Self {
-        let affine = Affine::for_loop(&form.root, []);
+        let mut affine = Affine::for_loop(&form.root, []);
+        affine.takes_any_step = true;
         Self {
             graph: form.graph.clone(),
             root: form.root.clone(),
@@ -103,7 +107,9 @@ impl Source {
     }
 
     fn analyse(&self) -> Affine {
-        Affine::for_loop(&self.root, self.prelude.leaves())
+        let mut affine = Affine::for_loop(&self.root, self.prelude.leaves());
+        affine.takes_any_step = true;
+        affine
     }
 
     fn substitute(&mut self, mut replacements: Substitution) {

@@ -4,11 +4,13 @@ use itertools::Itertools;
 
 use super::blocks::Blocks;
 use super::levels::{self, Level};
+use super::sums::Sums;
 use super::{Emitter, Iterations, Purpose, State, in_every_lane, prefetch};
 use crate::analysis::poly::Poly;
 use crate::cost::{nest as cost, traffic};
 use crate::environment::may_raise;
 use crate::ir::builder::Builder;
+use crate::ir::form::Carried;
 use crate::ir::graph::Value;
 use crate::ir::op::{Binary, Cast};
 use crate::ir::program::Variable;
@@ -25,6 +27,8 @@ struct Progress<'p, 'a> {
     lp: &'a Loop,
     copies: &'p [Lanes<'a>],
     states: &'p [State],
+    /// For each copy, if the loop is in lanes and carries values.
+    sums: Vec<Sums>,
     /// The first iteration that has yet to run.
     next: Variable,
     end: Value,
@@ -41,8 +45,13 @@ impl<'a> Emitter<'a> {
         let levels = self.levels(lp, &iterations, blocks.as_ref());
         let from = self.b.sum(&iterations.from);
         let end = self.b.sum(&iterations.to);
-        let progress = Progress { lp, copies, states, next: self.b.variable(from), end, is_tail: iterations.is_tail };
         let Some((&main, remainders)) = levels.split_first() else { return };
+        let mut sums = Vec::new();
+        if self.is_in_lanes(lp, main) && !lp.carried.is_empty() {
+            sums.resize_with(copies.len(), || Sums::new(&mut self.b, &self.nest.graph, lp, main.factor));
+        }
+        let next = self.b.variable(from);
+        let progress = Progress { lp, copies, states, sums, next, end, is_tail: iterations.is_tail };
         self.around.push(lp);
         self.level(&progress, main, true, blocks);
         if !self.is_pricing() {
@@ -51,6 +60,18 @@ impl<'a> Emitter<'a> {
             }
         }
         self.around.pop();
+        for (sums, state) in progress.sums.iter().zip(states) {
+            sums.finish(&mut self.b, lp, state);
+        }
+    }
+
+    fn is_in_lanes(&self, lp: &Loop, level: Level) -> bool {
+        matches!(self.legal.mode(lp), Some(Mode::Lanes(_))) && level.factor > 1
+    }
+
+    /// A sum would count an iteration twice.
+    fn may_repeat(&self, lp: &Loop) -> bool {
+        self.legal.may_repeat(lp) && lp.carried.is_empty()
     }
 
     fn levels(&self, lp: &Loop, iterations: &Iterations, blocks: Option<&Blocks>) -> Vec<Level> {
@@ -71,7 +92,7 @@ impl<'a> Emitter<'a> {
         let mut levels = if is_tail {
             levels::of_lanes(one_vector, one_vector, None, true)
         } else {
-            levels::of_lanes(width, one_vector, count, self.legal.may_repeat(lp) || !self.is_slowed_by_masks(lp))
+            levels::of_lanes(width, one_vector, count, self.may_repeat(lp) || !self.is_slowed_by_masks(lp))
         };
         if matches!(&self.purpose, Purpose::Running { halved } if halved.contains(&lp.counter)) {
             levels.push(Level { factor: one_vector / 2, least: 1 });
@@ -83,9 +104,12 @@ impl<'a> Emitter<'a> {
         levels
     }
 
-    /// Whether an innermost loop has a store to mask, or a floating-point operation to keep idle, in inactive lanes.
+    /// Whether an innermost loop has a store or a sum to mask, or a floating-point operation to keep idle.
     fn is_slowed_by_masks(&self, lp: &Loop) -> bool {
         let graph = &self.nest.graph;
+        if !lp.carried.is_empty() {
+            return true;
+        }
         lp.loops().into_iter().filter(|each| each.is_innermost()).any(|each| {
             each.accesses().any(|access| access.is_store)
                 || graph.cone(each.outputs()).into_iter().any(|value| may_raise(&graph[value].op))
@@ -106,7 +130,12 @@ impl<'a> Emitter<'a> {
         let start = if level.moves_back() { b.min(next, last_start) } else { next };
 
         let copies = self.copies_in_step(progress, level, start, next);
-        let values = self.step(progress, &copies, start, level.factor, blocks);
+        let mut values = Vec::new();
+        if self.is_in_lanes(lp, level) && !progress.sums.is_empty() {
+            self.add_to_sums(progress, &copies, start);
+        } else {
+            values = self.step(progress, &copies, start, level.factor, blocks);
+        }
         if is_main && !self.is_pricing() {
             prefetch::next_columns(&mut self.b, self.nest, self.legal, lp, &copies, start);
         }
@@ -140,8 +169,8 @@ impl<'a> Emitter<'a> {
     ) -> Vec<Lanes<'a>> {
         let lp = progress.lp;
         let tree = self.legal.tree();
-        let is_in_lanes = matches!(self.legal.mode(lp), Some(Mode::Lanes(_))) && level.factor > 1;
-        let may_repeat = self.legal.may_repeat(lp) && !progress.is_tail;
+        let is_in_lanes = self.is_in_lanes(lp, level);
+        let may_repeat = self.may_repeat(lp) && !progress.is_tail;
         let mut copies = Vec::new();
         for outside in progress.copies {
             let mut lanes = if is_in_lanes { outside.widened(lp.counter, level.factor) } else { outside.fork() };
@@ -153,6 +182,8 @@ impl<'a> Emitter<'a> {
                 let mask = lanes_from(&mut self.b, &lanes, finished);
                 lanes.bind(self.nest.new_lanes, mask);
                 lanes.skip_finished(self.nest.new_lanes);
+            } else if is_in_lanes {
+                lanes.bind_scalar(self.nest.new_lanes, self.b.truth(true));
             }
             copies.push(lanes);
         }
@@ -195,6 +226,18 @@ impl<'a> Emitter<'a> {
             values = inside.iter_mut().map(|lanes| outputs(&mut self.b, lp, lanes)).collect();
         }
         values
+    }
+
+    /// One step of a loop in lanes whose carried values are sums.
+    fn add_to_sums(&mut self, progress: &Progress<'_, 'a>, copies: &[Lanes<'a>], start: Value) {
+        let lp = progress.lp;
+        let zero = |carried: &Carried| Wide::Uniform(self.b.constant(self.nest.graph[carried.phi].ty, 0));
+        let zeros = lp.carried.iter().map(zero).collect_vec();
+        let mut inside = copies.iter().map(|lanes| at_iteration(lp, lanes, &start.into(), &zeros)).collect_vec();
+        self.innermost_body(lp, &mut inside, None);
+        for (sums, lanes) in progress.sums.iter().zip(&mut inside) {
+            sums.add_step(&mut self.b, lp, lanes, self.nest.new_lanes);
+        }
     }
 
     /// Makes the root's copies. The first starts from `values`, and the state that the last leaves is returned.

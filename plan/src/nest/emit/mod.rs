@@ -20,6 +20,7 @@ mod levels;
 mod loops;
 mod memory;
 mod prefetch;
+mod sums;
 
 use super::context::Nest;
 use super::legal::Legal;

@@ -2,7 +2,10 @@
 
 use itertools::Itertools;
 
-use crate::ir::form::JamHint;
+use crate::ir::form::{Carried, JamHint};
+use crate::ir::graph::{Graph, Reach};
+use crate::ir::op::{Binary, Op};
+use crate::ir::types::Scalar;
 use crate::nest::context::Nest;
 use crate::nest::loops::{Loop, Statement};
 use crate::nest::tree::Tree;
@@ -25,11 +28,11 @@ pub fn check_copies(nest: &Nest, tree: &Tree, copies: u32) -> Result<(), Refusal
 }
 
 /// Whether this many iterations of a loop can run in lanes.
-pub fn check_lanes(tree: &Tree, lp: &Loop, width: u32) -> Result<(), Refusal> {
-    if let Some(carried) = lp.carried.first() {
+pub fn check_lanes(nest: &Nest, tree: &Tree, lp: &Loop, width: u32) -> Result<(), Refusal> {
+    if let Some(carried) = lp.carried.iter().find(|carried| !is_integer_sum(&nest.graph, lp, carried)) {
         return Err(Refusal::CarriedThroughNest(carried.origin));
     }
-    if !lp.results.is_empty() {
+    if lp.results.iter().any(|result| lp.carried.iter().all(|carried| carried.next != result.inside)) {
         return Err(Refusal::NotCandidate);
     }
     check_count(tree, lp, width)?;
@@ -52,6 +55,32 @@ pub fn check_widening(lp: &Loop, source: &Loop) -> Result<(), Refusal> {
         return Err(Refusal::DivergentLoop);
     }
     Ok(())
+}
+
+/// Whether an innermost loop only adds to an integer, and nothing in it reads the sum. Each lane can then have its own.
+fn is_integer_sum(graph: &Graph, lp: &Loop, sum: &Carried) -> bool {
+    let scalar = graph.scalar(sum.phi);
+    let mut from_sum = Reach::from([sum.phi]);
+    let other_updates = lp.carried.iter().filter(|other| other.phi != sum.phi).map(|other| other.next);
+    let mut other_uses = lp.body.iter().flat_map(Statement::values).chain(other_updates);
+    if !lp.is_innermost()
+        || scalar.is_float()
+        || scalar == Scalar::Bool
+        || graph.pointers.contains(&sum.phi)
+        || !from_sum.includes(graph, sum.next)
+        || other_uses.any(|value| from_sum.includes(graph, value))
+    {
+        return false;
+    }
+    graph.cone([sum.next]).into_iter().all(|value| {
+        let has_sum = graph[value].args.iter().map(|&arg| from_sum.includes(graph, arg)).collect_vec();
+        match (&graph[value].op, &has_sum[..]) {
+            (Op::Binary(Binary::Add, _), [true, false] | [false, true])
+            | (Op::Binary(Binary::Sub, _), [true, false])
+            | (Op::Select, [false, true, true]) => true,
+            _ => !has_sum.contains(&true),
+        }
+    })
 }
 
 fn check_count(tree: &Tree, lp: &Loop, together: u32) -> Result<(), Refusal> {

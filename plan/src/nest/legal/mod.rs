@@ -117,7 +117,7 @@ impl<'t> Checker<'t> {
                     self.add_slack(nest, &mut legal, lp, root, false);
                 }
                 Some(Mode::Lanes(width)) => {
-                    control::check_lanes(tree, lp, width)?;
+                    control::check_lanes(nest, tree, lp, width)?;
                     if copies > 1 && !lp.is_innermost() {
                         self.check_order(nest, root, Together::AroundLanes(lp.counter), copies)?;
                     }
