@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use wildmatch::WildMatch;
 
-const KNOWN: &str = "force, no-carry, no-jam, no-dispatch, width=N, jam=N, limit=N, skip=PATTERNS, only=PATTERNS, audit=N, print, fail=STAGE";
+const KNOWN: &str = "force, no-carry, no-jam, no-dispatch, no-race, width=N, jam=N, limit=N, skip=PATTERNS, only=PATTERNS, audit=N, print, fail=STAGE";
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Options {
@@ -14,6 +14,8 @@ pub struct Options {
     pub no_carry: bool,
     pub no_jam: bool,
     pub no_dispatch: bool,
+    /// Choose between a plan and the original at compile time.
+    pub no_race: bool,
     /// Iterations per vector step.
     pub width: Option<u32>,
     /// Copies of the outer loop.
@@ -64,6 +66,7 @@ impl Options {
                 None if option == "no-carry" => self.no_carry = true,
                 None if option == "no-jam" => self.no_jam = true,
                 None if option == "no-dispatch" => self.no_dispatch = true,
+                None if option == "no-race" => self.no_race = true,
                 None if option == "print" => self.print = true,
                 Some(("width", value)) => {
                     let width = number(value, 2..=64).filter(|width| width.is_power_of_two());

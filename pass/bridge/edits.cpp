@@ -12,6 +12,7 @@
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/Intrinsics.h"
 #include "llvm/IR/Verifier.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/CodeExtractor.h"
 #include "llvm/Transforms/Utils/PromoteMemToReg.h"
@@ -24,6 +25,14 @@ extern "C" {
 void bridge_divert(BasicBlock *from, BasicBlock *to, BasicBlock *first, BasicBlock *last) {
   from->getTerminator()->replaceSuccessorWith(to, first);
   to->replacePhiUsesWith(from, last);
+}
+
+// Leads the edges from all predecessors but `kept` through a new block. Returns that, or null if there are none.
+BasicBlock *bridge_split_off_predecessors(BasicBlock *block, BasicBlock **kept, size_t count) {
+  SetVector<BasicBlock *> others;
+  for (BasicBlock *predecessor : predecessors(block))
+    if (!is_contained(ArrayRef(kept, count), predecessor)) others.insert(predecessor);
+  return others.empty() ? nullptr : SplitBlockPredecessors(block, others.getArrayRef(), ".lanejam");
 }
 
 // Copies a loop's blocks; the copy's header expects to be entered from `entry`, and its exits join the original's.

@@ -85,12 +85,15 @@ impl Machine {
         if host.has_feature("avx2") {
             return Some(Self::Native(native_target(host)));
         }
-        let is_freestanding = !host.platform().is_hosted() || host.function.attribute("no-builtins").is_some();
-        if options.no_dispatch || is_freestanding || !AVX2.is_allowed(host.function) {
+        if options.no_dispatch || is_freestanding(host) || !AVX2.is_allowed(host.function) {
             return None;
         }
         Some(Self::Dispatched)
     }
+}
+
+pub fn is_freestanding(host: Host) -> bool {
+    !host.platform().is_hosted() || host.function.attribute("no-builtins").is_some()
 }
 
 fn may_use_vectors(host: Host) -> bool {

@@ -69,7 +69,7 @@ impl Reporter {
     }
 
     pub fn transformed(&self, subject: &Subject, versions: &[Version]) {
-        let Some(Version { plan, .. }) = versions.last().filter(|_| self.is_heard()) else { return };
+        let Some(Version { plan, .. }) = versions.first().filter(|_| self.is_heard()) else { return };
         let describe = |note: &Note| {
             let name = note
                 .about
@@ -83,7 +83,7 @@ impl Reporter {
             1 => Some("1 overlap check".to_owned()),
             checks => Some(format!("{checks} overlap checks")),
         });
-        let levels = versions.iter().filter_map(|version| version.level).map(|level| level.name).join(" or ");
+        let levels = versions.iter().rev().filter_map(|version| version.level).map(|level| level.name).join(" or ");
         parts.extend((!levels.is_empty()).then(|| format!("{levels} chosen at run time")));
         let summary =
             if parts.is_empty() { plan.headline.clone() } else { format!("{}: {}", plan.headline, parts.join("; ")) };

@@ -38,9 +38,11 @@ struct Run<'a> {
 
 /// The option strings apply in order, after the environment's. Returns whether the function changed.
 pub fn run(host: Host, option_strings: &[Cow<str>]) -> bool {
-    let Some(options) = read_options(host, option_strings) else { return false };
+    let Some(mut options) = read_options(host, option_strings) else { return false };
     let outermost = host.loops_in(None);
     let Some(machine) = outermost.first().and_then(|_| Machine::of(host, &options)) else { return false };
+    // A kernel or a boot loader may have no clock to read, and no memory to keep verdicts in.
+    options.no_race |= machine::is_freestanding(host);
     let name = host.function.symbol();
     let reporter = Reporter::new(host);
     let mut run = Run { host, options: &options, machine, name, numbers: FxHashMap::default(), reporter, jobs: vec![] };
@@ -146,7 +148,9 @@ impl Run<'_> {
         match planned.and_then(|versions| self.count_against_limit().map(|()| versions)) {
             Ok(versions) => {
                 self.reporter.transformed(&subject, &versions);
-                self.jobs.push(Job { region: region.clone(), links, versions });
+                let is_nest = region.loops.len() > 1 || !self.host.loops_in(Some(lp)).is_empty();
+                let job = Job { region: region.clone(), links, is_nest, versions };
+                self.jobs.push(job);
                 true
             }
             Err(refusal) => {
@@ -201,6 +205,6 @@ impl Run<'_> {
         let wide = if AVX512.is_allowed(self.host.function) { plan_for(AVX512.target).ok() } else { None };
         let wide = wide.filter(|wide| wide.gain > narrow.gain * AVX512_MUST_GAIN && is_exact(wide));
         let wide = wide.map(|plan| Version { plan, level: Some(&AVX512) });
-        Ok(wide.into_iter().chain([Version { plan: narrow, level: Some(&AVX2) }]).collect())
+        Ok([Version { plan: narrow, level: Some(&AVX2) }].into_iter().chain(wide).collect())
     }
 }

@@ -9,7 +9,7 @@ pub mod analysis;
 pub mod audit;
 mod budget;
 mod carry;
-mod cost;
+pub mod cost;
 pub mod environment;
 pub mod ir;
 pub mod lower;
@@ -22,6 +22,7 @@ use lanejam_formats::Options;
 
 use crate::audit::Coverage;
 pub use crate::budget::Budget;
+use crate::cost::race::Contest;
 use crate::ir::form::{Form, Origin};
 use crate::ir::program::Program;
 pub use crate::refusal::Refusal;
@@ -44,6 +45,7 @@ pub struct Plan {
     pub overlap_checks: usize,
     /// The estimated speed-up.
     pub gain: f64,
+    pub contest: Contest,
 }
 
 /// One thing that a plan does.
@@ -100,6 +102,11 @@ impl<'a> Planner<'a> {
         }
         self.audit(form, &plan.program)?;
         Ok(plan)
+    }
+
+    /// Only versions with the same bits may race, or the results would change from one run to the next.
+    fn may_race(&self, form: &Form) -> bool {
+        !self.options.no_race && !self.options.force && !form.has_open_bits
     }
 
     fn audit(&mut self, form: &Form, program: &Program) -> Result<(), Refusal> {

@@ -50,6 +50,8 @@ pub enum Refusal {
     LikelyShort,
     #[error("its plan failed the audit: {0}")]
     FailedAudit(&'static str),
+    #[error("LLVM vectorizes its inner sum, and without a race there is no telling which way is faster")]
+    LeftToLlvm,
     #[error("it runs too few iterations")]
     TooShort,
     #[error("it would not be faster (an estimated {0:.1}x)")]
@@ -92,7 +94,7 @@ impl Refusal {
             Self::ReadAhead(_) => "early exit",
             Self::Uncounted(_) | Self::DivergentLoop => "irregular bounds",
             Self::TooShort | Self::LikelyShort => "too short",
-            Self::NoGain(_) => "no gain",
+            Self::NoGain(_) | Self::LeftToLlvm => "no gain",
             Self::FailedAudit(_) => "failed audit",
         }
     }

@@ -85,7 +85,7 @@ impl<'a> Emitter<'a, '_> {
             }
             Statement::Call { result, ref args, origin } => {
                 let args: Vec<_> = args.iter().map(|&arg| self.number(arg)).collect::<Emitted<_>>()?;
-                let copy = self.ir.copy_call(self.job.links.instruction(origin));
+                let copy = self.ir.copy_call(self.site().job.links.instruction(origin));
                 for (at, arg) in args.into_iter().enumerate() {
                     copy.set_operand(at, arg);
                 }
@@ -103,7 +103,7 @@ impl<'a> Emitter<'a, '_> {
             access.instruction().set_alignment(1).expect("1 is a power of two");
         }
         if let Some(origin) = origin {
-            access.locate_at(self.job.links.instruction(origin));
+            access.locate_at(self.site().job.links.instruction(origin));
         }
     }
 

@@ -6,19 +6,22 @@ mod floats;
 mod memory;
 mod operations;
 mod outline;
+mod race;
 mod scalar;
+mod site;
 mod statements;
 
 use inkwell::basic_block::BasicBlock;
 use inkwell::builder::BuilderError;
 use inkwell::values::{BasicValueEnum, PointerValue};
-use itertools::Itertools;
 use lanejam_plan::Plan;
+use lanejam_plan::cost::race::Contest;
 use lanejam_plan::ir::graph::{self, Graph};
 use lanejam_plan::ir::program::Label;
 use rustc_hash::FxHashMap;
 
 use self::outline::Outline;
+use self::site::Site;
 use crate::lift::{Links, Region};
 use crate::llvm::edit::{self, Editor};
 use crate::llvm::host::Host;
@@ -27,6 +30,8 @@ use crate::machine::Level;
 
 /// Loop metadata that keeps the pass from taking a loop twice, and LLVM's own passes free to.
 pub const DONE: &str = "lanejam.done";
+
+const ALIGNMENT: &str = "llvm.loop.align";
 
 type Emitted<T = ()> = Result<T, BuilderError>;
 
@@ -39,7 +44,8 @@ pub struct Version {
 pub struct Job {
     pub region: Region,
     pub links: Links,
-    /// The best first; the first that the CPU can run is used.
+    pub is_nest: bool,
+    /// The narrowest first.
     pub versions: Vec<Version>,
 }
 
@@ -48,28 +54,58 @@ pub struct Job {
 struct Shared {
     variables: Vec<Value>,
     outlines: Vec<Outline>,
+    /// What its raced sites share with the referee.
+    card: Option<Value>,
 }
 
 /// Emits one program.
 struct Emitter<'a, 'e> {
     ir: &'e Editor<'a>,
     shared: &'e mut Shared,
-    job: &'e Job,
     graph: &'e Graph,
+    inputs: &'e [Value],
+    /// If the program stands for a loop: its site, and where it goes to decline.
+    site: Option<(&'e Site<'a, 'e>, BasicBlock<'a>)>,
     /// Comparisons may raise invalid for a quiet NaN.
     may_signal: bool,
-    level: Option<&'static Level>,
     variables: Vec<PointerValue<'a>>,
     values: FxHashMap<graph::Value, BasicValueEnum<'a>>,
     ends: FxHashMap<Label, BasicBlock<'a>>,
     buffers: FxHashMap<u32, PointerValue<'a>>,
-    /// The ways into the remainder, and into the original loop.
-    resume: BasicBlock<'a>,
-    declined: BasicBlock<'a>,
-    /// Where to go if the CPU cannot run this version.
-    otherwise: BasicBlock<'a>,
-    /// The vector code, which moves into a function of its own so that short loops do not pay for its registers and stack.
+    /// New blocks go in front of this one.
+    next_block: BasicBlock<'a>,
+    /// The blocks so far, if they are to move into a function of their own.
     outlined: Option<Vec<Block>>,
+}
+
+impl<'a, 'e> Emitter<'a, 'e> {
+    fn new(
+        ir: &'e Editor<'a>,
+        shared: &'e mut Shared,
+        graph: &'e Graph,
+        inputs: &'e [Value],
+        variables: Vec<PointerValue<'a>>,
+        next_block: BasicBlock<'a>,
+    ) -> Self {
+        Self {
+            ir,
+            shared,
+            graph,
+            inputs,
+            site: None,
+            may_signal: false,
+            variables,
+            values: FxHashMap::default(),
+            ends: FxHashMap::default(),
+            buffers: FxHashMap::default(),
+            next_block,
+            outlined: None,
+        }
+    }
+
+    fn site(&self) -> &'e Site<'a, 'e> {
+        self.site.expect("the program stands for a loop").0
+    }
 }
 
 /// Returns whether the result is valid IR.
@@ -81,7 +117,7 @@ pub fn emit(host: Host, jobs: &[Job]) -> Emitted<bool> {
         prepare_original(host, job);
     }
     for job in jobs {
-        emit_job(&ir, &mut shared, job)?;
+        site::emit(&ir, &mut shared, job)?;
     }
     ir.promote(shared.variables);
     Ok(outline::outline_all(host, &ir, &shared.outlines) && edit::is_valid(ir.function))
@@ -96,71 +132,15 @@ fn prepare_original(host: Host, job: &Job) {
         if lp.option("llvm.loop.vectorize.enable") == Some(1) {
             latch.set_loop_option("llvm.loop.isvectorized", 1, "llvm.loop.vectorize.");
         }
+        // Where a loop of many branches lies within the cache lines changes its speed by a quarter.
+        if job.versions.iter().any(|version| version.plan.contest == Contest::Shifting)
+            && !job.is_nest
+            && lp.option(ALIGNMENT).is_none()
+        {
+            latch.set_loop_option(ALIGNMENT, 64, ALIGNMENT);
+        }
         latch.set_loop_option(DONE, 1, "llvm.loop.unroll_and_jam.");
     }
-}
-
-fn emit_job<'a>(ir: &Editor<'a>, shared: &mut Shared, job: &Job) -> Emitted {
-    let Job { region, links, versions } = job;
-    let declined = ir.context.prepend_basic_block(region.header.basic(), "lanejam.original");
-    let resume = ir.context.prepend_basic_block(declined, "lanejam.resume");
-    let starts =
-        versions.iter().map(|_| ir.context.prepend_basic_block(resume, "lanejam")).chain([declined]).collect_vec();
-    region.preheader.divert(region.header, Block::of(starts[0]), Block::of(declined));
-    ir.locate_at(region.latch.terminator());
-
-    let state: Vec<_> = links.state.iter().map(|phi| shared.variable(ir, phi.basic().get_type())).try_collect()?;
-    ir.builder.position_at_end(starts[0]);
-    for (phi, &variable) in links.state.iter().zip(&state) {
-        ir.builder.build_store(variable, phi.incoming_from(Block::of(declined)).basic())?;
-    }
-    for (version, blocks) in versions.iter().zip(starts.windows(2)) {
-        let program = &version.plan.program;
-        let mut emitter = Emitter {
-            ir,
-            shared,
-            job,
-            graph: &program.graph,
-            may_signal: floats::may_signal(links, &program.graph),
-            level: version.level,
-            variables: state.clone(),
-            values: FxHashMap::default(),
-            ends: FxHashMap::default(),
-            buffers: FxHashMap::default(),
-            resume,
-            declined,
-            otherwise: blocks[1],
-            outlined: None,
-        };
-        for &ty in &program.variables[state.len()..] {
-            let variable = emitter.shared.variable(ir, emitter.ty(ty))?;
-            emitter.variables.push(variable);
-        }
-        ir.builder.position_at_end(blocks[0]);
-        if emitter.statements(&program.body)? {
-            ir.builder.build_unconditional_branch(resume)?;
-        }
-    }
-    ir.builder.position_at_end(declined);
-    ir.builder.build_unconditional_branch(region.header.basic())?;
-    ir.builder.position_at_end(resume);
-    if Block::of(resume).predecessors() == 0 {
-        return ir.builder.build_unreachable().map(drop);
-    }
-
-    // A copy runs the remainder, so that LLVM still compiles the original exactly as it would have.
-    let mut copies = links.state.iter().copied().chain([region.latch.terminator()]).collect_vec();
-    let blocks = ir.copy_loop(&region.blocks, Block::of(declined), Block::of(resume), &mut copies);
-    for (phi, &variable) in copies.iter().zip(&state) {
-        phi.set_incoming(Block::of(resume), ir.builder.build_load(phi.basic().get_type(), variable, "")?);
-    }
-    if !versions.iter().any(|version| version.plan.program.runs_scalar()) {
-        let latch = copies[state.len()].block().expect("a terminator is in a block");
-        for option in ["llvm.loop.unroll.disable", "llvm.loop.isvectorized"] {
-            latch.set_loop_option(option, 1, option);
-        }
-    }
-    ir.builder.build_unconditional_branch(blocks[0].basic()).map(drop)
 }
 
 impl Shared {

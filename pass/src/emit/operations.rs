@@ -1,6 +1,6 @@
 //! Emits pure operations, without any flag that could make one poison.
 
-use inkwell::types::{BasicType, BasicTypeEnum, VectorType};
+use inkwell::types::{BasicType, BasicTypeEnum, IntType, VectorType};
 use inkwell::values::{BasicValueEnum, InstructionOpcode, IntValue, PointerValue};
 use inkwell::{FloatPredicate, IntPredicate};
 use itertools::Itertools;
@@ -9,24 +9,32 @@ use lanejam_plan::ir::op::{Binary, Cast, Compare, Math, Op};
 use lanejam_plan::ir::types::{Scalar, Type};
 
 use super::{Emitted, Emitter};
+use crate::llvm::edit::Editor;
 use crate::llvm::value::Value;
 use crate::math::{self, MATH};
 
+pub(super) fn llvm_type<'a>(ir: &Editor<'a>, ty: Type) -> BasicTypeEnum<'a> {
+    let integer = match ty.scalar {
+        Scalar::F32 | Scalar::F64 => {
+            let float = if ty.scalar == Scalar::F32 { ir.context.f32_type() } else { ir.context.f64_type() };
+            return if ty.is_vector() { float.vec_type(ty.lanes).into() } else { float.into() };
+        }
+        integer => integer_type(ir, integer.bits()),
+    };
+    if ty.is_vector() { integer.vec_type(ty.lanes).into() } else { integer.into() }
+}
+
+fn integer_type<'a>(ir: &Editor<'a>, bits: u32) -> IntType<'a> {
+    ir.context.custom_width_int_type(bits.try_into().expect("a width is not zero")).expect("a width is small")
+}
+
 impl<'a> Emitter<'a, '_> {
     pub(super) fn ty(&self, ty: Type) -> BasicTypeEnum<'a> {
-        let context = self.ir.context;
-        let integer = match ty.scalar {
-            Scalar::F32 | Scalar::F64 => {
-                let float = if ty.scalar == Scalar::F32 { context.f32_type() } else { context.f64_type() };
-                return if ty.is_vector() { float.vec_type(ty.lanes).into() } else { float.into() };
-            }
-            integer => self.integer(integer.bits()),
-        };
-        if ty.is_vector() { integer.vec_type(ty.lanes).into() } else { integer.into() }
+        llvm_type(self.ir, ty)
     }
 
-    fn integer(&self, bits: u32) -> inkwell::types::IntType<'a> {
-        self.ir.context.custom_width_int_type(bits.try_into().expect("a width is not zero")).expect("a width is small")
+    fn integer(&self, bits: u32) -> IntType<'a> {
+        integer_type(self.ir, bits)
     }
 
     /// An address stays a pointer until arithmetic needs it, which keeps what LLVM knows about it.
@@ -155,7 +163,7 @@ impl<'a> Emitter<'a, '_> {
         Ok(match *op {
             Op::Const(bits) => self.splat_constant(ty, bits)?,
             Op::Lanes(ref lanes) => self.constant(ty, lanes.iter().copied())?,
-            Op::Input(number) => self.job.links.inputs[number as usize].basic(),
+            Op::Input(number) => self.inputs[number as usize].basic(),
             Op::Errno => self.errno()?,
             Op::Table(ref bytes) => self.table(bytes).into(),
             Op::Buffer { number, bytes } => self.buffer(number, bytes)?.into(),

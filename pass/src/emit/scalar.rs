@@ -1,4 +1,4 @@
-//! Emits `Statement::Scalar`: a copy of the original loop that stops after a given number of iterations.
+//! Copies of the original loop, which start from the site's carried values and may stop after a number of iterations.
 
 use inkwell::IntPredicate;
 use inkwell::values::IntValue;
@@ -7,87 +7,99 @@ use lanejam_plan::ir::form::Origin;
 use lanejam_plan::ir::graph;
 use lanejam_plan::ir::program::Variable;
 
+use super::site::Site;
 use super::statements::seal;
-use super::{Emitted, Emitter};
+use super::{DONE, Emitted, Emitter, Shared};
 use crate::llvm::value::{Block, Value};
 
 /// An access, the variable that is set once it is made, and the address at which it must be made.
 type Witness = (Origin, Variable, graph::Value);
 
-/// The parts of a copy of the original loop.
-struct CopiedLoop {
-    header: Block,
-    latch: Block,
-    phis: Vec<Value>,
-    /// What each phi is in the next iteration.
+pub struct CopiedLoop {
+    /// The header comes first.
+    pub blocks: Vec<Block>,
+    pub latch: Block,
+    /// What each carried value is in the next iteration.
     nexts: Vec<Value>,
-    /// The access of each witness.
+    /// The copies of the instructions that were asked for.
     accesses: Vec<Value>,
 }
 
-impl<'a> Emitter<'a, '_> {
-    pub(super) fn scalar_run(&mut self, iterations: graph::Value, witnesses: &[Witness]) -> Emitted {
-        let builder = &self.ir.builder;
-        let entry = self.current();
-        let count = self.number(iterations)?.into_int_value();
-        let copy = self.copy_original(entry, witnesses);
-        for (&phi, at) in copy.phis.iter().zip(0..) {
-            phi.set_incoming(entry, self.get(Variable(at), phi.basic().get_type())?);
+impl CopiedLoop {
+    /// The copy expects to be entered from the current block.
+    pub fn new(site: &Site, accesses: &[Value]) -> Emitted<Self> {
+        let region = &site.job.region;
+        let state = &site.job.links.state;
+        let entry = site.ir.current_block();
+        let mut values = vec![region.latch.terminator()];
+        values.extend(state);
+        values.extend(state.iter().map(|phi| phi.incoming_from(region.latch)));
+        values.extend(accesses);
+        let blocks = site.ir.copy_loop(&region.blocks, Block::of(site.original), entry, &mut values);
+
+        let mut copies = values.into_iter();
+        let latch = copies.next().and_then(Value::block).expect("a terminator is in a block");
+        for (phi, &variable) in copies.by_ref().take(state.len()).zip(&site.state) {
+            phi.set_incoming(entry, site.ir.builder.build_load(phi.basic().get_type(), variable, "")?);
         }
-        self.run_at_most(&copy, count)?;
-        for (next, &variable) in copy.nexts.iter().zip(&self.variables) {
+        Ok(Self {
+            blocks,
+            latch,
+            nexts: copies.by_ref().take(state.len()).collect_vec(),
+            accesses: copies.collect_vec(),
+        })
+    }
+
+    /// Enters the copy. After `count` iterations without an exit, it hands the carried values back and goes on where the
+    /// builder is left. Returns the new latch, and that block.
+    pub fn run_at_most<'a>(
+        &self,
+        site: &Site<'a, '_>,
+        shared: &mut Shared,
+        count: IntValue<'a>,
+    ) -> Emitted<[Block; 2]> {
+        let builder = &site.ir.builder;
+        let header = self.blocks[0];
+        let left = shared.variable(site.ir, count.get_type().into())?;
+        site.set(left, count)?;
+        builder.build_unconditional_branch(header.basic())?;
+
+        let again = site.new_block();
+        let out = site.new_block();
+        self.latch.divert(header, Block::of(again), Block::of(again));
+        builder.position_at_end(again);
+        let after = builder.build_int_sub(site.get(left)?, site.int(1), "")?;
+        site.set(left, after)?;
+        let goes_on = builder.build_int_compare(IntPredicate::NE, after, site.int(0), "")?;
+        builder.build_conditional_branch(goes_on, header.basic(), out)?;
+        Block::of(again).set_loop_option(DONE, 1, DONE);
+
+        builder.position_at_end(out);
+        for (next, &variable) in self.nexts.iter().zip(&site.state) {
             builder.build_store(variable, next.basic())?;
         }
+        Ok([again, out].map(Block::of))
+    }
+}
 
-        let after = self.current();
+impl Emitter<'_, '_> {
+    /// Emits `Statement::Scalar`.
+    pub(super) fn scalar_run(&mut self, iterations: graph::Value, witnesses: &[Witness]) -> Emitted {
+        let site = self.site();
+        let count = self.number(iterations)?.into_int_value();
+        let accesses = witnesses.iter().map(|&(origin, ..)| site.job.links.instruction(origin)).collect_vec();
+        let copy = CopiedLoop::new(site, &accesses)?;
+        let [latch, after] = copy.run_at_most(site, self.shared, count)?;
+        seal(latch);
+        let outlined = self.outlined.as_mut().expect("the tests on entry run no iterations");
+        outlined.extend(&copy.blocks);
+        outlined.extend([latch, after]);
+
         for (&access, witness) in copy.accesses.iter().zip(witnesses) {
             self.watch(access, witness)?;
         }
-        builder.position_at_end(after.basic());
-        self.ir.locate_at(self.job.region.latch.terminator());
-        Ok(())
-    }
-
-    fn copy_original(&mut self, entry: Block, witnesses: &[Witness]) -> CopiedLoop {
-        let region = &self.job.region;
-        let links = &self.job.links;
-        let mut values = vec![region.latch.terminator()];
-        values.extend(&links.state);
-        values.extend(links.state.iter().map(|phi| phi.incoming_from(region.latch)));
-        values.extend(witnesses.iter().map(|&(origin, ..)| links.instruction(origin)));
-        let blocks = self.ir.copy_loop(&region.blocks, Block::of(self.declined), entry, &mut values);
-        if let Some(outlined) = &mut self.outlined {
-            outlined.extend(&blocks);
-        }
-        let mut copies = values.into_iter();
-        CopiedLoop {
-            header: blocks[0],
-            latch: copies.next().and_then(Value::block).expect("a terminator is in a block"),
-            phis: copies.by_ref().take(links.state.len()).collect_vec(),
-            nexts: copies.by_ref().take(links.state.len()).collect_vec(),
-            accesses: copies.collect_vec(),
-        }
-    }
-
-    /// Enters the copy, and leaves the builder where it ends up after `count` iterations without an exit.
-    fn run_at_most(&mut self, copy: &CopiedLoop, count: IntValue<'a>) -> Emitted {
-        let builder = &self.ir.builder;
-        let ty = count.get_type();
-        let left = self.shared.variable(self.ir, ty.into())?;
-        builder.build_store(left, count)?;
-        builder.build_unconditional_branch(copy.header.basic())?;
-
-        let again = self.new_block();
-        let out = self.new_block();
-        copy.latch.divert(copy.header, Block::of(again), Block::of(again));
-        builder.position_at_end(again);
-        let before = builder.build_load(ty, left, "")?.into_int_value();
-        let after = builder.build_int_sub(before, ty.const_int(1, false), "")?;
-        builder.build_store(left, after)?;
-        let goes_on = builder.build_int_compare(IntPredicate::NE, after, ty.const_zero(), "")?;
-        builder.build_conditional_branch(goes_on, copy.header.basic(), out)?;
-        seal(Block::of(again));
-        builder.position_at_end(out);
+        self.ir.builder.position_at_end(after.basic());
+        self.ir.locate_at(site.job.region.latch.terminator());
         Ok(())
     }
 

@@ -1,17 +1,16 @@
 //! Emits control flow and variables.
 
-use inkwell::IntPredicate;
 use inkwell::basic_block::BasicBlock;
 use inkwell::values::{BasicValueEnum, InstructionValue};
 use lanejam_plan::ir::program::{self, Statement, Variable};
 
-use super::outline::Outline;
-use super::{DONE, Emitted, Emitter, cpu};
-use crate::llvm::value::Block;
+use super::{DONE, Emitted, Emitter};
+use crate::llvm::edit::Editor;
+use crate::llvm::value::{Block, Value};
 
 /// Weights of a branch that is taken and not taken.
-const LIKELY: [u64; 2] = [200, 1];
-const UNLIKELY: [u64; 2] = [1, 40];
+pub(super) const LIKELY: [u64; 2] = [200, 1];
+pub(super) const UNLIKELY: [u64; 2] = [1, 40];
 
 /// A block that runs less often than this is laid out away from the rest.
 const RARE: f64 = 0.1;
@@ -23,23 +22,30 @@ pub(super) fn seal(latch: Block) {
     }
 }
 
+pub(super) fn weigh<'a>(ir: &Editor<'a>, branch: InstructionValue<'a>, weights: [u64; 2]) {
+    let context = ir.context;
+    let [taken, not_taken] = weights.map(|weight| context.i32_type().const_int(weight, false).into());
+    let weights = context.metadata_node(&[context.metadata_string("branch_weights").into(), taken, not_taken]);
+    branch.set_metadata(weights, context.get_kind_id("prof")).expect("the weights are a node");
+}
+
 impl<'a> Emitter<'a, '_> {
     pub(super) fn new_block(&mut self) -> BasicBlock<'a> {
-        let block = self.ir.context.prepend_basic_block(self.resume, "lanejam");
+        let block = self.ir.context.prepend_basic_block(self.next_block, "lanejam");
         if let Some(blocks) = &mut self.outlined {
             blocks.push(Block::of(block));
         }
         block
     }
 
-    pub(super) fn current(&self) -> Block {
-        Block::of(self.ir.builder.get_insert_block().expect("the builder has a position"))
+    /// The phi of the original loop that a variable stands for.
+    fn carried(&self, variable: Variable) -> Option<Value> {
+        self.site?.0.job.links.state.get(variable.0 as usize).copied()
     }
 
     /// Returns whether control can reach the end.
     pub(super) fn statements(&mut self, statements: &[Statement]) -> Emitted<bool> {
         let builder = &self.ir.builder;
-        let was_outlined = self.outlined.is_some();
         let mut falls_through = true;
         for statement in statements {
             match *statement {
@@ -52,7 +58,7 @@ impl<'a> Emitter<'a, '_> {
                     self.values.insert(value, result);
                 }
                 Statement::Set(variable, value) => {
-                    let value = match self.job.links.state.get(variable.0 as usize) {
+                    let value = match self.carried(variable) {
                         Some(phi) if phi.is_pointer() => self.pointer(value)?.into(),
                         _ => self.number(value)?,
                     };
@@ -60,9 +66,9 @@ impl<'a> Emitter<'a, '_> {
                 }
                 Statement::Block(ref block) => falls_through = self.block(block)?,
                 Statement::Scalar { iterations, ref witnesses } => self.scalar_run(iterations, witnesses)?,
-                Statement::Dispatch => self.dispatch()?,
+                Statement::Dispatch(_) => {}
                 Statement::Decline => {
-                    builder.build_unconditional_branch(self.declined)?;
+                    builder.build_unconditional_branch(self.site.expect("only a loop is declined").1)?;
                     falls_through = false;
                 }
                 Statement::Break(label) => {
@@ -70,7 +76,7 @@ impl<'a> Emitter<'a, '_> {
                     falls_through = false;
                 }
                 Statement::Finish => {
-                    self.finish()?;
+                    self.site().finish()?;
                     falls_through = false;
                 }
                 _ => self.memory(statement)?,
@@ -79,15 +85,12 @@ impl<'a> Emitter<'a, '_> {
                 break;
             }
         }
-        if !was_outlined && let Some(blocks) = self.outlined.take() {
-            self.shared.outlines.push(Outline { blocks, level: self.level });
-        }
         Ok(falls_through)
     }
 
     /// The original loop's state keeps its own type, so that a pointer stays one.
     pub(super) fn get(&self, variable: Variable, ty: inkwell::types::BasicTypeEnum<'a>) -> Emitted<BasicValueEnum<'a>> {
-        let ty = self.job.links.state.get(variable.0 as usize).map_or(ty, |phi| phi.basic().get_type());
+        let ty = self.carried(variable).map_or(ty, |phi| phi.basic().get_type());
         self.ir.builder.build_load(ty, self.variables[variable.0 as usize], "")
     }
 
@@ -104,16 +107,16 @@ impl<'a> Emitter<'a, '_> {
             let declines = matches!(block.body.last(), Some(Statement::Decline));
             if declines && self.outlined.is_none() {
                 // The original loop keeps its place and its registers if it is the likely way.
-                self.weigh(branch, LIKELY);
+                weigh(self.ir, branch, LIKELY);
             } else if !block.repeats && block.frequency < RARE {
-                self.weigh(branch, UNLIKELY);
+                weigh(self.ir, branch, UNLIKELY);
             }
         }
         builder.position_at_end(body);
         if self.statements(&block.body)? {
             builder.build_unconditional_branch(if block.repeats { body } else { end })?;
             if block.repeats {
-                seal(self.current());
+                seal(self.ir.current_block());
             }
         }
         builder.position_at_end(end);
@@ -124,47 +127,5 @@ impl<'a> Emitter<'a, '_> {
             blocks.retain(|&block| block != Block::of(end));
         }
         builder.build_unreachable().map(|_| false)
-    }
-
-    fn weigh(&self, branch: InstructionValue<'a>, weights: [u64; 2]) {
-        let context = self.ir.context;
-        let [taken, not_taken] = weights.map(|weight| context.i32_type().const_int(weight, false).into());
-        let weights = context.metadata_node(&[context.metadata_string("branch_weights").into(), taken, not_taken]);
-        branch.set_metadata(weights, context.get_kind_id("prof")).expect("the weights are a node");
-    }
-
-    fn dispatch(&mut self) -> Emitted {
-        let builder = &self.ir.builder;
-        let found = self.level.map(|_| cpu::level(self.ir, self.resume)).transpose()?;
-        self.outlined = Some(Vec::new());
-        let supported = self.new_block();
-        let Some((found, level)) = found.zip(self.level) else {
-            builder.build_unconditional_branch(supported)?;
-            builder.position_at_end(supported);
-            return Ok(());
-        };
-        let needed = found.get_type().const_int(level.number.into(), false);
-        builder.build_conditional_branch(
-            builder.build_int_compare(IntPredicate::UGE, found, needed, "")?,
-            supported,
-            self.otherwise,
-        )?;
-        builder.position_at_end(supported);
-        Ok(())
-    }
-
-    fn finish(&mut self) -> Emitted {
-        let region = &self.job.region;
-        let state = &self.job.links.state;
-        let exit = region.exit.expect("only a loop with an exit can finish");
-        for phi in exit.phis() {
-            let last = phi.incoming_from(region.latch);
-            let value = match state.iter().position(|carried| carried.incoming_from(region.latch) == last) {
-                Some(at) => self.get(Variable(at as u32), last.basic().get_type())?,
-                None => last.basic(),
-            };
-            phi.add_incoming(self.current(), value);
-        }
-        self.ir.builder.build_unconditional_branch(exit.basic()).map(drop)
     }
 }

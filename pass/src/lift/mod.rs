@@ -26,7 +26,7 @@ pub use self::region::Region;
 use crate::llvm::host::Host;
 use crate::llvm::value::{Block, Value};
 
-/// A function with more blocks than this outside a loop is mainly about something else.
+/// A function or an outer loop with more blocks than this outside a loop is mainly about something else.
 const BLOCKS_AROUND_A_KERNEL: usize = 16;
 
 const SANITIZERS: [&str; 5] =
@@ -101,8 +101,8 @@ pub fn lift(host: Host, region: &Region, links: &mut Links) -> Result<Form, Refu
     lifter.mark_readable(&mut root);
     let aliases = lifter.aliases(&root)?;
     let can_finish = lifter.can_finish();
-    let is_incidental =
-        host.loop_of(region.preheader).is_some() || host.block_count() > region.blocks.len() + BLOCKS_AROUND_A_KERNEL;
+    let surroundings = host.loop_of(region.preheader).map_or(host.block_count(), |parent| host.blocks(parent).len());
+    let is_incidental = surroundings > region.blocks.len() + BLOCKS_AROUND_A_KERNEL;
     let uses_field = lifter.links.inputs.iter().any(|&input| is_integer_field(input));
     let sanitized = SANITIZERS.iter().any(|name| host.function.attribute(name).is_some());
     Ok(Form {

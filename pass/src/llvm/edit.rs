@@ -96,6 +96,12 @@ impl Block {
         unsafe { ffi::bridge_divert(self.0, to.0, first.0, last.0) }
     }
 
+    /// Leads the edges that come from outside `region` through one new block. `None` if there are none.
+    pub fn split_off_predecessors_outside(self, region: &[Self]) -> Option<Self> {
+        // SAFETY: the handles are transparent, and the slice comes with its length.
+        super::value::block(unsafe { ffi::bridge_split_off_predecessors(self.0, region.as_ptr().cast(), region.len()) })
+    }
+
     /// Adds an option to the loop of which this is the latch, and drops those that start with `dropped`.
     pub fn set_loop_option(self, name: &str, value: u32, dropped: &str) {
         // SAFETY: the texts outlive the call.
@@ -115,6 +121,17 @@ impl<'a> Editor<'a> {
             module,
             function: function.expect("the pass runs on a function"),
         }
+    }
+
+    /// An editor for another function of the same module.
+    pub fn for_function(&self, function: FunctionValue<'a>) -> Self {
+        // SAFETY: the module is live, and is never dropped.
+        let module = ManuallyDrop::new(unsafe { Module::new(self.module.as_mut_ptr()) });
+        Self { builder: self.context.create_builder(), context: self.context, module, function }
+    }
+
+    pub fn current_block(&self) -> Block {
+        Block::of(self.builder.get_insert_block().expect("the builder has a position"))
     }
 
     /// New instructions take this one's source position.

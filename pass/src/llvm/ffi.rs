@@ -107,6 +107,7 @@ unsafe extern "C" {
     pub fn bridge_place(location: Location, file: StringOut, line_and_column: *mut [u32; 2]);
 
     pub fn bridge_divert(from: Block, to: Block, first: Block, last: Block);
+    pub fn bridge_split_off_predecessors(block: Block, kept: *const Block, count: usize) -> Block;
     pub fn bridge_copy_loop(
         blocks: *const Block,
         count: usize,

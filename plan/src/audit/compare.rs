@@ -62,18 +62,23 @@ impl<'a> Expected<'a> {
         Ok(Self { source, fuel: before - machine.fuel, machine, initial, end })
     }
 
-    pub fn compare(&self, program: &Program) -> Comparison {
+    /// If the program can run in strips, it does so unless `strip_grains` is zero.
+    pub fn compare(&self, program: &Program, strip_grains: u64) -> Comparison {
         let allowance = FUEL_FACTOR * self.fuel + LEAST_FUEL;
         let mut machine = self.machine.rewound();
         machine.fuel = allowance;
-        let share = self.check(program, &mut machine);
+        let share = self.check(program, strip_grains, &mut machine);
         Comparison { share, fuel: allowance - machine.fuel }
     }
 
-    fn check(&self, program: &Program, machine: &mut Machine) -> Result<f64, Mismatch> {
+    fn check(&self, program: &Program, strip_grains: u64, machine: &mut Machine) -> Result<f64, Mismatch> {
         let mut run = ProgramRun::new(program, Some(self.source), machine);
         run.set_state(self.initial.clone());
-        let end = run.run().map_err(Mismatch::Fault)?;
+        let end = match program.strips {
+            Some(strips) if strip_grains > 0 => run.run_in_strips(strip_grains * u64::from(strips.grain)),
+            _ => run.run(),
+        };
+        let end = end.map_err(Mismatch::Fault)?;
         let state = run.state();
         let found = match end {
             Some(end) => end,

@@ -159,7 +159,7 @@ impl Audit<'_> {
     }
 
     fn judge(&mut self, expected: &Expected) -> Result<(), Mismatch> {
-        let comparison = expected.compare(self.program);
+        let comparison = expected.compare(self.program, self.dice.pick(&[0, 0, 0, 1, 2]));
         self.burnt += comparison.fuel;
         match comparison.share {
             Ok(share) => {

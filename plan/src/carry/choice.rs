@@ -2,11 +2,11 @@
 
 use super::body::Role;
 use super::emit::{self, Tuning};
-use super::legal::accesses::{Motion, VectorAccess};
 use super::legal::cycles::Solution;
 use super::legal::{self, Analysis};
 use super::notes;
 use crate::cost::price::price;
+use crate::cost::race::Contest;
 use crate::cost::{carry as cost, original};
 use crate::ir::form::Form;
 use crate::ir::graph::Value;
@@ -41,9 +41,11 @@ pub fn best_plan(planner: &mut Planner, form: &Form, analysis: &mut Analysis) ->
     let mut best = chooser.best_proposal()?;
     let mut gain = best.gain;
     let mut tuning = chooser.tuning_for(&best);
+    let contest = chooser.contest(gain);
+    tuning.has_strips = matches!(contest, Contest::Steady | Contest::Shifting) && cost::may_be_long(form.root.hints);
     if chooser.may_win_on_mispredictions(gain) {
-        tuning.least_trips = tuning.least_trips.max(cost::LEAST_TRIPS_FOR_MISPREDICTIONS);
-        gain += cost::CYCLES_LOST_TO_RANDOM_BRANCH * gain / original;
+        tuning.least_trips = cost::LEAST_TRIPS_FOR_MISPREDICTIONS.max(best.width);
+        gain = cost::gain_on_random_branches(gain, original);
     } else {
         chooser.check_margin(gain)?;
     }
@@ -58,6 +60,7 @@ pub fn best_plan(planner: &mut Planner, form: &Form, analysis: &mut Analysis) ->
         notes: notes::of_plan(analysis),
         overlap_checks: best.overlap_checks,
         gain,
+        contest,
     })
 }
 
@@ -93,7 +96,7 @@ impl Chooser<'_, '_> {
             if self.trips < if self.is_forced() { width } else { least_trips } {
                 break;
             }
-            let tuning = Tuning { least_trips, retry_cost: cost::LEAST_RETRY_COST };
+            let tuning = Tuning { least_trips, retry_cost: cost::LEAST_RETRY_COST, has_strips: false };
             let proposal = match self.propose(target, width, tuning) {
                 Ok(proposal) => proposal,
                 // What stands in the way of one width also stands in the way of the wider ones.
@@ -130,8 +133,27 @@ impl Chooser<'_, '_> {
         tuning
     }
 
+    fn may_race(&self) -> bool {
+        self.planner.may_race(self.form)
+    }
+
+    /// Whether the plan's own speed depends much on the data: it may stop at any time, or guess wrong.
+    fn has_unknown_cost(&self) -> bool {
+        self.analysis.exits.may_stop_early() || self.analysis.guesses()
+    }
+
+    fn contest(&self, gain: f64) -> Contest {
+        match gain {
+            _ if !self.may_race() => Contest::None,
+            _ if self.has_unknown_cost() => Contest::Shifting,
+            cost::CERTAIN_GAIN.. => Contest::Certain,
+            cost::STEADY_GAIN.. => Contest::Steady,
+            _ => Contest::Shifting,
+        }
+    }
+
     fn check_margin(&self, gain: f64) -> Result<(), Refusal> {
-        let least = if self.analysis.exits.may_stop_early() { cost::LEAST_GAIN_WITH_EXIT } else { cost::LEAST_GAIN };
+        let least = cost::least_gain(self.may_race(), self.has_unknown_cost());
         if gain >= least || self.is_forced() {
             return Ok(());
         }
@@ -143,13 +165,11 @@ impl Chooser<'_, '_> {
 
     /// Whether a plan that is no faster than the original at its best would beat it on data that defeat its branches.
     fn may_win_on_mispredictions(&self, gain: f64) -> bool {
-        let is_gathered =
-            |access: &VectorAccess| access.motion == Motion::Direct && access.bounded != access.site.address;
-        !self.is_forced()
-            && cost::GAINS_ON_MISPREDICTIONS.contains(&gain)
+        self.may_race()
+            && gain < cost::LEAST_UNRACED_GAIN
+            && cost::gain_on_random_branches(gain, self.original) >= cost::LEAST_GAIN_ON_RANDOM_BRANCHES
             && self.trips >= cost::LEAST_TRIPS_FOR_MISPREDICTIONS
             && !self.analysis.exits.may_stop_early()
-            && !self.analysis.accesses.iter().any(is_gathered)
             && self.original_branches_on_data()
     }
 

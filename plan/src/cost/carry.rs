@@ -1,7 +1,5 @@
 //! The tuning constants of single loops. They were fitted to `bench/kernels` with `yardstick time`, on Zen 4.
 
-use std::ops::Range;
-
 use crate::ir::form::Hints;
 
 // Choosing a width.
@@ -23,16 +21,43 @@ pub fn expected_trips(hints: Hints) -> u32 {
 
 // Margins.
 
-/// The estimated speed-up over the original at its best that covers the model's errors.
-pub const LEAST_GAIN: f64 = 1.25;
-/// The same for a loop that may stop at any time, which is often short.
-pub const LEAST_GAIN_WITH_EXIT: f64 = 2.0;
-/// With an estimate in this range, a plan beats a loop with a branch only where that is mispredicted.
-pub const GAINS_ON_MISPREDICTIONS: Range<f64> = 0.45..1.4;
-/// The iterations from which such a plan is used.
-pub const LEAST_TRIPS_FOR_MISPREDICTIONS: u32 = 256;
+// Gains are estimated against the original at its best, with every branch predicted.
+
+/// A plan that is raced cannot lose, so its gain only has to be worth the code.
+const LEAST_RACED_GAIN: f64 = 1.15;
+/// The gain that covers the model's errors where there is no race.
+pub const LEAST_UNRACED_GAIN: f64 = 1.5;
+/// A plan that may stop at any time, or guess wrong, often gets less than its estimate, and needs this multiple.
+const UNKNOWN_COST_FACTOR: f64 = 1.6;
+/// From this gain on, no data are expected to make the original faster. The race only looks for errors of the model.
+pub const STEADY_GAIN: f64 = 2.0;
+/// No plan with this estimate has been measured slower than its original, so there is no race.
+pub const CERTAIN_GAIN: f64 = 4.0;
+
+pub fn least_gain(is_raced: bool, has_unknown_cost: bool) -> f64 {
+    let least = if is_raced { LEAST_RACED_GAIN } else { LEAST_UNRACED_GAIN };
+    if has_unknown_cost { least * UNKNOWN_COST_FACTOR } else { least }
+}
+
 /// The cycles that each iteration loses to a branch that goes either way at random.
-pub const CYCLES_LOST_TO_RANDOM_BRANCH: f64 = 6.0;
+const CYCLES_LOST_TO_RANDOM_BRANCH: f64 = 6.0;
+/// What a plan has to gain on such data, if it gains little or nothing on others.
+pub const LEAST_GAIN_ON_RANDOM_BRANCHES: f64 = 1.6;
+/// The iterations from which such a plan is raced.
+pub const LEAST_TRIPS_FOR_MISPREDICTIONS: u32 = 64;
+
+/// `original` is the cycles of one iteration at its best.
+pub fn gain_on_random_branches(gain: f64, original: f64) -> f64 {
+    gain * (original + CYCLES_LOST_TO_RANDOM_BRANCH) / original
+}
+
+/// With fewer iterations than this, no call is raced in strips, so the code for that is left out.
+const LEAST_TRIPS_FOR_STRIPS: u32 = 1 << 16;
+
+pub fn may_be_long(hints: Hints) -> bool {
+    hints.trips.is_none_or(|trips| trips >= LEAST_TRIPS_FOR_STRIPS)
+}
+
 /// LLVM counts in lanes as wide as the counter. Counting mask bits wins where the data are this many times narrower.
 pub const NARROW_DATA_RATIO: u32 = 4;
 
@@ -61,11 +86,11 @@ pub fn trips_to_repay(overhead: f64, saved: f64) -> u32 {
 /// The iterations that scalar code runs first in a search. Many searches end at once, and should not pay for set-up.
 pub const ITERATIONS_BEFORE_SEARCH: u32 = 12;
 /// The most iterations in an episode with delayed stores, whose buffers should stay in the first-level cache.
-pub const LONGEST_STAGED_STRIP: u32 = 2048;
+pub const LONGEST_STAGED_EPISODE: u32 = 2048;
 /// The most iterations in an episode whose guards have to assume the worst of a cursor or an exit.
-pub const LONGEST_OPEN_STRIP: u32 = 4096;
+pub const LONGEST_OPEN_EPISODE: u32 = 4096;
 /// After such guards have failed, the next attempt is this many times shorter.
-pub const STRIP_SHRINKS_BY: u32 = 4;
+pub const EPISODE_SHRINKS_BY: u32 = 4;
 /// The iterations that must be left, after failed guards, to wait for the accesses to draw apart.
 pub const LEAST_TRIPS_TO_WAIT: u32 = 1024;
 

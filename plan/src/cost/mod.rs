@@ -7,6 +7,7 @@ pub(crate) mod nest;
 pub mod operations;
 pub(crate) mod original;
 pub mod price;
+pub mod race;
 mod registers;
 pub(crate) mod traffic;
 pub mod work;

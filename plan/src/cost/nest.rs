@@ -125,21 +125,31 @@ fn llvm_handles(nest: &Nest, lp: &Loop, carried: &Carried) -> bool {
 
 // The margins: the least estimated gain for which a plan is emitted.
 
-/// With lanes directly inside the root's copies, which the model prices well.
-const LEAST_GAIN: f64 = 1.08;
-/// With the root in lanes. Where LLVM vectorizes the inner loop, it catches up as that gets longer.
-const LEAST_GAIN_OF_OUTER_LANES: f64 = 1.4;
-/// Copies without lanes only hide latency, some of which the CPU hides by itself. And copies two loops
-/// above the lanes may do worse than copies of the loop in between, which is tried next.
-const LEAST_DOUBTFUL_GAIN: f64 = 1.7;
+/// For a plan that is raced. It cannot lose, so this only has to be worth the code.
+const LEAST_RACED_GAIN: f64 = 1.08;
+/// For a plan that is not. The model has been seen to err by this much on loops that LLVM leaves scalar.
+const LEAST_UNRACED_GAIN: f64 = 1.6;
+/// Copies two loops above the lanes may do worse than copies of the loop in between, which is tried next. Copies
+/// without any lanes only hide latency, most of which the CPU hides by itself.
+const LEAST_GAIN_WITHOUT_NEAR_LANES: f64 = 1.7;
 
-pub fn least_gain(legal: &Legal, is_run: bool) -> f64 {
+pub fn least_gain(legal: &Legal, is_run: bool, is_raced: bool) -> f64 {
     let root = &legal.tree().root;
-    match legal.mode(root) {
-        Some(Mode::Lanes(_)) => LEAST_GAIN_OF_OUTER_LANES,
-        _ if is_run || root.children().any(|child| legal.mode(child).is_some()) => LEAST_GAIN,
-        _ => LEAST_DOUBTFUL_GAIN,
+    let has_near_lanes = is_run
+        || matches!(legal.mode(root), Some(Mode::Lanes(_)))
+        || root.children().any(|child| legal.mode(child).is_some());
+    match (has_near_lanes, is_raced) {
+        (false, _) => LEAST_GAIN_WITHOUT_NEAR_LANES,
+        (true, true) => LEAST_RACED_GAIN,
+        (true, false) => LEAST_UNRACED_GAIN,
     }
+}
+
+/// Whether LLVM vectorizes a sum that a plan would keep in order. Only a race can tell which of the two is faster.
+pub fn replaces_a_vector_reduction(nest: &Nest, tree: &Tree) -> bool {
+    let is_reduction = |carried: &Carried| nest.graph.leaves([carried.next]).contains(&carried.phi);
+    let mut innermost = tree.root.loops().into_iter().filter(|lp| lp.is_innermost());
+    innermost.any(|lp| lp.carried.iter().any(is_reduction) && llvm_vectorizes_carried_values(nest, lp))
 }
 
 // The thresholds: the least work, in innermost iterations, for which the new code is entered at run time.

@@ -42,18 +42,8 @@ pub fn test_on_entry(form: &Form, program: &mut Program) {
     let when = program.graph.node(Op::UnusualMode(bits), Scalar::Bool, &[]);
     let body = vec![Statement::Decline];
     let decline = Block { label: Label(free_label), when, repeats: false, frequency: 0.0, traffic: 0.0, body };
-    let (statements, at) = after_dispatch(&mut program.body).expect("a program dispatches");
-    statements.splice(at..at, [Statement::Compute(when), Statement::Block(decline)]);
-}
-
-fn after_dispatch(statements: &mut Vec<Statement>) -> Option<(&mut Vec<Statement>, usize)> {
-    if let Some(at) = statements.iter().position(|statement| matches!(statement, Statement::Dispatch)) {
-        return Some((statements, at + 1));
-    }
-    statements.iter_mut().find_map(|statement| match statement {
-        Statement::Block(block) => after_dispatch(&mut block.body),
-        _ => None,
-    })
+    let at = program.entry().0.len() + 1;
+    program.body.splice(at..at, [Statement::Compute(when), Statement::Block(decline)]);
 }
 
 /// The bits of MXCSR that these operations need at their defaults.

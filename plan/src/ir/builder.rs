@@ -8,7 +8,7 @@ use super::form::Origin;
 use super::graph::{Graph, Value};
 use super::op::Op;
 use super::place;
-use super::program::{Block, Label, LoadKind, Program, Statement, Variable};
+use super::program::{Block, Label, LoadKind, Program, Statement, Strips, Variable};
 use super::types::{Scalar, Type};
 use crate::target::Target;
 
@@ -37,6 +37,7 @@ pub struct Builder {
     /// The draft in which each value first becomes computable.
     homes: FxHashMap<Value, usize>,
     buffers: u32,
+    strips: Option<Strips>,
 }
 
 impl Deref for Builder {
@@ -67,13 +68,24 @@ impl Builder {
             current: 0,
             homes: FxHashMap::default(),
             buffers: 0,
+            strips: None,
         }
     }
 
     pub fn finish(mut self, state: usize) -> Program {
         (0..self.graph.size()).for_each(|number| _ = self.home(Value(number)));
-        let body = place::place(&self.graph, self.drafts, &self.homes, state);
-        Program { graph: self.graph, variables: self.variables, body }
+        let results = (0..state as u32).map(Variable).chain(self.strips.map(|strips| strips.done)).collect();
+        let body = place::place(&self.graph, self.drafts, &self.homes, results);
+        Program { graph: self.graph, variables: self.variables, body, strips: self.strips }
+    }
+
+    /// Declares that the program can run in strips.
+    pub fn strips(&mut self, grain: u32) -> Strips {
+        let [done, stop] = [(); 2].map(|()| {
+            self.variables.push(Scalar::I64.into());
+            Variable(self.variables.len() as u32 - 1)
+        });
+        *self.strips.insert(Strips { done, stop, grain })
     }
 
     /// Grows with the nesting of the block that a value needs.

@@ -26,7 +26,7 @@ pub struct Form {
     pub regroups: bool,
     /// Fast-math flags let LLVM's version of the region give other bits than a plan does.
     pub has_open_bits: bool,
-    /// The region is inside another loop, or a small part of a large function, and so more likely short.
+    /// The region is a small part of the function or loop around it, and so more likely short.
     pub is_incidental: bool,
     /// Some integer that it starts from is a field of a struct or a global, as the length of a small table is.
     pub uses_field: bool,

@@ -17,14 +17,13 @@ struct Placer<'a> {
     read: FxHashSet<Variable>,
 }
 
-/// The first `state` variables are read after the program.
+/// `read` are the variables that are read after the program.
 pub(super) fn place(
     graph: &Graph,
     drafts: Vec<Draft>,
     homes: &FxHashMap<Value, usize>,
-    state: usize,
+    read: FxHashSet<Variable>,
 ) -> Vec<Statement> {
-    let read = (0..state as u32).map(Variable).collect();
     let mut placer = Placer { graph, drafts: &drafts, homes, placed: <_>::default(), used: <_>::default(), read };
     // A variable that turns out to be read makes its writes, and what they use, live in the next round.
     loop {

@@ -118,7 +118,7 @@ fn show_statements(graph: &Graph, statements: &[Statement], depth: usize, f: &mu
             }
             Statement::Break(label) => format!("break @{}", label.0),
             Statement::Scalar { .. } => format!("run the original loop {uses} times"),
-            Statement::Dispatch => "dispatch".to_owned(),
+            Statement::Dispatch(_) => format!("dispatch {uses}"),
             Statement::Decline => "decline".to_owned(),
             Statement::Finish => "finish".to_owned(),
         };

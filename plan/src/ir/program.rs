@@ -22,6 +22,32 @@ pub struct Program {
     pub graph: Graph,
     pub variables: Vec<Type>,
     pub body: Vec<Statement>,
+    pub strips: Option<Strips>,
+}
+
+/// The variables through which a program runs a part of its loop. Whoever starts it sets both.
+///
+/// The first part must be the program's. After that, the original may run any iterations between two of its parts.
+#[derive(Clone, Copy, Debug)]
+pub struct Strips {
+    /// The iterations that have run. The program adds its own.
+    pub done: Variable,
+    /// It pauses once about this many have. From `done`, that is a multiple of `grain`.
+    pub stop: Variable,
+    pub grain: u32,
+}
+
+/// What the [race](crate::cost::race) needs to know of one call.
+#[derive(Clone, Copy, Debug)]
+pub struct Sizes {
+    /// Calls of one class share a verdict. It is less than `classes`.
+    pub class: Value,
+    pub classes: u32,
+    /// The iterations of the root, and the innermost iterations in each.
+    pub iterations: Value,
+    pub work_each: Value,
+    /// The plan is expected to win clearly on a large call.
+    pub is_promising: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -71,9 +97,10 @@ pub enum Statement {
         iterations: Value,
         witnesses: Vec<(Origin, Variable, Value)>,
     },
-    /// Only what comes after this point needs vector instructions.
-    Dispatch,
-    /// Nothing has been done: the original loop runs from its start.
+    /// Ends the tests of trip counts, which need no vector instructions and change nothing. They run before a version is
+    /// chosen, and again as a part of it. It is not inside any block.
+    Dispatch(Sizes),
+    /// The program has done nothing since it was started, and leaves all the rest to the original.
     Decline,
     /// All iterations are done: skips the original loop.
     Finish,
@@ -107,9 +134,12 @@ impl Statement {
     /// The values that the statement reads, apart from those in a block's body.
     pub fn uses(&self) -> Vec<Value> {
         match *self {
-            Self::Compute(_) | Self::Get(..) | Self::Break(_) | Self::Dispatch | Self::Decline | Self::Finish => vec![],
+            Self::Compute(_) | Self::Get(..) | Self::Break(_) | Self::Decline | Self::Finish => vec![],
             Self::Set(_, value) | Self::Prefetch(value) | Self::Block(Block { when: value, .. }) => {
                 vec![value]
+            }
+            Self::Dispatch(sizes) => {
+                vec![sizes.class, sizes.iterations, sizes.work_each]
             }
             Self::Load { address, kind: LoadKind::Masked(mask) | LoadKind::Expanding(mask), .. } => vec![address, mask],
             Self::Load { address, .. } => vec![address],
@@ -142,6 +172,15 @@ pub fn walk<'a>(statements: &'a [Statement], visit: &mut impl FnMut(&'a Statemen
 }
 
 impl Program {
+    /// The statements before the dispatch, and what they find out.
+    pub fn entry(&self) -> (&[Statement], Sizes) {
+        let found = self.body.iter().enumerate().find_map(|(at, statement)| match statement {
+            Statement::Dispatch(sizes) => Some((&self.body[..at], *sizes)),
+            _ => None,
+        });
+        found.expect("a plan dispatches")
+    }
+
     /// The size of all the buffers that it uses.
     pub fn stack_bytes(&self) -> u32 {
         let mut buffers = FxHashMap::default();

@@ -21,8 +21,10 @@ pub(crate) mod tree;
 mod verify;
 
 use self::count::Counted;
+use self::emit::entry::Entry;
 use self::search::Search;
 use crate::cost::nest::{self as cost, Estimate};
+use crate::cost::race::Contest;
 use crate::ir::form::{Form, JamHint};
 use crate::refusal::Refusal;
 use crate::{Plan, Planner};
@@ -47,16 +49,31 @@ impl Planner<'_> {
 
         let estimate = Estimate { stock_cycles, cycles: best.cycles };
         let is_forced = self.options.force || form.root.hints.jam != JamHint::Free;
-        if !is_forced && estimate.gain() < cost::least_gain(&best.legal, form.is_run) {
+        let entry = match () {
+            _ if self.options.force => Entry::Forced,
+            _ if self.may_race(form) && !is_forced => Entry::Raced,
+            _ => Entry::Estimated,
+        };
+        if !is_forced && entry != Entry::Raced && cost::replaces_a_vector_reduction(&nest, &source) {
+            return Err(Refusal::LeftToLlvm);
+        }
+        if !is_forced && estimate.gain() < cost::least_gain(&best.legal, form.is_run, entry == Entry::Raced) {
             return Err(Refusal::NoGain(estimate.gain()));
         }
-        let program = emit::entry::program(&mut nest, &best.legal, self.target, estimate, self.options.force)?;
+        let program = emit::entry::program(&mut nest, &best.legal, self.target, estimate, entry)?;
+        let branches = form.root.loops().iter().any(|lp| lp.hints.branches && lp.loops().len() == 1);
+        let contest = match entry {
+            Entry::Raced if branches => Contest::Shifting,
+            Entry::Raced => Contest::Steady,
+            _ => Contest::None,
+        };
         Ok(Plan {
             program,
             headline: describe::headline(form, &best.legal),
             notes: describe::notes(&nest, &best.legal),
             overlap_checks: nest.guards.overlap_checks(),
             gain: estimate.gain(),
+            contest,
         })
     }
 

@@ -40,7 +40,10 @@ impl Case {
         let source = Source::new(&self.form);
         let mut machine = self.machine.clone();
         let expected = Expected::new(&source, &mut machine).expect("the source has no undefined behaviour");
-        expected.compare(program).share
+        for grains in [1, 3].into_iter().filter(|_| program.strips.is_some()) {
+            expected.compare(program, grains).share?;
+        }
+        expected.compare(program, 0).share
     }
 }
 

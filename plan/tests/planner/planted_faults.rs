@@ -74,7 +74,8 @@ fn poison_may_not_decide_a_branch_or_a_mask_until_it_is_frozen() {
     };
     let branch_on = |b: &mut Builder, mask| {
         let condition = b.extract(mask, 0);
-        b.when(condition, 0.5, |b| b.push(Statement::Dispatch));
+        let array = b.dump();
+        b.when(condition, 0.5, |b| b.prefetch(array, 1));
     };
     let branches = |b: &mut Builder, array| {
         let mask = poison(b, array);

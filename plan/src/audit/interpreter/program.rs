@@ -9,7 +9,7 @@ use super::{End, Fault, FormRun, Lane, Machine, Source, known};
 use crate::ir::form::Origin;
 use crate::ir::graph::Value;
 use crate::ir::op::Op;
-use crate::ir::program::{Block, Label, LoadKind, Program, Statement, Variable};
+use crate::ir::program::{Block, Label, LoadKind, Program, Statement, Strips, Variable};
 use crate::ir::types::Scalar;
 
 /// No test of the guards, with its retries, goes round loops this often.
@@ -42,7 +42,11 @@ pub struct ProgramRun<'a> {
 
 impl<'a> ProgramRun<'a> {
     pub fn new(program: &'a Program, original: Option<&'a Source>, machine: &'a mut Machine) -> Self {
-        let variables = program.variables.iter().map(|ty| vec![None; ty.lanes as usize]).collect();
+        let mut variables: Vec<_> = program.variables.iter().map(|ty| vec![None; ty.lanes as usize]).collect();
+        if let Some(strips) = program.strips {
+            variables[strips.done.0 as usize][0] = Some(0);
+            variables[strips.stop.0 as usize][0] = Some(i64::MAX as u64);
+        }
         let starts = vec![usize::MAX; program.graph.size() as usize];
         let lanes = Vec::new();
         Self { program, original, machine, variables, lanes, starts, is_scouting: false, has_loaded: false, passes: 0 }
@@ -60,6 +64,26 @@ impl<'a> ProgramRun<'a> {
             Break(Jump::Out(end)) => Some(end),
             Break(Jump::Leave(label)) => panic!("{label:?} is not an enclosing block"),
         })
+    }
+
+    /// Like [`Self::run`], but as a race does it: the program and the original take turns for three strips.
+    pub fn run_in_strips(&mut self, length: u64) -> Result<Option<End>, Fault> {
+        let Strips { done, stop, .. } = self.program.strips.expect("the program can run in strips");
+        let [done, stop] = [done, stop].map(|variable| variable.0 as usize);
+        self.variables[stop][0] = Some(length);
+        let end = self.run()?;
+        let reached = known(self.variables[done][0])?;
+        if end.is_some() || reached == 0 {
+            return Ok(end);
+        }
+        let mut state = self.state();
+        if let Some(end) = FormRun::new(self.source(), self.machine).advance(&mut state, length)? {
+            return Ok(Some(end));
+        }
+        self.set_state(state);
+        self.variables[done][0] = Some(reached + length);
+        self.variables[stop][0] = Some(i64::MAX as u64);
+        self.run()
     }
 
     pub fn state(&self) -> Vec<Lane> {
@@ -145,7 +169,7 @@ impl<'a> ProgramRun<'a> {
                         return Ok(Break(Jump::Out(end)));
                     }
                 }
-                Statement::Dispatch | Statement::Prefetch(_) => {}
+                Statement::Dispatch(_) | Statement::Prefetch(_) => {}
                 Statement::Decline => return Ok(Break(Jump::Decline)),
                 Statement::Finish => {
                     assert!(self.source().form.can_finish, "the original loop cannot be skipped");

@@ -3,6 +3,7 @@
 mod best;
 mod episode;
 mod guess;
+mod length;
 mod loads;
 mod prefetch;
 mod scalar;
@@ -10,7 +11,6 @@ mod skeleton;
 mod solve;
 mod staging;
 mod step;
-mod strip;
 mod trackers;
 
 use super::legal::{Analysis, Legal};
@@ -27,6 +27,8 @@ pub struct Tuning {
     pub least_trips: u32,
     /// The credit that improving a wrong guess costs, in steps.
     pub retry_cost: f64,
+    /// Whether long calls are raced in strips, if the trip count is known.
+    pub has_strips: bool,
 }
 
 /// What every part of the emission knows.
@@ -36,14 +38,14 @@ struct Job<'a> {
     width: u32,
     guard: Value,
     /// The most iterations in an episode, if there is a limit.
-    strip: Option<u32>,
+    longest_episode: Option<u32>,
     tuning: Tuning,
 }
 
 pub fn program(legal: &Legal, target: Target, tuning: Tuning) -> Result<Program, Refusal> {
     let analysis = legal.analysis();
-    let strip = strip::longest(analysis, legal.width())?;
-    let job = Job { analysis, width: legal.width(), guard: legal.guard(), strip, tuning };
+    let longest_episode = length::longest(analysis, legal.width())?;
+    let job = Job { analysis, width: legal.width(), guard: legal.guard(), longest_episode, tuning };
     let handed_over = &analysis.body.entry.values;
     let mut b = Builder::new(target, handed_over.iter().map(|value| analysis.body.graph[value.leaf].ty));
     skeleton::emit(&mut b, job)?;

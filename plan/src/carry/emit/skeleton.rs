@@ -6,7 +6,7 @@
 //! whole: {
 //!     episodes: repeat attempt: {
 //!         run the pending scalar iterations        scalar.rs
-//!         if count < width: leave whole
+//!         if count < width, or the race's strip is over: leave whole
 //!         unless the lasting assumptions hold: give up
 //!         vectors: {
 //!             unless the passing assumptions hold: leave vectors
@@ -14,7 +14,7 @@
 //!             unless the guard holds: try a shorter episode, leave vectors, or give up
 //!             run = one episode of up to length iterations          episode.rs
 //!             if the loop is complete: finish
-//!             if run == length: leave attempt, for the next strip
+//!             if run == length: leave attempt, for the next episode
 //!         }
 //!         a miss: make some scalar iterations pending               scalar.rs
 //!     }
@@ -29,6 +29,7 @@ use super::episode::Episode;
 use super::scalar::{self, ScalarRuns};
 use crate::analysis::poly::Poly;
 use crate::cost::carry as cost;
+use crate::cost::race::Call;
 use crate::ir::builder::{Builder, RARELY};
 use crate::ir::graph::Value;
 use crate::ir::op::Binary;
@@ -38,35 +39,40 @@ use crate::lower::widen::Lanes;
 use crate::refusal::Refusal;
 
 pub fn emit(b: &mut Builder, job: Job) -> Result<(), Refusal> {
-    let done = b.zeroed(Scalar::I64);
-    let whole = b.open(false);
-    test_trip_count(b, job, done);
-    b.push(Statement::Dispatch);
+    let body = &job.analysis.body;
+    let first_count = job.analysis.exits.count.filter(|&count| body.early.is_known_at_once(&body.graph, count));
+    let strips = (job.tuning.has_strips && first_count.is_some()).then(|| b.strips(job.width));
+    let done = strips.map_or_else(|| b.zeroed(Scalar::I64), |strips| strips.done);
+    let iterations = match first_count {
+        Some(count) => test_trip_count(b, job, done, count),
+        None => b.int(cost::USUAL_TRIPS),
+    };
+    let sizes = Call { iterations, inner: None, is_promising: false }.sizes(b);
+    b.push(Statement::Dispatch(sizes));
 
+    let whole = b.open(false);
     let scalar = ScalarRuns::new(b, job);
-    let longest = b.int(job.strip.unwrap_or(0));
+    let longest = b.int(job.longest_episode.unwrap_or(0));
     let cap = b.variable(longest);
     let trips = f64::from(cost::expected_trips(job.analysis.body.lp.hints));
-    let expected = job.strip.map_or(trips, |strip| trips.min(strip.into()));
+    let expected = job.longest_episode.map_or(trips, |longest| trips.min(longest.into()));
 
-    let episodes = b.open(scalar.are_used() || job.strip.is_some());
+    let episodes = b.open(scalar.are_used() || job.longest_episode.is_some());
     let attempt = b.open(false);
-    Attempt { job, scalar, done, cap, expected, whole, attempt }.emit(b)?;
+    let stop = strips.map(|strips| strips.stop);
+    Attempt { job, scalar, done, stop, cap, expected, whole, attempt }.emit(b)?;
     b.close(attempt, 1.0);
     b.close(episodes, trips / expected);
     b.close(whole, 1.0);
     Ok(())
 }
 
-fn test_trip_count(b: &mut Builder, job: Job, done: Variable) {
-    let body = &job.analysis.body;
-    if let Some(count) = job.analysis.exits.count
-        && body.early.is_known_at_once(&body.graph, count)
-    {
-        let count = enter(b, job, done).scalar(b, count);
-        let is_short = b.less_than(count, job.tuning.least_trips + scalar::warm_up(job.analysis));
-        b.decline_if(is_short);
-    }
+/// Returns the count.
+fn test_trip_count(b: &mut Builder, job: Job, done: Variable, count: Value) -> Value {
+    let count = enter(b, job, done).scalar(b, count);
+    let is_short = b.less_than(count, job.tuning.least_trips + scalar::warm_up(job.analysis));
+    b.decline_if(is_short);
+    count
 }
 
 /// The values at the start of an episode. Only the early loads that are used end up in the program.
@@ -100,7 +106,9 @@ struct Attempt<'a> {
     scalar: ScalarRuns<'a>,
     /// The iterations run so far.
     done: Variable,
-    /// The most iterations in the next episode, if the loop runs in strips.
+    /// Where a race wants the loop to pause.
+    stop: Option<Variable>,
+    /// The most iterations in the next episode, if they are limited.
     cap: Variable,
     /// The iterations that an episode is expected to run.
     expected: f64,
@@ -118,7 +126,8 @@ impl<'a> Attempt<'a> {
         }
         let mut start = enter(b, self.job, self.done);
         let count = analysis.exits.count.map(|count| start.scalar(b, count));
-        let is_remainder = is_short(b, count, self.job.width);
+        let wanted = count.map(|count| self.up_to_the_stop(b, count));
+        let is_remainder = is_short(b, wanted, self.job.width);
         b.leave_if(is_remainder, self.whole);
 
         let lasting = [assumptions.versioning.tests(), analysis.body.early.prelude.tests(), &assumptions.lasting];
@@ -129,7 +138,7 @@ impl<'a> Attempt<'a> {
 
         let vectors = b.open(false);
         b.leave_unless(passing, vectors);
-        let length = self.length(b, count);
+        let length = self.length(b, wanted);
         start.bind_scalar(analysis.length, length);
         let is_safe = start.scalar(b, self.job.guard);
         let is_unsafe = b.not(is_safe);
@@ -143,9 +152,17 @@ impl<'a> Attempt<'a> {
         Ok(())
     }
 
+    fn up_to_the_stop(&self, b: &mut Builder, count: Value) -> Value {
+        let Some(stop) = self.stop else { return count };
+        let stop = b.get(stop);
+        let done = b.get(self.done);
+        let room = b.sub(stop, done);
+        b.min(count, room)
+    }
+
     fn length(&self, b: &mut Builder, count: Option<Value>) -> Value {
-        let cap = self.job.strip.map(|_| b.get(self.cap));
-        let most = count.into_iter().chain(cap).reduce(|x, y| b.min(x, y)).expect("an uncounted loop has strips");
+        let cap = self.job.longest_episode.map(|_| b.get(self.cap));
+        let most = count.into_iter().chain(cap).reduce(|x, y| b.min(x, y)).expect("an uncounted loop has a cap");
         b.with(Binary::And, most, -i64::from(self.job.width))
     }
 
@@ -159,7 +176,7 @@ impl<'a> Attempt<'a> {
     fn after_failed_guard(&self, b: &mut Builder, count: Option<Value>, length: Value, vectors: Label) {
         // The worst case may run into the next allocation although the loop's real path does not.
         if self.job.analysis.is_open_ended() {
-            let fraction = b.with(Binary::LShr, length, cost::STRIP_SHRINKS_BY.ilog2());
+            let fraction = b.with(Binary::LShr, length, cost::EPISODE_SHRINKS_BY.ilog2());
             let one_step = b.int(self.job.width);
             let shorter = b.max(fraction, one_step);
             let can_shrink = b.less(one_step, length);
@@ -169,7 +186,7 @@ impl<'a> Attempt<'a> {
         // The accesses may draw apart, but only a long loop is worth the wait.
         let ends_soon = is_short(b, count, cost::LEAST_TRIPS_TO_WAIT);
         b.when(ends_soon, RARELY, |b| self.give_up(b));
-        if self.scalar.are_used() && self.job.strip.is_some() { b.leave(vectors) } else { self.give_up(b) }
+        if self.scalar.are_used() && self.job.longest_episode.is_some() { b.leave(vectors) } else { self.give_up(b) }
     }
 
     /// Falls through only after a miss.
@@ -192,9 +209,9 @@ impl<'a> Attempt<'a> {
     }
 
     fn after_full_episode(&self, b: &mut Builder, length: Value) {
-        let Some(strip) = self.job.strip else { return b.leave(self.whole) };
+        let Some(longest) = self.job.longest_episode else { return b.leave(self.whole) };
         let twice = b.with(Binary::Shl, length, 1);
-        let longest = b.int(strip);
+        let longest = b.int(longest);
         let longer = b.min(twice, longest);
         b.set(self.cap, longer);
         b.leave(self.attempt);

@@ -23,7 +23,7 @@ use crate::lower::widen::Lanes;
 
 /// A whole vector may be stored after what a buffer holds.
 const SLACK_BYTES: u32 = 64;
-/// The stack that a store takes whatever the strip: the slack of its values and of its list.
+/// The stack that a store takes whatever the length of an episode: the slack of its values and of its list.
 pub const MOST_BYTES_BESIDES: u32 = 2 * SLACK_BYTES;
 /// An entry of a list is an iteration within the episode.
 const ENTRY: Scalar = Scalar::I16;
@@ -70,11 +70,11 @@ struct Overhang {
 
 impl<'a> Staged<'a> {
     pub fn new(b: &mut Builder, job: Job, store: &'a VectorAccess) -> Self {
-        let strip = job.strip.expect("delayed stores run in strips");
-        let values = b.buffer(strip * value_bytes(store) + SLACK_BYTES);
+        let episode = job.longest_episode.expect("delayed stores limit an episode");
+        let values = b.buffer(episode * value_bytes(store) + SLACK_BYTES);
         let count = b.zeroed(Scalar::I64);
         let Motion::AtCursor { cursor, reading } = store.motion else {
-            let layout = Layout::Listed(b.buffer((strip + LISTED_AT_ONCE) * ENTRY.bytes()));
+            let layout = Layout::Listed(b.buffer((episode + LISTED_AT_ONCE) * ENTRY.bytes()));
             return Self {
                 store,
                 counter: job.analysis.body.lp.counter,

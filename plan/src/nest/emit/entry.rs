@@ -3,19 +3,22 @@
 //! ```text
 //! the prelude's loads
 //! if a trip count is too small: decline
-//! if a guard fails: decline
 //! dispatch
-//! the root
-//! hand the carried values back; finish, or leave the last iteration to the original
+//! if a guard fails: decline
+//! the root, or a strip of it
+//! hand the carried values back; finish, pause, or leave the last iteration to the original
 //! ```
 
 use super::{Emitter, Iterations, Purpose, State};
+use crate::analysis::poly::Poly;
 use crate::cost::nest::{self as cost, Estimate};
+use crate::cost::race::{Call, GAIN_TO_TRUST};
 use crate::ir::builder::Builder;
+use crate::ir::form::Carried;
 use crate::ir::graph::Value;
 use crate::ir::op::Binary;
-use crate::ir::program::{Program, Statement, Variable};
-use crate::lower::widen::Lanes;
+use crate::ir::program::{Program, Statement, Strips, Variable};
+use crate::lower::widen::{Lanes, Wide};
 use crate::nest::context::Nest;
 use crate::nest::legal::Legal;
 use crate::nest::loops::Loop;
@@ -33,19 +36,31 @@ struct CountTests {
     halved: Vec<Value>,
 }
 
-/// With `is_forced`, the new code is entered even for too little work to gain.
+/// How a nest's new code is chosen at run time.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Entry {
+    /// Whenever it is legal, even for too little work to gain.
+    Forced,
+    /// By the amount of work alone.
+    Estimated,
+    Raced,
+}
+
 pub fn program(
     nest: &mut Nest,
     legal: &Legal,
     target: Target,
     estimate: Estimate,
-    is_forced: bool,
+    entry: Entry,
 ) -> Result<Program, Refusal> {
     let tree = legal.tree();
     let deepest = deepest_loops(tree);
     let CountTests { mut too_short, halved } = count_tests(nest, legal, target, estimate.is_heavy(deepest.len()));
-    if !is_forced {
-        too_short.push(has_too_little_work(nest, tree, &deepest, estimate));
+    let counts = Counts::of(nest, tree, &deepest);
+    if entry != Entry::Forced {
+        let is_triangle = deepest.iter().any(|lp| tree.is_ragged(lp));
+        let work = nest.graph.binary(Binary::Mul, counts.root, counts.work_each);
+        too_short.push(nest.graph.less_than(work, estimate.least_work(deepest.len(), is_triangle)));
     }
     if too_short.iter().any(|&test| nest.graph.is_true(test)) {
         return Err(Refusal::TooShort);
@@ -53,16 +68,84 @@ pub fn program(
     let guard = legal.guard(nest)?;
 
     let carried = &nest.form.root.carried;
-    let b = Builder::new(target, carried.iter().map(|carried| nest.graph[carried.phi].ty));
+    let mut b = Builder::new(target, carried.iter().map(|carried| nest.graph[carried.phi].ty));
+    let grain = grain(nest, legal).filter(|_| entry == Entry::Raced);
+    let strips = grain.map(|grain| b.strips(grain));
     let mut emitter = Emitter::new(nest, legal, b, Purpose::Running { halved });
     let mut top = emitter.prelude();
-    enter(&mut emitter.b, &mut top, &too_short, guard);
+    let b = &mut emitter.b;
+    for test in too_short {
+        let is_short = top.scalar(b, test);
+        b.decline_if(is_short);
+    }
+    let [iterations, work_each, row] = [counts.root, counts.work_each, counts.row].map(|count| top.scalar(b, count));
+    let is_promising = estimate.gain() >= GAIN_TO_TRUST;
+    let sizes = Call { iterations, inner: Some((work_each, row)), is_promising }.sizes(b);
+    b.push(Statement::Dispatch(sizes));
+    let passes = top.scalar(b, guard);
+    let fails = b.not(passes);
+    b.decline_if(fails);
+
     let state = emitter.enter_root(&mut top);
-    let trips = &tree.root.trips - i128::from(tree.iterations_left_to_original(&tree.root));
-    let trips = top.translate(&mut emitter.b, &trips);
-    emitter.run_root(&mut top, &state, Iterations::up_to(trips));
-    hand_over(&mut emitter.b, nest, tree, &mut top, &state);
+    let left = tree.iterations_left_to_original(&tree.root);
+    let trips = top.translate(&mut emitter.b, &(&tree.root.trips - i128::from(left)));
+    match strips {
+        Some(strips) => run_strip(&mut emitter, nest, tree, &mut top, &state, strips, &trips),
+        None => {
+            emitter.run_root(&mut top, &state, Iterations::up_to(trips));
+            let b = &mut emitter.b;
+            let done = top.translate(b, &(&nest.source_trips - i128::from(left)));
+            hand_over(b, nest, tree, &top, &state, done);
+            if left == 0 {
+                b.push(Statement::Finish);
+            }
+        }
+    }
     Ok(emitter.b.finish(carried.len()))
+}
+
+/// The iterations that the root takes at a time, if the original can take over between any two such steps.
+fn grain(nest: &Nest, legal: &Legal) -> Option<u32> {
+    let root = &legal.tree().root;
+    let source = &nest.form.root;
+    let is_the_sources = |carried: &Carried| source.carried.iter().any(|own| own.phi == carried.phi);
+    if root.counter != source.counter || nest.form.is_run || !root.carried.iter().all(is_the_sources) {
+        return None;
+    }
+    match legal.mode(root)? {
+        Mode::Lanes(together) | Mode::Copies(together) => Some(together),
+        _ => None,
+    }
+}
+
+fn run_strip<'a>(
+    emitter: &mut Emitter<'a>,
+    nest: &Nest,
+    tree: &Tree,
+    top: &mut Lanes<'a>,
+    state: &State,
+    strips: Strips,
+    trips: &Poly,
+) {
+    let b = &mut emitter.b;
+    for (carried, held) in tree.root.carried.iter().zip(state) {
+        let number = nest.form.root.carried.iter().position(|own| own.phi == carried.phi);
+        let value = b.get(Variable(number.expect("the root carries only what the source does") as u32));
+        held.set(b, &Wide::Uniform(value));
+    }
+    let from = b.get(strips.done);
+    let stop = b.get(strips.stop);
+    let trips = b.sum(trips);
+    let to = b.min(trips, stop);
+    emitter.run_root(top, state, Iterations::new(from.into(), to.into()));
+
+    let b = &mut emitter.b;
+    hand_over(b, nest, tree, top, state, to.into());
+    b.set(strips.done, to);
+    if tree.iterations_left_to_original(&tree.root) == 0 {
+        let is_complete = b.identical(to, trips);
+        b.when(is_complete, 1.0, |b| b.push(Statement::Finish));
+    }
 }
 
 /// The loops around the access that has the most.
@@ -97,35 +180,31 @@ fn count_tests(nest: &mut Nest, legal: &Legal, target: Target, is_heavy: bool) -
     tests
 }
 
-/// A ragged loop is taken to be as long as the root.
-fn has_too_little_work(nest: &mut Nest, tree: &Tree, deepest: &[&Loop], estimate: Estimate) -> Value {
-    let graph = &mut nest.graph;
-    let mut work = graph.int(1);
-    for lp in deepest {
-        let trips = if tree.is_ragged(lp) { &tree.root.trips } else { &lp.trips };
-        let trips = trips.materialize(graph);
-        work = graph.binary(Binary::Mul, work, trips);
-    }
-    let is_triangle = deepest.iter().any(|lp| tree.is_ragged(lp));
-    graph.less_than(work, estimate.least_work(deepest.len(), is_triangle))
+/// How much a nest has to do. A ragged loop is taken to be as long as the root.
+struct Counts {
+    root: Value,
+    /// The innermost iterations in one of the root's.
+    work_each: Value,
+    /// The innermost loop's.
+    row: Value,
 }
 
-fn enter(b: &mut Builder, top: &mut Lanes, too_short: &[Value], guard: Value) {
-    for &test in too_short {
-        let is_short = top.scalar(b, test);
-        b.decline_if(is_short);
+impl Counts {
+    fn of(nest: &mut Nest, tree: &Tree, deepest: &[&Loop]) -> Self {
+        let graph = &mut nest.graph;
+        let root = tree.root.trips.materialize(graph);
+        let mut counts = Self { root, work_each: graph.int(1), row: root };
+        for lp in deepest.iter().skip(1) {
+            counts.row = if tree.is_ragged(lp) { root } else { lp.trips.materialize(graph) };
+            counts.work_each = graph.binary(Binary::Mul, counts.work_each, counts.row);
+        }
+        counts
     }
-    let passes = top.scalar(b, guard);
-    let fails = b.not(passes);
-    b.decline_if(fails);
-    b.push(Statement::Dispatch);
 }
 
-/// Sets the original loop's carried values to what they are after the iterations that have run.
-fn hand_over(b: &mut Builder, nest: &Nest, tree: &Tree, top: &mut Lanes, state: &State) {
+/// Sets the original loop's carried values to what they are after `done` iterations.
+fn hand_over(b: &mut Builder, nest: &Nest, tree: &Tree, top: &Lanes, state: &State, done: Poly) {
     let source_root = &nest.form.root;
-    let left = tree.iterations_left_to_original(&tree.root);
-    let done = top.translate(b, &(&nest.source_trips - i128::from(left)));
     let mut end = top.fork();
     end.set_counter(source_root.counter, done);
     for (carried, held) in tree.root.carried.iter().zip(state) {
@@ -134,8 +213,5 @@ fn hand_over(b: &mut Builder, nest: &Nest, tree: &Tree, top: &mut Lanes, state: 
     for (carried, number) in source_root.carried.iter().zip(0..) {
         let value = end.scalar(b, carried.phi);
         b.set(Variable(number), value);
-    }
-    if left == 0 {
-        b.push(Statement::Finish);
     }
 }

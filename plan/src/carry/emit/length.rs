@@ -17,7 +17,7 @@ const DUMP_BYTES: u32 = 64;
 pub fn longest(analysis: &Analysis, width: u32) -> Result<Option<u32>, Refusal> {
     let mut limits = Vec::from_iter(fitting_the_stack(analysis, width)?);
     if analysis.is_open_ended() {
-        limits.push(cost::LONGEST_OPEN_STRIP);
+        limits.push(cost::LONGEST_OPEN_EPISODE);
     }
     for cycle in analysis.cycles.iter().filter(|cycle| matches!(cycle.wanted, Wanted::Best(_))) {
         limits.extend(best::most_iterations(analysis.body.graph.scalar(cycle.first().phi), width));
@@ -47,7 +47,7 @@ fn fitting_the_stack(analysis: &Analysis, width: u32) -> Result<Option<u32>, Ref
         Some(fitting) if fitting < width => {
             Err(Refusal::TooLarge { what: "bytes of stores to hold back", limit: MOST_STACK_BYTES as usize })
         }
-        Some(fitting) => Ok(Some(fitting.min(cost::LONGEST_STAGED_STRIP) / width * width)),
+        Some(fitting) => Ok(Some(fitting.min(cost::LONGEST_STAGED_EPISODE) / width * width)),
         None => Ok(None),
     }
 }

@@ -1,0 +1,240 @@
+//! Emits a site's part in its race, and the referee. `lanejam_plan::cost::race` has the rules.
+//!
+//! A call whose verdict is final pays one load and one comparison. One that is watched also reads the clock.
+
+use inkwell::attributes::{Attribute, AttributeLoc};
+use inkwell::basic_block::BasicBlock;
+use inkwell::module::Linkage;
+use inkwell::values::{BasicValue, FunctionValue, InstructionValue, IntValue, PointerValue};
+use inkwell::{AtomicOrdering, IntPredicate};
+use itertools::Itertools;
+use lanejam_plan::cost::race::referee::{self, ANSWER, CARD_BYTES, Card, Event, NEVER, PARAMETERS, Slot};
+use lanejam_plan::cost::race::{CHAMPION, Contest, FINAL, ORIGINAL, SLOT_BYTES, WATCHED};
+
+use super::site::Site;
+use super::statements::{LIKELY, UNLIKELY};
+use super::{Emitted, Emitter, Shared, memory, operations};
+use crate::llvm::edit::Editor;
+use crate::llvm::value::{Block, Value};
+
+const REFEREE: &str = "lanejam.referee";
+/// LLVM's number for `preserve_most`, which spares the site from saving registers around a call that it rarely makes.
+const PRESERVE_MOST: u32 = 14;
+
+/// The values of `lanejam_plan::ir::program::Sizes`.
+pub struct Sizes<'a> {
+    pub class: IntValue<'a>,
+    pub classes: u32,
+    pub iterations: IntValue<'a>,
+    pub work_each: IntValue<'a>,
+    pub is_promising: bool,
+}
+
+pub struct Race<'a, 's> {
+    site: &'s Site<'a, 's>,
+    referee: FunctionValue<'a>,
+    card: PointerValue<'a>,
+    /// Not zero if the referee has chosen this call's version.
+    is_refereed: PointerValue<'a>,
+}
+
+impl<'a, 's> Race<'a, 's> {
+    pub fn new(site: &'s Site<'a, 's>, shared: &mut Shared) -> Emitted<Self> {
+        let ir = site.ir;
+        ir.allow_globals();
+        let referee = match ir.module.get_function(REFEREE) {
+            Some(referee) => referee,
+            None => define_referee(ir)?,
+        };
+        // No two sites of a function run at once, so they share one card.
+        if shared.card.is_none() {
+            let entry = ir.function.get_first_basic_block().expect("a function with a loop has a block");
+            let fields = ir.context.i64_type().array_type(CARD_BYTES / 8);
+            shared.card = Some(Value::of(memory::builder_at_start(ir, entry).build_alloca(fields, "lanejam.card")?));
+        }
+        let card = shared.card.expect("it has just been made").basic().into_pointer_value();
+        let is_refereed = shared.variable(ir, ir.context.i64_type().into())?;
+        site.set(is_refereed, site.int(0))?;
+        Ok(Self { site, referee, card, is_refereed })
+    }
+
+    fn is_refereed(&self) -> Emitted<IntValue<'a>> {
+        self.site.equals(self.site.get(self.is_refereed)?, 1)
+    }
+
+    fn field(&self, record: PointerValue<'a>, field: u64) -> PointerValue<'a> {
+        self.site.ir.offset(record, self.site.int(8 * field))
+    }
+
+    fn read_slot(&self, slot: PointerValue<'a>, field: Slot) -> Emitted<IntValue<'a>> {
+        let value = self.site.get(self.field(slot, field as u64))?;
+        make_relaxed(value.as_instruction_value().expect("a load is an instruction"));
+        Ok(value)
+    }
+
+    fn set_card(&self, field: Card, value: impl BasicValue<'a>) -> Emitted {
+        self.site.ir.builder.build_store(self.field(self.card, field as u64), value).map(drop)
+    }
+
+    fn clock(&self) -> Emitted<IntValue<'a>> {
+        let ir = self.site.ir;
+        Ok(ir.call_intrinsic("llvm.readcyclecounter", Some(ir.context.i64_type().into()), &[]).basic().into_int_value())
+    }
+
+    /// Makes the site's slots, and finds the one for this call.
+    fn slot(&self, sizes: &Sizes<'a>) -> Emitted<PointerValue<'a>> {
+        let ir = self.site.ir;
+        let ty = ir.context.i8_type().array_type(sizes.classes * SLOT_BYTES);
+        let slots = ir.module.add_global(ty, None, "lanejam.slots");
+        slots.set_initializer(&ty.const_zero());
+        slots.set_linkage(Linkage::Internal);
+        slots.set_alignment(SLOT_BYTES);
+        let offset = ir.builder.build_int_mul(sizes.class, self.site.int(SLOT_BYTES.into()), "")?;
+        Ok(ir.offset(slots.as_pointer_value(), offset))
+    }
+
+    /// Goes on to the original, or to the start of a version.
+    pub fn choose(&self, sizes: &Sizes<'a>) -> Emitted {
+        let site = self.site;
+        let builder = &site.ir.builder;
+        let [entered, unsettled] = [site.new_block(), site.new_block()];
+        let slot = self.slot(sizes)?;
+        let verdict = self.read_slot(slot, Slot::Verdict)?;
+        site.leave_if(site.equals(verdict, FINAL | ORIGINAL)?, site.original, [1, 1])?;
+        site.leave_if(builder.build_not(site.equals(verdict, WATCHED | ORIGINAL)?, "")?, entered, [1, 1])?;
+        site.leave_if(self.is_before_deadline(slot)?, site.original, LIKELY)?;
+        builder.build_unconditional_branch(entered)?;
+
+        // No way leads from here to the original, so that only the rest needs a stack frame.
+        builder.position_at_end(entered);
+        site.set(site.version, builder.build_and(verdict, site.int(CHAMPION), "")?)?;
+        let is_at_least = |kind| builder.build_int_compare(IntPredicate::UGE, verdict, site.int(kind), "");
+        site.leave_if(is_at_least(FINAL)?, site.start, [1, 1])?;
+        site.leave_if(builder.build_not(is_at_least(WATCHED)?, "")?, unsettled, UNLIKELY)?;
+        site.leave_if(self.is_before_deadline(slot)?, site.start, LIKELY)?;
+        builder.build_unconditional_branch(unsettled)?;
+
+        builder.position_at_end(unsettled);
+        let is_shifting = site.job.versions.iter().any(|version| version.plan.contest == Contest::Shifting);
+        self.set_card(Card::Slot, slot)?;
+        self.set_card(Card::Plans, site.runnable_plans()?)?;
+        self.set_card(Card::IsShifting, site.int(is_shifting.into()))?;
+        self.set_card(Card::IsPromising, site.int(sizes.is_promising.into()))?;
+        self.set_card(Card::Iterations, sizes.iterations)?;
+        self.set_card(Card::WorkEach, sizes.work_each)?;
+        self.set_card(Card::Grain, site.int(site.job.grain().unwrap_or(0).into()))?;
+        site.set(self.is_refereed, site.int(1))?;
+        self.start_next(Event::Begin)
+    }
+
+    fn is_before_deadline(&self, slot: PointerValue<'a>) -> Emitted<IntValue<'a>> {
+        let deadline = self.read_slot(slot, Slot::Deadline)?;
+        self.site.ir.builder.build_int_compare(IntPredicate::ULT, self.clock()?, deadline, "")
+    }
+
+    fn call_referee(&self, event: Event) -> Emitted<IntValue<'a>> {
+        let site = self.site;
+        let done = if let Event::Pause = event { site.get(site.done)? } else { site.int(0) };
+        let args = [self.card.into(), site.int(event as u64).into(), done.into(), self.clock()?.into()];
+        let call = site.ir.builder.build_call(self.referee, &args, "")?;
+        call.set_call_convention(PRESERVE_MOST);
+        Ok(call.try_as_basic_value().unwrap_basic().into_int_value())
+    }
+
+    fn start_next(&self, event: Event) -> Emitted {
+        let site = self.site;
+        site.set(site.version, self.call_referee(event)?)?;
+        if site.job.grain().is_some() {
+            site.set(site.stop, site.get(self.field(self.card, Card::Stop as u64))?)?;
+        }
+        self.set_card(Card::Started, self.clock()?)?;
+        site.ir.builder.build_unconditional_branch(site.start).map(drop)
+    }
+
+    /// The block to go to when a version has paused.
+    pub fn after_strip(&self) -> Emitted<BasicBlock<'a>> {
+        let site = self.site;
+        let paused = site.new_block();
+        site.ir.builder.position_at_end(paused);
+        site.leave_if(site.equals(site.get(site.stop)?, NEVER as u64)?, site.remainder, LIKELY)?;
+        self.start_next(Event::Pause)?;
+        Ok(paused)
+    }
+
+    /// Tells the referee when the loop is left by any code but the original.
+    pub fn end_at_exits(&self) -> Emitted {
+        let site = self.site;
+        let builder = &site.ir.builder;
+        let blocks = &site.job.region.blocks;
+        let exits = blocks.iter().flat_map(|block| block.successors()).filter(|block| !blocks.contains(block));
+        for exit in exits.unique().collect_vec() {
+            if exit.terminator().opcode() == "unreachable" {
+                continue;
+            }
+            let Some(ours) = exit.split_off_predecessors_outside(blocks) else { continue };
+            let [test, report, onward] = [(); 3].map(|()| site.new_block());
+            ours.divert(exit, Block::of(test), Block::of(onward));
+            builder.position_at_end(test);
+            let branch = builder.build_conditional_branch(self.is_refereed()?, report, onward)?;
+            super::statements::weigh(site.ir, branch, UNLIKELY);
+            builder.position_at_end(report);
+            self.call_referee(Event::End)?;
+            builder.build_unconditional_branch(onward)?;
+            builder.position_at_end(onward);
+            builder.build_unconditional_branch(exit.basic())?;
+        }
+        Ok(())
+    }
+}
+
+fn make_relaxed(access: InstructionValue) {
+    access.set_alignment(8).expect("8 is a power of two");
+    access.set_atomic_ordering(AtomicOrdering::Monotonic).expect("loads and stores can be monotonic");
+}
+
+fn define_referee<'a>(caller: &Editor<'a>) -> Emitted<FunctionValue<'a>> {
+    let context = caller.context;
+    let mut parameters = [context.i64_type().into(); PARAMETERS];
+    parameters[referee::Parameter::Card as usize] = context.ptr_type(Default::default()).into();
+    let signature = context.i64_type().fn_type(&parameters, false);
+    let function = caller.module.add_function(REFEREE, signature, Some(Linkage::Internal));
+    function.set_call_conventions(PRESERVE_MOST);
+    for name in ["noinline", "nounwind", "noimplicitfloat", "noredzone"] {
+        let attribute = context.create_enum_attribute(Attribute::get_named_enum_kind_id(name), 0);
+        function.add_attribute(AttributeLoc::Function, attribute);
+    }
+    // A profiler or a signal handler has to be able to unwind through it.
+    let tables = Attribute::get_named_enum_kind_id("uwtable");
+    let inherited = [
+        caller.function.get_enum_attribute(AttributeLoc::Function, tables),
+        caller.function.get_string_attribute(AttributeLoc::Function, "frame-pointer"),
+    ];
+    for attribute in inherited.into_iter().flatten() {
+        function.add_attribute(AttributeLoc::Function, attribute);
+    }
+    // Its callers may have different targets.
+    for (name, value) in [("target-cpu", "x86-64"), ("target-features", "+sse2")] {
+        function.add_attribute(AttributeLoc::Function, context.create_string_attribute(name, value));
+    }
+
+    let ir = caller.for_function(function);
+    let [body, end] = ["", ""].map(|name| context.append_basic_block(function, name));
+    let program = referee::program();
+    let inputs = function.get_param_iter().map(Value::of).collect_vec();
+    let mut shared = Shared::default();
+    let variables: Vec<_> =
+        program.variables.iter().map(|&ty| shared.variable(&ir, operations::llvm_type(&ir, ty))).try_collect()?;
+    let answer = variables[ANSWER.0 as usize];
+    ir.builder.position_at_end(body);
+    Emitter::new(&ir, &mut shared, &program.graph, &inputs, variables, end).statements(&program.body)?;
+    ir.builder.build_unconditional_branch(end)?;
+    ir.builder.position_at_end(end);
+    ir.builder.build_return(Some(&ir.builder.build_load(context.i64_type(), answer, "")?))?;
+    ir.promote(shared.variables);
+
+    let instructions = function.get_basic_block_iter().flat_map(|block| Block::of(block).instructions());
+    for access in instructions.filter(|instruction| instruction.address().is_some()) {
+        make_relaxed(access.instruction());
+    }
+    Ok(function)
+}
