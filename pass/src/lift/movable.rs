@@ -11,7 +11,8 @@ use crate::llvm::value::Value;
 
 /// Such an intrinsic tells about the running function or the machine, as `llvm.returnaddress` does.
 fn reads_its_surroundings(instruction: Value) -> bool {
-    let is_intrinsic = !instruction.intrinsic().is_empty();
+    // A saved stack pointer is only ever restored.
+    let is_intrinsic = !["", "llvm.stacksave"].contains(&&*instruction.intrinsic());
     is_intrinsic && instruction.scalar().is_some() && instruction.operands().into_iter().all(Value::is_constant)
 }
 

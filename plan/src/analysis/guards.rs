@@ -103,7 +103,22 @@ impl Guards {
             return false;
         }
         let is_never_negative = |poly: &Poly| self.range(graph, poly).0 >= 0;
-        is_never_negative(poly) || self.assumed.iter().any(|known| is_never_negative(&(poly - known)))
+        is_never_negative(poly)
+            || self.assumed.iter().any(|known| is_never_negative(&(poly - known)))
+            || poly.degree() > 1 && self.has_no_negative_term(graph, poly)
+    }
+
+    /// With each symbol counted from its least value. For a positive `m`, that makes `m * k - k` into `(m - 1) * k`.
+    fn has_no_negative_term(&self, graph: &Graph, poly: &Poly) -> bool {
+        let least = |atom: Value| self.range(graph, &atom.into()).0;
+        let is_small = poly.atoms().all(|atom| (0..LARGEST_TABLE).contains(&least(atom)));
+        is_small && poly.map_atoms(|atom| &Poly::from(atom) + least(atom)).terms().all(|(_, factor)| factor > 0)
+    }
+
+    /// Whether a polynomial is not negative in any iteration, without any further assumption.
+    pub fn always_holds(&self, graph: &Graph, poly: &Poly) -> bool {
+        let mut trial = self.clone();
+        trial.assume(graph, poly).is_ok() && trial.assumed == self.assumed
     }
 
     pub fn proves_negative(&self, graph: &Graph, poly: &Poly) -> bool {

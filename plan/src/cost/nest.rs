@@ -26,6 +26,9 @@ const MOST_GROWTH: usize = 1200;
 const ALWAYS_AFFORDABLE: u32 = 2;
 /// More copies or vectors mean more code and longer remainders, so their speed has to be this multiple of the best so far.
 pub const MORE_MUST_GAIN: f64 = 1.03;
+/// The iterations that skewed copies run alone grow with the square of their number, and each copy has its own loops.
+pub const MORE_SKEWED_MUST_GAIN: f64 = 1.1;
+const MOST_SKEWED_COPIES: u32 = 8;
 
 /// The trip count, if it is a constant small enough to expand the loop whole.
 pub fn short_count(lp: &Loop) -> Option<u32> {
@@ -35,6 +38,10 @@ pub fn short_count(lp: &Loop) -> Option<u32> {
 /// Whether a nest of so many operations may be copied so often.
 pub fn may_copy(operations: usize, copies: u32) -> bool {
     copies <= ALWAYS_AFFORDABLE || operations * copies as usize <= MOST_GROWTH
+}
+
+pub fn may_skew(operations: usize, copies: u32) -> bool {
+    copies <= MOST_SKEWED_COPIES && may_copy(operations, copies)
 }
 
 /// Whether it may work on so many vectors at once, over all copies.

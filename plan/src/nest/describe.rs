@@ -4,6 +4,7 @@ use super::context::Nest;
 use super::legal::Legal;
 use super::loops::Loop;
 use super::schedule::Mode;
+use super::tree::Tree;
 use crate::Note;
 use crate::ir::form::Form;
 
@@ -11,6 +12,7 @@ pub fn headline(form: &Form, legal: &Legal) -> String {
     match legal.mode(&legal.tree().root) {
         Some(Mode::Copies(copies)) => format!("unrolled and jammed by {copies}"),
         Some(Mode::Lanes(width)) => format!("outer loop vectorized with width {width}"),
+        _ if !legal.tree().edges.is_empty() => "split into ranges".to_owned(),
         // The loops of a run are the copies.
         _ => format!("unrolled and jammed by {}", form.root.loops().len() - 1),
     }
@@ -18,22 +20,25 @@ pub fn headline(form: &Form, legal: &Legal) -> String {
 
 pub fn notes(nest: &Nest, legal: &Legal) -> Vec<Note> {
     let tree = legal.tree();
-    let mut notes = Vec::from_iter(rearrangement(nest.form, &tree.root).map(Note::plain));
+    let mut notes = Vec::from_iter(rearrangement(nest.form, tree).map(Note::plain));
     if tree.scratch.is_some() {
         notes.push(Note::plain("private scratch row"));
     }
     notes.extend(tree.root.loops().into_iter().filter_map(|lp| note_on_loop(legal, lp)));
+    notes.dedup_by(|a, b| a.kind == b.kind && a.how == b.how && !tree.edges.is_empty());
     if !nest.versioning.tests().is_empty() {
         notes.push(Note::plain("unit stride assumed"));
     }
     notes
 }
 
-fn rearrangement(form: &Form, root: &Loop) -> Option<&'static str> {
+fn rearrangement(form: &Form, tree: &Tree) -> Option<&'static str> {
     let before = Vec::from_iter(form.root.loops().iter().map(|lp| lp.counter));
-    let after = Vec::from_iter(root.loops().iter().map(|lp| lp.counter));
+    let after = Vec::from_iter(tree.root.loops().iter().map(|lp| lp.counter));
     if after == before {
         None
+    } else if !tree.edges.is_empty() {
+        Some("edges run apart")
     } else if form.is_run {
         Some("loops fused")
     } else if after.len() > before.len() {
@@ -48,7 +53,9 @@ fn note_on_loop(legal: &Legal, lp: &Loop) -> Option<Note> {
     Some(match legal.mode(lp)? {
         Mode::Lanes(_) if legal.tree().is_root(lp) => Note::plain("outer lanes"),
         Mode::Lanes(width) if lp.is_innermost() => with("inner loop vectorized", format!(" with width {width}")),
+        Mode::Lanes(width) if legal.copies() == 1 => with("outer lanes", format!(" with width {width}")),
         Mode::Lanes(width) => with("register tile", format!(" of width {width}")),
+        Mode::Skewed(lag) => with("wavefront", format!(" with lag {lag}")),
         Mode::Across => Note::plain("copies in lanes"),
         Mode::Copies(_) if legal.schedule().len() == 1 => Note::plain("scalar copies"),
         Mode::Copies(_) | Mode::Stock(_) => return None,

@@ -199,6 +199,16 @@ impl Loop {
         }
     }
 
+    /// Changes this loop, and then those inside it.
+    pub fn change_loops(&mut self, change: &mut impl FnMut(&mut Self)) {
+        change(self);
+        for statement in &mut self.body {
+            if let Statement::Loop(inner) = statement {
+                inner.change_loops(change);
+            }
+        }
+    }
+
     /// The accesses at every depth, in source order.
     pub fn nested_accesses(&self) -> Vec<NestedAccess<'_>> {
         let mut all = Vec::new();

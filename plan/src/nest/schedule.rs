@@ -16,6 +16,8 @@ pub enum Mode {
     Lanes(u32),
     /// The root's copies run this loop as lanes, while the code around it stays scalar.
     Across,
+    /// Each of the root's copies runs this loop so many iterations behind the copy before it.
+    Skewed(u32),
     /// The loop is serial, but priced as LLVM will vectorize it, by this factor. Only for pricing the original.
     Stock(u32),
 }

@@ -10,7 +10,7 @@ use lanejam_formats::Options;
 
 use super::context::Nest;
 use super::emit;
-use super::legal::{Checker, Legal};
+use super::legal::{Checker, Legal, skew};
 use super::loops::Loop;
 use super::schedule::{Mode, Schedule, vector_lanes};
 use super::tree::Tree;
@@ -89,6 +89,13 @@ impl<'a> Search<'a> {
         let mut obstacle = None;
         for tree in trees.iter().filter(|tree| !must_jam || tree.is_root(source_root)) {
             let mut checker = Checker::new(tree);
+            if !tree.edges.is_empty() {
+                // Splitting is a gain by itself, and has multiplied the code already.
+                let split = self.settle_inner_loops(nest, &mut checker, Legal::serial(tree), 1)?;
+                let has_lanes = !split.legal.schedule().is_empty();
+                best = cheaper(best, Some(split).filter(|_| has_lanes && !must_jam), cost::MORE_MUST_GAIN);
+                continue;
+            }
             if !must_jam {
                 let without_root = self.settle_inner_loops(nest, &mut checker, Legal::serial(tree), 1)?;
                 cycles_without_root = cycles_without_root.min(without_root.cycles);
@@ -103,6 +110,9 @@ impl<'a> Search<'a> {
                         best = cheaper(best, Some(jammed), cost::MORE_MUST_GAIN);
                     }
                     Err(refusal) => {
+                        if matches!(refusal, Refusal::ReversedDependence { .. }) {
+                            best = cheaper(best, self.best_wavefront(nest, &mut checker)?, cost::MORE_MUST_GAIN);
+                        }
                         obstacle.get_or_insert(refusal);
                         break;
                     }
@@ -112,6 +122,29 @@ impl<'a> Search<'a> {
         let best = best.ok_or(obstacle.unwrap_or(Refusal::NotCandidate))?;
         if best.cycles * cost::MORE_MUST_GAIN > cycles_without_root && !self.options.force {
             return Err(Refusal::NoGain(cycles_without_root / best.cycles));
+        }
+        Ok(best)
+    }
+
+    fn best_wavefront<'t>(
+        &mut self,
+        nest: &mut Nest,
+        checker: &mut Checker<'t>,
+    ) -> Result<Option<Candidate<'t>>, Refusal> {
+        let tree = checker.tree();
+        let Some((inner, lag)) = skew::inner_loop(nest, tree).zip(checker.least_lag(nest)) else { return Ok(None) };
+        // Scalar copies are no match for an inner loop in lanes.
+        if checker.check(nest, Schedule::from([(inner.counter, Mode::Lanes(2))])).is_ok() {
+            return Ok(None);
+        }
+        let mut best = None;
+        for copies in self.copies_to_try(&tree.root) {
+            let schedule = [(tree.root.counter, Mode::Copies(copies)), (inner.counter, Mode::Skewed(lag))];
+            if cost::may_skew(size(nest, tree), copies)
+                && let Ok(legal) = checker.check(nest, Schedule::from(schedule))
+            {
+                best = cheaper(best, Some(self.price(nest, legal)?), cost::MORE_SKEWED_MUST_GAIN);
+            }
         }
         Ok(best)
     }
@@ -144,7 +177,7 @@ impl<'a> Search<'a> {
         copies: u32,
     ) -> Result<Candidate<'t>, Refusal> {
         let mut best = Some(self.price(nest, start)?);
-        for lp in checker.tree().root.loops()[1..].iter().rev() {
+        for lp in checker.tree().main_loops()[1..].iter().rev() {
             best = self.settle_loop(nest, checker, best, lp, copies)?;
         }
         Ok(best.expect("a candidate is only ever replaced"))

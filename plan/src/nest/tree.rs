@@ -21,6 +21,8 @@ pub struct Parts {
     /// Inductions and the like, as polynomials in the counters. No statement defines them.
     pub closed_forms: FxHashMap<Value, Poly>,
     pub scratch: Option<Scratch>,
+    /// The counters of the loops that run the few iterations which have been split off a longer one.
+    pub edges: Vec<Value>,
 }
 
 /// The buffer on the stack that holds private copies of scratch rows.
@@ -92,6 +94,19 @@ impl Tree {
 
     pub fn is_root(&self, lp: &Loop) -> bool {
         lp.counter == self.root.counter
+    }
+
+    pub fn is_edge(&self, lp: &Loop) -> bool {
+        self.edges.contains(&lp.counter)
+    }
+
+    /// The loops that are neither edges nor inside one, outer before inner.
+    pub fn main_loops(&self) -> Vec<&Loop> {
+        let mut loops = self.root.loops();
+        let edges = loops.iter().filter(|lp| self.is_edge(lp));
+        let in_edges = Vec::from_iter(edges.flat_map(|edge| edge.counters_inside_out()));
+        loops.retain(|lp| !in_edges.contains(&lp.counter));
+        loops
     }
 
     pub fn is_counter(&self, value: Value) -> bool {

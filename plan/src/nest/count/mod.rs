@@ -87,7 +87,7 @@ pub fn count(form: &Form) -> Result<Counted<'_>, Refusal> {
     for (counter, last) in nest.guards.counters.clone() {
         nest.add_second_counter(counter, &last);
     }
-    let unsorted = Tree::new(&nest, Parts { before: vec![], root, closed_forms, scratch: None });
+    let unsorted = Tree::new(&nest, Parts { before: vec![], root, closed_forms, scratch: None, edges: vec![] });
     let tree = families::sort_accesses(&nest, &unsorted);
     Ok(Counted { nest, tree, prelude_loads })
 }

@@ -112,7 +112,7 @@ impl<'a> Emitter<'a> {
 }
 
 /// Gives a copy the carried values that the copy before it leaves.
-fn pass_on(b: &mut Builder, copies: &mut [Lanes], copy: usize, passed: &[Carried]) {
+pub(super) fn pass_on(b: &mut Builder, copies: &mut [Lanes], copy: usize, passed: &[Carried]) {
     let Some(previous) = copy.checked_sub(1) else { return };
     for carried in passed {
         let value = copies[previous].scalar(b, carried.next);
@@ -120,7 +120,7 @@ fn pass_on(b: &mut Builder, copies: &mut [Lanes], copy: usize, passed: &[Carried
     }
 }
 
-fn bind_results(b: &mut Builder, lp: &Loop, lanes: &mut Lanes, state: &State) {
+pub(super) fn bind_results(b: &mut Builder, lp: &Loop, lanes: &mut Lanes, state: &State) {
     for (result, held) in lp.results.iter().zip(&state[lp.carried.len()..]) {
         lanes.bind(result.after, held.get(b));
     }

@@ -151,7 +151,7 @@ fn run_strip<'a>(
 /// The loops around the access that has the most.
 fn deepest_loops(tree: &Tree) -> Vec<&Loop> {
     let paths = tree.root.nested_accesses().into_iter().map(|nested| nested.loops);
-    paths.max_by_key(Vec::len).unwrap_or_default()
+    paths.filter(|path| !path.iter().any(|lp| tree.is_edge(lp))).max_by_key(Vec::len).unwrap_or_default()
 }
 
 /// For a loop in lanes the test is not just about speed: it has no remainder for less than its narrowest step.

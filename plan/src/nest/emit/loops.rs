@@ -253,12 +253,15 @@ impl<'a> Emitter<'a> {
         for number in 1..count {
             copies.push(at_iteration(root, top, &(start + i128::from(number)), &[]));
         }
-        self.outer_body(root, &mut copies, &root.carried);
+        match self.legal.skewed_loop().filter(|_| count > 1) {
+            Some((inner, lag)) => self.skewed_body(inner, lag, &mut copies, &root.carried),
+            None => self.outer_body(root, &mut copies, &root.carried),
+        }
         outputs(&mut self.b, root, &mut copies[count as usize - 1])
     }
 }
 
-fn at_iteration<'a>(lp: &Loop, outside: &Lanes<'a>, iteration: &Poly, values: &[Wide]) -> Lanes<'a> {
+pub(super) fn at_iteration<'a>(lp: &Loop, outside: &Lanes<'a>, iteration: &Poly, values: &[Wide]) -> Lanes<'a> {
     let mut lanes = outside.fork();
     lanes.set_counter(lp.counter, iteration.clone());
     for (carried, value) in lp.carried.iter().zip(values) {
@@ -267,7 +270,7 @@ fn at_iteration<'a>(lp: &Loop, outside: &Lanes<'a>, iteration: &Poly, values: &[
     lanes
 }
 
-fn outputs(b: &mut Builder, lp: &Loop, lanes: &mut Lanes) -> Values {
+pub(super) fn outputs(b: &mut Builder, lp: &Loop, lanes: &mut Lanes) -> Values {
     lp.outputs().map(|output| in_every_lane(b, lanes, output)).collect()
 }
 

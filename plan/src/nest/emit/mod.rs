@@ -20,6 +20,7 @@ mod levels;
 mod loops;
 mod memory;
 mod prefetch;
+mod skew;
 mod sums;
 
 use super::context::Nest;

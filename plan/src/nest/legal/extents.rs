@@ -1,9 +1,169 @@
 //! Finds the bytes that an access may touch in the whole nest.
+//!
+//! `a[i > 0 ? i - 1 : 0][j]` and `if (i > 0) s += a[i - 1][j];` never reach row -1. An extent that held that row would
+//! overlap whatever was allocated just before `a`. So each [case](super::cases) of such an access is bounded by itself,
+//! under its own conditions.
 
+use itertools::Itertools;
+
+use super::cases;
 use crate::analysis::guards::Extent;
+use crate::analysis::inequalities::is_contradictory;
+use crate::analysis::poly::Poly;
+use crate::ir::graph::{Substitution, Value};
 use crate::nest::context::Nest;
 use crate::nest::loops::Access;
 
+/// Three clamped coordinates have 27.
+const MOST_CASES: usize = 32;
+/// Offsets below this can be compared in 64 bits.
+const LARGEST_OFFSET: i128 = 1 << 62;
+
+/// An access in those iterations in which none of the `conditions` is negative.
+#[derive(Clone)]
+struct Part {
+    address: Poly,
+    when: Value,
+    conditions: Vec<Poly>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Extreme {
+    Least,
+    Greatest,
+}
+
 pub fn of(nest: &mut Nest, access: &Access) -> Option<Extent> {
-    nest.guards.extent(&nest.graph, &access.address, access.scalar.bytes())
+    let whole = nest.guards.extent(&nest.graph, &access.address, access.scalar.bytes());
+    let guards = nest.guards.clone();
+    let extent = by_cases(nest, access, whole.as_ref());
+    if extent.is_none() {
+        nest.guards = guards;
+    }
+    extent.or(whole)
+}
+
+fn by_cases(nest: &mut Nest, access: &Access, whole: Option<&Extent>) -> Option<Extent> {
+    let parts = parts(nest, access)?;
+    if parts.iter().all(|part| part.conditions.is_empty()) && whole.is_some() {
+        return None;
+    }
+    let mut starts = Vec::new();
+    let mut ends = Vec::new();
+    for Part { address, conditions, .. } in &parts {
+        starts.push(least_under(nest, address, conditions)?);
+        ends.push(&-&least_under(nest, &-address, conditions)? + i128::from(access.scalar.bytes()));
+    }
+    let start = extreme(nest, Extreme::Least, starts)?;
+    let end = extreme(nest, Extreme::Greatest, ends)?;
+    let Some(whole) = whole else { return Some(Extent { start, end }) };
+    // A condition such as `j < limit` may allow more than the loops do.
+    let start = extreme(nest, Extreme::Greatest, vec![start, whole.start.clone()])?;
+    let end = extreme(nest, Extreme::Least, vec![end, whole.end.clone()])?;
+    Some(Extent { start, end })
+}
+
+/// Splits an access until no choice is left in its address or its condition.
+fn parts(nest: &mut Nest, access: &Access) -> Option<Vec<Part>> {
+    let mut pending = vec![Part { address: access.address.clone(), when: access.when, conditions: vec![] }];
+    let mut parts = Vec::new();
+    while let Some(part) = pending.pop() {
+        let values = nest.graph.cone(part.address.atoms().chain([part.when]));
+        nest.graph.budget.spend(values.len() as u64).ok()?;
+        match values.into_iter().find_map(|value| Some((value, cases::of(nest, value)?))) {
+            Some((value, choice)) => pending.extend(split(nest, &part, value, choice)?),
+            None => parts.push(part),
+        }
+        if parts.len() > MOST_CASES {
+            return None;
+        }
+    }
+    Some(parts)
+}
+
+fn split(nest: &mut Nest, part: &Part, value: Value, choice: cases::Choice) -> Option<Vec<Part>> {
+    assume_under(nest, &choice.needs, &part.conditions)?;
+    let mut parts = Vec::new();
+    for mut case in choice.cases {
+        case.conditions.retain(|condition| !nest.guards.always_holds(&nest.graph, condition));
+        let conditions = [&part.conditions[..], &case.conditions].concat();
+        let mut decided = Substitution::from_iter([(value, case.outcome)]);
+        let when = nest.graph.substitute(part.when, &mut decided);
+        if nest.graph.is_false(when) || never_hold(nest, &conditions) {
+            continue;
+        }
+        let mut needs = Vec::new();
+        let address = cases::refine(nest, &part.address, &mut decided, &mut needs);
+        assume_under(nest, &needs, &conditions)?;
+        parts.push(Part { address, when, conditions });
+    }
+    Some(parts)
+}
+
+fn never_hold(nest: &Nest, conditions: &[Poly]) -> bool {
+    let mut system = conditions.to_vec();
+    for (counter, last) in &nest.guards.counters {
+        if conditions.iter().any(|condition| condition.has(*counter)) {
+            system.extend([Poly::from(*counter), last - &Poly::from(*counter)]);
+        }
+    }
+    is_contradictory(&nest.graph.budget, &system)
+}
+
+fn assume_under(nest: &mut Nest, needs: &[Poly], conditions: &[Poly]) -> Option<()> {
+    for need in needs {
+        if !nest.guards.always_holds(&nest.graph, need) {
+            let least = least_under(nest, need, conditions)?;
+            nest.guards.assume(&nest.graph, &least).ok()?;
+        }
+    }
+    Some(())
+}
+
+/// A lower bound over the iterations in which no condition is negative. Taking a positive multiple of a condition from
+/// the polynomial can only lower it there, and the right multiple takes a counter out of it.
+fn least_under(nest: &mut Nest, poly: &Poly, conditions: &[Poly]) -> Option<Poly> {
+    let mut lowered = poly.clone();
+    for condition in conditions.iter().sorted_by_key(|condition| condition.constant_term()) {
+        let mut counters = nest.guards.counters.iter().map(|&(counter, _)| counter);
+        let multiple = counters.find_map(|counter| {
+            let step = condition.coefficient(counter).as_constant().filter(|&step| step != 0)?;
+            let multiple = lowered.coefficient(counter).divide_exactly(step)?;
+            let (_, leading) = multiple.terms().max_by_key(|(atoms, _)| atoms.len())?;
+            (leading > 0).then_some(multiple)
+        });
+        if let Some(multiple) = multiple {
+            nest.guards.assume(&nest.graph, &multiple).ok()?;
+            lowered = &lowered - &(&multiple * condition);
+        }
+    }
+    nest.guards.least(&nest.graph, &lowered)
+}
+
+/// The least or greatest of some invariants, or of addresses in one array. It is found at run time if need be.
+pub fn extreme(nest: &mut Nest, which: Extreme, polys: Vec<Poly>) -> Option<Poly> {
+    let pointers = &nest.graph.pointers;
+    let bases = polys.iter().map(|poly| poly.filter(|atoms| atoms.iter().any(|atom| pointers.contains(atom))));
+    let base = bases.dedup().exactly_one().ok()?;
+    let beats =
+        |a: &Poly, b: &Poly| nest.guards.proves(&nest.graph, &if which == Extreme::Least { b - a } else { a - b });
+    let mut rivals: Vec<Poly> = Vec::new();
+    for offset in polys.iter().map(|poly| poly - &base) {
+        if !rivals.iter().any(|rival| beats(rival, &offset)) {
+            rivals.retain(|rival| !beats(&offset, rival));
+            rivals.push(offset);
+        }
+    }
+    if let [only] = &rivals[..] {
+        return Some(&base + only);
+    }
+    let mut values = Vec::new();
+    for rival in rivals {
+        nest.guards.assume_all(&nest.graph, &[&rival + LARGEST_OFFSET, &-&rival + LARGEST_OFFSET]).ok()?;
+        values.push(rival.materialize(&mut nest.graph));
+    }
+    let graph = &mut nest.graph;
+    let found =
+        values.into_iter().reduce(|a, b| if which == Extreme::Least { graph.min(a, b) } else { graph.max(a, b) })?;
+    Some(&base + &Poly::from(found))
 }

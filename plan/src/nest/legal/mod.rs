@@ -3,15 +3,19 @@
 //! The answer is a [`Legal`], which only this module can make and without which nothing is emitted. It allows the
 //! order that the schedule implies, and says what emission may do beyond that. It holds as long as the guards do.
 
+pub mod cases;
 mod control;
 pub mod explain;
-mod extents;
+pub mod extents;
 pub mod meetings;
 pub mod order;
 pub mod overlaps;
+pub mod skew;
 mod slack;
 mod stripes;
 mod subscripts;
+
+use std::cell::OnceCell;
 
 use rustc_hash::FxHashMap;
 
@@ -52,6 +56,18 @@ impl<'t> Legal<'t> {
         self.schedule.get(&lp.counter).copied()
     }
 
+    pub fn copies(&self) -> u32 {
+        if let Some(Mode::Copies(copies)) = self.mode(&self.tree.root) { copies } else { 1 }
+    }
+
+    /// The loop in which the copies lag behind each other, and by how many iterations.
+    pub fn skewed_loop(&self) -> Option<(&'t Loop, u32)> {
+        self.tree.root.children().find_map(|lp| match self.mode(lp)? {
+            Mode::Skewed(lag) => Some((lp, lag)),
+            _ => None,
+        })
+    }
+
     /// Whether a step of this loop may run iterations again that the step before it has run, stores included.
     pub fn may_repeat(&self, lp: &Loop) -> bool {
         self.repeatable.contains(&lp.counter)
@@ -67,6 +83,10 @@ impl<'t> Legal<'t> {
         if let Some(scratch) = &self.tree.scratch {
             nest.guards.assume(&nest.graph, &scratch.room)?;
         }
+        if let Some((lp, lag)) = self.skewed_loop() {
+            let longest_lead = (self.copies() - 1) * lag;
+            nest.guards.assume(&nest.graph, &(&lp.trips - i128::from(longest_lead + 1)))?;
+        }
         let mut tests = [nest.versioning.tests(), nest.prelude.tests()].concat();
         tests.push(nest.guards.test(&mut nest.graph)?);
         tests.push(self.tree.root.guard);
@@ -80,6 +100,7 @@ pub struct Checker<'t> {
     limits: FxHashMap<(Value, Together), Option<Limit>>,
     repeatable: FxHashMap<Value, bool>,
     slack: FxHashMap<SlackQuestion, Vec<u32>>,
+    least_lag: OnceCell<Option<u32>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -91,25 +112,44 @@ struct SlackQuestion {
 
 impl<'t> Checker<'t> {
     pub fn new(tree: &'t Tree) -> Self {
-        Self { tree, limits: FxHashMap::default(), repeatable: FxHashMap::default(), slack: FxHashMap::default() }
+        Self {
+            tree,
+            limits: FxHashMap::default(),
+            repeatable: FxHashMap::default(),
+            slack: FxHashMap::default(),
+            least_lag: OnceCell::new(),
+        }
     }
 
     pub fn tree(&self) -> &'t Tree {
         self.tree
     }
 
+    /// `None` if the root's copies cannot be skewed.
+    pub fn least_lag(&self, nest: &mut Nest) -> Option<u32> {
+        *self.least_lag.get_or_init(|| skew::least_lag(nest, self.tree))
+    }
+
     pub fn check(&mut self, nest: &mut Nest, schedule: Schedule) -> Result<Legal<'t>, Refusal> {
         let tree = self.tree;
         let root = &tree.root;
         let mut legal = Legal { schedule, ..Legal::serial(tree) };
-        let copies = if let Some(Mode::Copies(copies)) = legal.mode(root) { copies } else { 1 };
+        let copies = legal.copies();
         for lp in root.loops() {
             match legal.mode(lp) {
                 None | Some(Mode::Stock(_)) => {}
                 Some(Mode::Copies(_)) => {
                     assert!(tree.is_root(lp), "only the root has copies");
                     control::check_copies(nest, tree, copies)?;
-                    self.check_order(nest, root, Together::Copies, copies)?;
+                    if legal.skewed_loop().is_none() {
+                        self.check_order(nest, root, Together::Copies, copies)?;
+                    }
+                }
+                Some(Mode::Skewed(lag)) => {
+                    let is_too_short = lp.trips.as_constant().is_some_and(|trips| trips < (copies * lag).into());
+                    if is_too_short || self.least_lag(nest).is_none_or(|least| lag < least) {
+                        return Err(Refusal::NotCandidate);
+                    }
                 }
                 Some(Mode::Across) => {
                     control::check_widening(lp, root)?;

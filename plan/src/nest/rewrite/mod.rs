@@ -4,12 +4,15 @@
 //! run serially. It may assume that the guards hold, so accesses of different families never meet, and it asks
 //! [`legal`](super::legal) about the others. Whether it pays is not its concern: the search prices every tree.
 
+mod borders;
 mod distribute;
 mod fuse;
 mod interchange;
+mod pivot;
 mod previous;
 mod privatize;
 mod promote;
+mod split;
 
 use super::context::Nest;
 use super::loops::Loop;
@@ -32,9 +35,11 @@ pub fn candidates(nest: &mut Nest, source: &Tree, plain: Tree) -> Vec<Tree> {
     }
     // Only promotion turns a sum in memory into the carried value that this one looks for.
     trees.extend(variant(nest, distribute::distribute, &plain));
-    // These two need every access where the source has it.
+    // The others need every access where the source has it.
     trees.extend(variant(nest, privatize::privatize, source));
     trees.extend(variant(nest, interchange::sink_reductions, source));
+    trees.extend(variant(nest, borders::split_borders, source));
+    trees.extend(variant(nest, pivot::split_at_pivot, source));
     trees.insert(0, plain);
     trees
 }

@@ -1,0 +1,83 @@
+//! Runs the root's copies as a wavefront: each lags some iterations of the inner loop behind the one before it.
+//!
+//! ```text
+//! copy 0   above h h m m m m m m below          h: the heads, copy by copy
+//! copy 1   above h m m m m m m t below          m: the main loop, for all copies together
+//! copy 2   above m m m m m m t t below          t: the tails, copy by copy
+//! ```
+
+use std::slice;
+
+use itertools::Itertools;
+
+use super::body::{bind_results, pass_on};
+use super::loops::{at_iteration, outputs};
+use super::{Emitter, Iterations, State};
+use crate::analysis::poly::Poly;
+use crate::cost::nest as cost;
+use crate::ir::form::Carried;
+use crate::lower::widen::Lanes;
+use crate::nest::loops::{Loop, Statement};
+
+impl<'a> Emitter<'a> {
+    /// One step of the root, whose only inner loop is `lp`.
+    pub(super) fn skewed_body(&mut self, lp: &'a Loop, lag: u32, copies: &mut [Lanes<'a>], passed: &[Carried]) {
+        let segments = self.legal.tree().root.body.split(Statement::is_loop);
+        let (above, below) = segments.collect_tuple().expect("a skewed root has one inner loop");
+        let leads = (0..copies.len() as i128).rev().map(|behind| Poly::from(behind * i128::from(lag))).collect_vec();
+        let count = copies[0].translate(&mut self.b, &lp.trips);
+        let shared = &count - &leads[0];
+
+        let mut states = Vec::new();
+        for (lanes, lead) in copies.iter_mut().zip(&leads) {
+            self.segment(above, slice::from_mut(lanes), &[]);
+            let state = self.initial_state(lp, lanes);
+            self.run_alone(lp, lanes, &state, Poly::default(), lead.clone());
+            states.push(state);
+        }
+        self.run_together(lp, copies, &states, &leads, &shared);
+        for (copy, state) in states.iter().enumerate() {
+            self.run_alone(lp, &mut copies[copy], state, &shared + &leads[copy], count.clone());
+            bind_results(&mut self.b, lp, &mut copies[copy], state);
+            pass_on(&mut self.b, copies, copy, passed);
+            self.segment(below, &mut copies[copy..=copy], &[]);
+        }
+    }
+
+    fn run_alone(&mut self, lp: &'a Loop, lanes: &mut Lanes<'a>, state: &State, from: Poly, to: Poly) {
+        if from != to {
+            let iterations = Iterations { is_tail: true, ..Iterations::new(from, to) };
+            self.iterate(lp, slice::from_mut(lanes), slice::from_ref(state), iterations);
+        }
+    }
+
+    /// So many iterations of every copy, each from its lead on.
+    fn run_together(&mut self, lp: &'a Loop, copies: &[Lanes<'a>], states: &[State], leads: &[Poly], count: &Poly) {
+        let b = &mut self.b;
+        let end = b.sum(count);
+        let zero = b.int(0);
+        let next = b.variable(zero);
+        let label = b.open(true);
+        let time = b.get(next);
+        let goes_on = b.less(time, end);
+        b.leave_unless(goes_on, label);
+
+        let mut inside = Vec::new();
+        for (lanes, state, lead) in itertools::izip!(copies, states, leads) {
+            let values = state.iter().map(|held| held.get(b)).collect_vec();
+            inside.push(at_iteration(lp, lanes, &(lead + &Poly::from(time)), &values));
+        }
+        self.innermost_body(lp, &mut inside, None);
+
+        let b = &mut self.b;
+        for (lanes, state) in inside.iter_mut().zip(states) {
+            for (held, value) in state.iter().zip(outputs(b, lp, lanes)) {
+                held.set(b, &value);
+            }
+        }
+        let one = b.int(1);
+        let after = b.add(time, one);
+        b.set(next, after);
+        b.close(label, cost::steps(self.legal.tree(), lp, 1.0));
+    }
+}

@@ -1,0 +1,59 @@
+//! Decides how far each copy has to lag behind the one before it, where copies may not run side by side.
+//!
+//! ```c
+//! for (i...) for (j...) a[i][j] = (a[i - 1][j + 1] + a[i][j - 1]) / 2;
+//! ```
+//!
+//! Row `i + 1` needs column `j + 1` of row `i`, so it has to stay one iteration behind: its *lag* is 1. Copy `c` then runs
+//! iteration `j` at time `j + c * lag`, and copies that run at one time keep their order. The statements above the inner
+//! loop count as its iteration -1, and those below it as one more after its last.
+
+use itertools::Itertools;
+
+use super::meetings::{Meetings, are_related};
+use crate::analysis::poly::Poly;
+use crate::nest::context::Nest;
+use crate::nest::loops::{Loop, NestedAccess, Statement};
+use crate::nest::tree::Tree;
+
+/// The iterations that the copies cannot share grow with the lag.
+const LONGEST_LAG: u32 = 4;
+
+/// The root's only inner loop, if every copy runs the same iterations of it.
+pub fn inner_loop<'t>(nest: &Nest, tree: &'t Tree) -> Option<&'t Loop> {
+    let inner = tree.root.children().exactly_one().ok()?;
+    let is_always_alike = nest.graph.is_true(inner.guard) && !tree.changes_in(nest, &tree.root, inner.trips.atoms());
+    (is_always_alike && inner.is_innermost() && !inner.bulk && tree.scratch.is_none()).then_some(inner)
+}
+
+/// The least positive lag that keeps every dependence in order, for any number of copies.
+pub fn least_lag(nest: &mut Nest, tree: &Tree) -> Option<u32> {
+    let inner = inner_loop(nest, tree)?;
+    let accesses = tree.root.nested_accesses();
+    let copies_apart = nest.distance(tree.root.counter);
+    let mut lag = 1;
+    for (a, b) in accesses.iter().cartesian_product(&accesses) {
+        if !are_related(nest, a, b) {
+            continue;
+        }
+        let a_iteration = iteration(tree, inner, a, inner.counter.into());
+        let b_iteration = iteration(tree, inner, b, nest.second_counter(inner.counter).into());
+        let meetings = Meetings::of(nest, tree, a, b, 0);
+        lag = (lag..=LONGEST_LAG).find(|&lag| {
+            let b_time = &b_iteration + &(&copies_apart * i128::from(lag));
+            let b_runs_first = &(&a_iteration - &b_time) - 1;
+            !meetings.include(&[&copies_apart - 1, b_runs_first])
+        })?;
+    }
+    Some(lag)
+}
+
+/// The iteration of the inner loop that an access belongs to.
+fn iteration(tree: &Tree, inner: &Loop, nested: &NestedAccess, counter: Poly) -> Poly {
+    let is_below = tree.root.body[..nested.positions[0]].iter().any(Statement::is_loop);
+    match nested.loops[..] {
+        [_] if is_below => inner.trips.clone(),
+        [_] => Poly::from(-1),
+        _ => counter,
+    }
+}

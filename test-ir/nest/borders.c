@@ -1,0 +1,54 @@
+// Clamped, wrapped and tested indexes: the interior of a row runs in lanes, and its edges apart.
+// REQUIRES: avx2
+// RUN: env LANEJAM=force %compare %avx2 %s | FileCheck %s
+// RUN: env LANEJAM=force %compare %avx512 -O3 %s | FileCheck %s
+#include "harness.h"
+
+static int clamp(int index, int count) { return index < 0 ? 0 : index > count - 1 ? count - 1 : index; }
+
+void clamped(int rows, int n, int radius, const float *x, float *y) {
+  // CHECK: :[[@LINE+1]]:{{.*}} edges run apart
+  for (int i = 0; i < rows; i++)
+    for (int j = 0; j < n; j++) {
+      float sum = 0;
+      for (int k = -radius; k <= radius; k++) sum += x[clamp(i + k, rows) * n + clamp(j + k, n)];
+      y[i * n + j] = sum;
+    }
+}
+
+void wrapped(int rows, int n, const uint8_t *x, uint8_t *y) {
+  // CHECK: :[[@LINE+1]]:{{.*}} edges run apart
+  for (int i = 0; i < rows; i++)
+    for (int j = 0; j < n; j++) y[i * n + j] = x[(i + 1) % rows * n + (j + n - 2) % n] ^ x[i * n + (j + 3) % n];
+}
+
+void tested(size_t n, size_t taps, const float *x, const float *weights, float *y) {
+  // CHECK: :[[@LINE+1]]:{{.*}} edges run apart
+  for (size_t j = 0; j < n; j++) {
+    float sum = 0;
+    for (size_t k = 0; k < taps; k++)
+      if (j + k - 2 < n) sum += x[j + k - 2] * weights[k];
+    y[j] = sum;
+  }
+}
+
+void shortest_paths(int n, int *distance) {
+  // CHECK: :[[@LINE+1]]:{{.*}} edges run apart
+  for (int k = 0; k < n; k++)
+    for (int i = 0; i < n; i++)
+      for (int j = 0; j < n; j++) {
+        int detour = (unsigned)distance[i * n + k] + distance[k * n + j];
+        distance[i * n + j] = detour < distance[i * n + j] ? detour : distance[i * n + j];
+      }
+}
+
+TRIAL {
+  int rows = between(1, 5), radius = between(0, 3), taps = between(0, 7), order = n % 40;
+  clamped(rows, n, radius, ARRAY(float, rows * n), ARRAY(float, rows * n));
+  // The output follows the input directly, or overlaps its last element.
+  float *both = ARRAY(float, 2 * rows * n + 1);
+  clamped(rows, n, radius, both + 1, both + rows * n + between(0, 1));
+  wrapped(rows, n + 2, ARRAY(uint8_t, rows * (n + 2)), ARRAY(uint8_t, rows * (n + 2)));
+  tested(n, taps, ARRAY(float, n), ARRAY(float, taps), ARRAY(float, n));
+  shortest_paths(order, ARRAY(int, order * order));
+}

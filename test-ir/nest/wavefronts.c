@@ -1,0 +1,36 @@
+// Where a row needs later columns of the row above it, each copy lags behind the one before it.
+// REQUIRES: avx2
+// RUN: env LANEJAM='force;jam=4' %compare %avx2 %s | FileCheck %s
+// RUN: env LANEJAM='force;jam=3' %compare %avx512 -O3 %s | FileCheck %s
+#include "harness.h"
+
+void relax(long rows, long n, double *a) {
+  // CHECK: :[[@LINE+1]]:{{.*}} wavefront with lag 1
+  for (long i = 1; i < rows - 1; i++)
+    for (long j = 1; j < n - 1; j++)
+      a[i * n + j] = (a[(i - 1) * n + j + 1] + a[i * n + j - 1] + a[(i + 1) * n + j - 1]) / 3;
+}
+
+void looks_further(long rows, long n, float *a, float *last) {
+  // CHECK: :[[@LINE+1]]:{{.*}} wavefront with lag 3
+  for (long i = 1; i < rows; i++) {
+    float left = a[(i - 1) * n + 2];
+    for (long j = 0; j < n - 3; j++) a[i * n + j] = left = left / 2 + a[(i - 1) * n + j + 3];
+    last[i] = left;
+  }
+}
+
+void starts_at_the_other_end(long rows, long n, float *a) {
+  // CHECK: :[[@LINE+1]]:{{.*}} reverses a dependence
+  for (long i = 1; i < rows; i++) {
+    float left = a[i * n - 1];
+    for (long j = 0; j < n; j++) a[i * n + j] = left = left / 2 + a[i * n + j];
+  }
+}
+
+TRIAL {
+  int rows = between(0, 11), columns = n + 3;
+  relax(rows, n, ARRAY(double, rows * n));
+  looks_further(rows, columns, ARRAY(float, rows * columns), ARRAY(float, rows));
+  starts_at_the_other_end(rows, columns, ARRAY(float, rows * columns));
+}
