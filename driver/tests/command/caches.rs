@@ -30,6 +30,12 @@ fn ccache_in_front_of_the_wrapper() {
 }
 
 #[test]
+fn ccache_that_ignores_time_macros() {
+    let build = "CCACHE_SLOPPINESS=$CCACHE_SLOPPINESS,time_macros ccache lanejam cc -O2 -c forward_fill.c";
+    assert_settings_decide(&Sandbox::new(), build);
+}
+
+#[test]
 fn ccache_behind_the_wrapper() {
     let sandbox = Sandbox::new();
     sandbox.run("ln -s \"$(command -v ccache)\" clang-22").success();
