@@ -134,9 +134,10 @@ Value *bridge_condition(Instruction *terminator) {
 
 Value *bridge_case(SwitchInst *choice, unsigned successor) { return (choice->case_begin() + (successor - 1))->getCaseValue(); }
 
-uint64_t bridge_constant_bits(Value *number) {
-  auto *real = dyn_cast<ConstantFP>(number);
-  return real ? real->getValueAPF().bitcastToAPInt().getZExtValue() : cast<ConstantInt>(number)->getZExtValue();
+// APFloat's inline functions use a data symbol, and a host without it would fail before the version check.
+uint64_t bridge_constant_bits(Constant *number) {
+  Type *integer = IntegerType::get(number->getContext(), number->getType()->getScalarSizeInBits());
+  return cast<ConstantInt>(ConstantExpr::getBitCast(number, integer))->getZExtValue();
 }
 
 struct Flags {
