@@ -28,7 +28,11 @@ def compile_source(source: Path, flags: list[str], folder: Path, retarget: bool)
     if not retarget:
         return code, run(*command, "-c", "-o", code).stderr
     diagnostics = run(*command, "-S", "-emit-llvm", "-o", ir).stderr
-    ir.write_text(re.sub(r'"(target-cpu|target-features|tune-cpu)"="[^"]*"', "", ir.read_text()))
+    # AVX2 has no mask registers to move the bits out of.
+    kmov = r'%(\S+) = .*call (i\d+) asm "kmov.*"=r,k"\((<(\d+) x i1> .*)\) #.*'
+    cast = r"%bits.\1 = bitcast \3 to i\4\n%wide.\1 = zext i\4 %bits.\1 to i128\n%\1 = trunc i128 %wide.\1 to \2"
+    text = re.sub(kmov, cast, ir.read_text())
+    ir.write_text(re.sub(r'"(target-cpu|target-features|tune-cpu)"="[^"]*"', "", text))
     run("llc", "-O2", "-mcpu=x86-64-v3", "-relocation-model=pic", "-filetype=obj", ir, "-o", code)
     return code, diagnostics
 

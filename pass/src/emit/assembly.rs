@@ -63,6 +63,21 @@ impl<'a> Emitter<'a, '_> {
         Ok(self.ir.builder.build_int_z_extend(bits, context.i64_type(), "")?.into())
     }
 
+    /// LLVM 22 merges its own `kmov` with a `vpmovd2m` above it, even where the mask has other users, which then read
+    /// a register that nothing has set.
+    pub(super) fn mask_bits(&self, lanes: u32, mask: BasicValueEnum<'a>) -> Emitted<BasicValueEnum<'a>> {
+        let (text, moved_lanes, result) = match lanes {
+            ..=8 => ("kmovb $1, $0", 8, Scalar::I32),
+            9..=16 => ("kmovw $1, $0", 16, Scalar::I32),
+            17..=32 => ("kmovd $1, $0", 32, Scalar::I32),
+            _ => ("kmovq $1, $0", 64, Scalar::I64),
+        };
+        let padded = self.shuffle(mask, mask.get_type().const_zero(), (0..moved_lanes).map(|lane| lane.min(lanes)))?;
+        let call = self.instruction(text, "=r,k", self.ty(result.into()), padded, TOUCHES_NOTHING)?;
+        let bits = call.try_as_basic_value().unwrap_basic().into_int_value();
+        Ok(self.ir.builder.build_int_z_extend_or_bit_cast(bits, self.ir.context.i64_type(), "")?.into())
+    }
+
     /// One instruction with one operand, which LLVM may move or drop but cannot see into.
     fn instruction(
         &self,

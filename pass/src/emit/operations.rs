@@ -194,10 +194,7 @@ impl<'a> Emitter<'a, '_> {
             Op::Compress => self
                 .intrinsic("llvm.experimental.vector.compress", Some(result), &[numbers[0], numbers[1], numbers[0]])?
                 .basic(),
-            Op::ToBits => {
-                let bits = builder.build_bit_cast(numbers[0], self.integer(self.graph[args[0]].ty.lanes), "")?;
-                builder.build_int_z_extend_or_bit_cast(bits.into_int_value(), self.integer(64), "")?.into()
-            }
+            Op::ToBits => self.mask_bits(self.graph[args[0]].ty.lanes, numbers[0])?,
             Op::Blend => {
                 let floats = self.ty(Scalar::F32.lanes(ty.lanes));
                 let args: Vec<_> =
