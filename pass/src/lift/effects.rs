@@ -39,7 +39,7 @@ impl Lifter<'_> {
         }
         let address = self.value(address)?;
         let mut loaded = None;
-        for (address, when) in self.forks(address, when) {
+        for (address, when) in self.forks_of_load(address, when) {
             let value = self.define(load)?;
             body.push(self.access(load, address, value, when)?);
             loaded = Some(loaded.map_or(value, |other| self.graph.select(when, value, other)));

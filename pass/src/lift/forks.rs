@@ -1,11 +1,48 @@
 //! Takes apart what LLVM makes of `if (c) *p++ = x; else *q++ = x;`: one access at a choice of addresses.
+//!
+//! A load such as `x[flow[i] > 0 ? i : i + 1]` is taken apart too, since two loads of neighbours are faster than a gather.
 
 use lanejam_plan::ir::graph::Value;
 use lanejam_plan::ir::op::Op;
 
 use super::Lifter;
 
+/// How many conditions may choose the index of one load.
+const MOST_CHOICES: u32 = 2;
+
 impl Lifter<'_> {
+    /// Like [`Self::forks`], for a load.
+    pub(super) fn forks_of_load(&mut self, address: Value, when: Value) -> Vec<(Value, Value)> {
+        if self.fork_condition(address).is_none() {
+            return vec![(address, when)];
+        }
+        let forks = match self.regular_forks(address, when, MOST_CHOICES) {
+            Some(forks) if forks.iter().any(|&(address, _)| !self.graph.leaves([address]).is_empty()) => forks,
+            _ => self.forks(address, when),
+        };
+        self.has_forked_load |= forks.len() > 1;
+        forks
+    }
+
+    /// `Some` if each of the addresses that the data choose from moves with the loop's inductions alone.
+    fn regular_forks(&mut self, address: Value, when: Value, choices_left: u32) -> Option<Vec<(Value, Value)>> {
+        let Some(condition) = self.fork_condition(address) else {
+            let is_regular = self.graph.leaves([address]).into_iter().all(|leaf| self.is_induction(leaf));
+            return is_regular.then(|| vec![(address, when)]);
+        };
+        let choices_left = choices_left.checked_sub(1)?;
+        let (yes, no) = self.graph.cofactors(address, condition);
+        let where_it_holds = self.graph.and(when, condition);
+        let elsewhere = self.graph.and_not(when, condition);
+        let mut forks = self.regular_forks(yes, where_it_holds, choices_left)?;
+        forks.extend(self.regular_forks(no, elsewhere, choices_left)?);
+        Some(forks)
+    }
+
+    fn is_induction(&self, leaf: Value) -> bool {
+        self.links.state.iter().any(|&phi| self.values[&phi] == leaf && self.host.is_induction(phi))
+    }
+
     /// The addresses that an access is made at, each with its condition. At most one of the conditions holds.
     pub(super) fn forks(&mut self, address: Value, when: Value) -> Vec<(Value, Value)> {
         let Some(condition) = self.fork_condition(address) else { return vec![(address, when)] };
@@ -16,14 +53,14 @@ impl Lifter<'_> {
         vec![(yes, self.graph.and(when, condition)), (no, self.graph.and_not(when, condition))]
     }
 
-    /// The condition of the last select in an address, if it depends on loaded data.
+    /// The condition of the last select in an address that depends on loaded data.
     fn fork_condition(&self, address: Value) -> Option<Value> {
         if !self.region.is_single_loop {
             return None;
         }
-        let (condition, ..) =
-            self.graph.cone([address]).into_iter().rev().find_map(|value| self.graph.as_select(value))?;
-        self.graph.leaves([condition]).iter().any(|&leaf| self.is_data(leaf)).then_some(condition)
+        let selects = self.graph.cone([address]).into_iter().rev().filter_map(|value| self.graph.as_select(value));
+        let mut conditions = selects.map(|(condition, ..)| condition);
+        conditions.find(|&condition| self.graph.leaves([condition]).iter().any(|&leaf| self.is_data(leaf)))
     }
 
     /// Whether each address has a pointer or a cursor that the other lacks, and neither depends on loaded data.

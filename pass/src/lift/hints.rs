@@ -15,6 +15,7 @@ pub fn hints(host: Host, lp: Loop) -> Hints {
         |block: Block| block.successors().into_iter().filter(|&next| lp.contains(next)).unique().count() > 1;
     Hints {
         branches: host.blocks(lp).into_iter().any(branches_within),
+        forks_load: false,
         jam: jam_hint(lp),
         no_vectors,
         width: width.filter(|width| (2..=64).contains(width) && width.is_power_of_two()),

@@ -54,6 +54,7 @@ struct Lifter<'a> {
     host: Host,
     region: &'a Region,
     has_fma: bool,
+    has_forked_load: bool,
     graph: Graph,
     logic: Logic,
     links: &'a mut Links,
@@ -75,6 +76,7 @@ pub fn lift(host: Host, region: &Region, links: &mut Links) -> Result<Form, Refu
         host,
         region,
         has_fma: rounding::has_fma(host),
+        has_forked_load: false,
         graph: Graph::default(),
         logic: Logic::default(),
         links,
@@ -93,6 +95,7 @@ pub fn lift(host: Host, region: &Region, links: &mut Links) -> Result<Form, Refu
         }
         _ => lifter.lift_run()?,
     };
+    root.hints.forks_load = lifter.has_forked_load;
     lifter.check_movable()?;
     let instructions = region.instructions().collect_vec();
     lifter.check_rounding(&instructions)?;

@@ -6,10 +6,11 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::early::EarlyLoads;
+use crate::Note;
 use crate::analysis::affine::Affine;
 use crate::analysis::logic::Logic;
 use crate::analysis::poly::Poly;
-use crate::ir::form::{Access, Carried, Item, Loop, Origin};
+use crate::ir::form::{Access, Call, Carried, Item, Loop, Origin};
 use crate::ir::graph::{Graph, Substitution, Value};
 use crate::ir::types::Scalar;
 use crate::rewrite::versioning::Versioning;
@@ -27,6 +28,9 @@ pub struct Body {
     pub assumptions: Assumptions,
     pub sunk: Vec<SunkStore>,
     pub bitmaps: Vec<Bitmap>,
+    pub packed: Vec<PackedFlags>,
+    /// What the loop has, besides its cycles, that LLVM's own vectorizer does badly or not at all.
+    pub notes: Vec<Note>,
 }
 
 /// How an episode takes over from the original loop.
@@ -103,6 +107,17 @@ pub struct Bitmap {
     pub needs: Vec<Poly>,
 }
 
+/// A word with one bit for each element of a group, where each iteration reads the next group.
+pub struct PackedFlags {
+    pub word: Value,
+    /// The bit of a group's first element.
+    pub test: Value,
+    /// The leaves of the loads that `test` reads.
+    pub loads: Vec<Value>,
+    /// The first element has the highest bit.
+    pub is_reversed: bool,
+}
+
 impl Roles {
     pub fn of(&self, origin: Origin) -> Role {
         self.roles.get(&origin).cloned().unwrap_or_default()
@@ -161,6 +176,8 @@ impl Body {
             assumptions: Assumptions::default(),
             sunk: Vec::new(),
             bitmaps: Vec::new(),
+            packed: Vec::new(),
+            notes: Vec::new(),
         }
     }
 
@@ -202,6 +219,10 @@ impl Body {
         self.lp.accesses().filter(|access| !access.is_store)
     }
 
+    pub fn call_of(&self, leaf: Value) -> Option<&Call> {
+        self.lp.calls().find(|call| call.result == Some(leaf))
+    }
+
     /// The bytes that an access reads or writes.
     pub fn size_of(&self, access: &Access) -> u32 {
         self.graph[access.value].ty.bytes()
@@ -224,16 +245,17 @@ impl Body {
         self.lp.body[..self.position(origin)].iter().filter(|item| matches!(item, Item::Exit(_))).count()
     }
 
-    /// The leaves that values are computed from, looking through loads to their addresses and predicates.
+    /// The leaves that values are computed from, looking through loads and calls to their operands and predicates.
     pub fn sources(&self, roots: impl IntoIterator<Item = Value>) -> Vec<Value> {
         let mut sources = self.graph.leaves(roots);
         let mut followed = 0;
         while let Some(&leaf) = sources.get(followed) {
-            if let Some(load) = self.loads().find(|load| load.value == leaf) {
-                let mut more = self.graph.leaves([load.address, load.when]);
-                more.retain(|leaf| !sources.contains(leaf));
-                sources.extend(more);
-            }
+            let load = self.loads().find(|load| load.value == leaf);
+            let of_load = load.into_iter().flat_map(|load| [load.address, load.when]);
+            let of_call = self.call_of(leaf).into_iter().flat_map(Call::operands);
+            let mut more = self.graph.leaves(of_load.chain(of_call));
+            more.retain(|leaf| !sources.contains(leaf));
+            sources.extend(more);
             followed += 1;
         }
         sources

@@ -1,17 +1,21 @@
 //! Which single loops are not worth pricing.
 
 use super::body::Role;
-use super::legal::Analysis;
 use super::legal::accesses::VectorAccess;
 use super::legal::cycles::{Cycle, Solution};
 use super::legal::finals::Wanted;
-use crate::cost::carry::NARROW_DATA_RATIO;
-use crate::ir::form::{Access, ExitKind, Form};
+use super::legal::{Analysis, calls};
+use crate::cost::carry::{LEAST_GAIN, NARROW_DATA_RATIO};
+use crate::cost::original;
+use crate::cost::price::CYCLES_PER_CALL;
+use crate::ir::form::{Access, Call, ExitKind, Form, Origin};
+use crate::target::Target;
 
 /// Whether LLVM's own vectorizer does the loop as well, or there is nothing in it to gain from.
 pub fn is_ordinary(analysis: &Analysis, form: &Form) -> bool {
     analysis.exits.checked.is_empty()
         && analysis.body.bitmaps.is_empty()
+        && analysis.body.notes.is_empty()
         && analysis.accesses.iter().all(|access| is_ordinary_access(access, form))
         && analysis.cycles.iter().all(|cycle| is_ordinary_cycle(analysis, cycle, form))
 }
@@ -24,8 +28,13 @@ fn is_ordinary_access(access: &VectorAccess, form: &Form) -> bool {
 fn is_ordinary_cycle(analysis: &Analysis, cycle: &Cycle, form: &Form) -> bool {
     let graph = &analysis.body.graph;
     let state = graph.scalar(cycle.first().phi);
+    if let Some(recurrence) = cycle.recurrence() {
+        let is_product = graph.is_false(recurrence.map.addend);
+        return is_product && !matches!(cycle.wanted, Wanted::EveryLane);
+    }
     match (cycle.update(), &cycle.wanted) {
-        (_, Wanted::Reduction { .. }) | (None, Wanted::Latest { .. }) => true,
+        (_, Wanted::Reduction { .. }) => !state.is_float(),
+        (None, Wanted::Latest { .. }) => true,
         (Some(update), Wanted::Tally) => {
             let narrowest = analysis.accesses.iter().map(VectorAccess::size).min();
             update.fresh.is_none() && narrowest.is_none_or(|size| state.bytes() < NARROW_DATA_RATIO * size)
@@ -33,6 +42,16 @@ fn is_ordinary_cycle(analysis: &Analysis, cycle: &Cycle, form: &Form) -> bool {
         (Some(update), _) if update.op.is_none() => graph.is_true(update.replaced),
         _ => form.regroups && state.is_float() && matches!(cycle.solution, Solution::Serial),
     }
+}
+
+/// A call that is made lane by lane, if such calls take so much of the time that the rest cannot pay for a plan.
+pub fn dominant_call(analysis: &Analysis, form: &Form, target: Target) -> Option<Origin> {
+    let invariant = calls::invariant(analysis);
+    let is_varying = |call: &&Call| call.result.is_some() && invariant.iter().all(|other| other.origin != call.origin);
+    let varying: Vec<_> = analysis.body.lp.calls().filter(is_varying).collect();
+    let first = varying.first()?;
+    let in_calls = CYCLES_PER_CALL * varying.len() as f64;
+    (original::cycles(&form.graph, &form.root, target) < in_calls * LEAST_GAIN).then_some(first.origin)
 }
 
 /// A loop that only reads, and stops at some element, in a place that suggests few iterations. Large programs have so
@@ -60,6 +79,10 @@ pub fn is_likely_short(analysis: &Analysis, form: &Form) -> bool {
     let body = &analysis.body;
     let is_unbounded = analysis.exits.count.is_none();
     if is_incidental_reader(form) || form.is_incidental && is_unbounded {
+        return true;
+    }
+    // It hashes a name, or reads the digits of a number.
+    if analysis.cycles.iter().any(|cycle| cycle.recurrence().is_some()) {
         return true;
     }
     let goes_backward = |access: &VectorAccess| {

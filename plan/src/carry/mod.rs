@@ -1,10 +1,10 @@
-//! Vectorizes a single loop that carries values from one iteration to the next.
+//! Vectorizes a single loop that LLVM would leave scalar: mostly one that carries values between iterations.
 //!
 //! | Stage | Module | Result |
 //! |---|---|---|
 //! | rewrite | [`rewrite`] | A [`Body`](body::Body), whose state is in carried values and whose accesses are merged |
 //! | analyse | [`legal`] | An [`Analysis`](legal::Analysis): the cycles, the exits, and how each access moves |
-//! | choose | [`candidates`], [`choice`] | A width, or the reason to leave the loop alone |
+//! | choose | [`obstacles`], [`candidates`], [`choice`] | A width, or the reason to leave the loop alone |
 //! | check | [`legal`] | A [`Legal`](legal::Legal): the guards that make that width right |
 //! | emit | [`emit`] | The program |
 
@@ -15,6 +15,7 @@ mod early;
 mod emit;
 mod legal;
 mod notes;
+mod obstacles;
 mod rewrite;
 
 use crate::ir::form::Form;
@@ -26,9 +27,6 @@ impl Planner<'_> {
         if candidates::is_incidental_search(form) && !self.options.force {
             return Err(Refusal::LikelyShort);
         }
-        if let Some(call) = form.root.calls().find(|call| call.result.is_some()) {
-            return Err(Refusal::ScalarCall(call.origin));
-        }
 
         let body = rewrite::apply_all(form, self.target)?;
         self.log(|| Form { graph: body.graph.clone(), root: body.lp.clone(), ..form.clone() }.to_string());
@@ -37,8 +35,14 @@ impl Planner<'_> {
             self.explanation.extend(notes::explain(&mut analysis));
         }
 
+        let obstacles = obstacles::find(&analysis, form, self.target);
+        analysis.body.notes.extend(obstacles);
         if candidates::is_ordinary(&analysis, form) {
             return Err(Refusal::NotCandidate);
+        }
+        legal::calls::refuse_speculated(&mut analysis)?;
+        if let Some(call) = candidates::dominant_call(&analysis, form, self.target).filter(|_| !self.options.force) {
+            return Err(Refusal::ScalarCall(call));
         }
         if candidates::is_likely_short(&analysis, form) && !self.options.force {
             return Err(Refusal::LikelyShort);

@@ -8,6 +8,7 @@ use super::legal::finals::Wanted;
 use super::legal::{Analysis, demand};
 use crate::analysis::logic::Set;
 use crate::ir::graph::{Graph, Value};
+use crate::ir::op::Compare;
 use crate::lower::scan::Combine;
 use crate::{Explanation, Note};
 
@@ -76,6 +77,7 @@ pub fn of_plan(analysis: &mut Analysis) -> Vec<Note> {
     let body = &analysis.body;
     notes.extend(body.sunk.iter().map(|store| Note::of("state in memory", store.origin)));
     notes.extend(body.bitmaps.iter().map(|bitmap| Note::of("bitmap", bitmap.origin)));
+    notes.extend(body.notes.iter().cloned());
     if !analysis.exits.checked.is_empty() {
         notes.push(Note::plain("early exit"));
     }
@@ -99,6 +101,9 @@ fn describe_cycle(analysis: &Analysis, cycle: &Cycle, sets: &Sets) -> (&'static 
         Wanted::Best(_) => ("extreme with its position", ""),
         Wanted::Tally if is_cursor(analysis, cycle) => ("cursor", ""),
         Wanted::Tally => ("count", ""),
+        Wanted::Reduction { op: Combine::Extreme(order), .. } if order.less == Compare::FloatLess => {
+            ("final extreme", "")
+        }
         Wanted::Reduction { .. } => ("reduction", ""),
         _ if kind != CONDITIONAL_SCALAR => (kind, ""),
         Wanted::EveryLane if sets.is_inclusive() => (kind, ", propagated (inclusive)"),
@@ -125,5 +130,6 @@ fn kind_of(graph: &Graph, method: &Method) -> &'static str {
         },
         Method::Bit(..) => "one-bit state",
         Method::Clamp(_) => "clamped sum",
+        Method::Linear(_) => "linear recurrence",
     }
 }

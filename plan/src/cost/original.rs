@@ -6,9 +6,10 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::operations;
+use super::price::CYCLES_PER_CALL;
 use super::work::Work;
 use crate::analysis::affine::Affine;
-use crate::ir::form::{Access, Carried, Loop};
+use crate::ir::form::{Access, Call, Carried, Loop};
 use crate::ir::graph::{Graph, Substitution, Value};
 use crate::ir::op::{Binary, Op};
 use crate::ir::types::Scalar;
@@ -75,7 +76,8 @@ fn made_accesses<'a>(graph: &Graph, lp: &'a Loop) -> impl Iterator<Item = &'a Ac
 fn roots(graph: &Graph, lp: &Loop) -> impl Iterator<Item = Value> {
     let carried = lp.carried.iter().map(|carried| carried.next);
     let exits = lp.exits().map(|exit| exit.when);
-    carried.chain(exits).chain(made_accesses(graph, lp).flat_map(|access| [access.value, access.when]))
+    let calls = lp.calls().flat_map(Call::operands);
+    carried.chain(exits).chain(calls).chain(made_accesses(graph, lp).flat_map(|access| [access.value, access.when]))
 }
 
 /// The first few tests that may be branches within the body.
@@ -118,7 +120,8 @@ fn cycles_of_path(graph: &Graph, lp: &Loop, blends: &[Value], decided: Option<Va
         work.add_scaled(operations::work(graph, target, node), if is_branch { AS_BRANCH } else { 1.0 });
     }
     let latencies = lp.carried.iter().filter_map(|carried| recurrence(graph, &nodes, carried, blends, target));
-    let bound = latencies.fold(work.cycles().max(LEAST_CYCLES), f64::max);
+    let calls = lp.calls().filter(|call| call.result.is_some() && !graph.is_false(call.when)).count();
+    let bound = latencies.fold(work.cycles().max(LEAST_CYCLES), f64::max) + CYCLES_PER_CALL * calls as f64;
 
     let comparisons = nodes.iter().filter(|&&node| matches!(graph[node].op, Op::Compare(_))).count();
     bound + CYCLES_PER_CONDITION * comparisons.saturating_sub(1).min(MOST_CONDITIONS_CHARGED) as f64

@@ -20,7 +20,7 @@ const CYCLES_PER_SPILL: f64 = 2.0;
 const LOAD_LATENCY: f64 = 6.0;
 /// The cycles of a short `memcpy` or `memset`, and of a call to the math library.
 const CYCLES_PER_COPY: f64 = 40.0;
-const CYCLES_PER_CALL: f64 = 20.0;
+pub const CYCLES_PER_CALL: f64 = 20.0;
 /// Of computing and waiting for memory, this share of the shorter does not overlap with the longer.
 const EXPOSED_SHARE: f64 = 0.15;
 

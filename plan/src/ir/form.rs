@@ -54,6 +54,8 @@ pub struct Hints {
     pub no_vectors: bool,
     /// The body has branches besides its exits.
     pub branches: bool,
+    /// A load at a choice of addresses, which LLVM would gather, has been lifted as one load for each.
+    pub forks_load: bool,
     pub width: Option<u32>,
     /// A bound on the trip count, or a profile's estimate.
     pub trips: Option<u32>,
@@ -136,6 +138,11 @@ impl Access {
 }
 
 impl Call {
+    /// The arguments and the predicate.
+    pub fn operands(&self) -> impl Iterator<Item = Value> {
+        self.args.iter().copied().chain([self.when])
+    }
+
     pub fn substitute(&mut self, graph: &mut Graph, map: &mut Substitution) {
         for value in self.args.iter_mut().chain([&mut self.when]) {
             *value = graph.substitute(*value, map);

@@ -5,6 +5,7 @@ pub mod bits;
 pub mod calls;
 pub mod clamp;
 pub mod held;
+pub mod linear;
 pub mod loads;
 pub mod masks;
 pub mod pack;

@@ -14,6 +14,9 @@ use crate::ir::form::Origin;
 use crate::ir::graph::{Graph, Value};
 use crate::ir::types::Scalar;
 
+/// So few that a call often sets `errno` to what it already is.
+const ERROR_CODES: u64 = 3;
+
 /// `None` is poison.
 pub type Lane = Option<u64>;
 
@@ -97,6 +100,9 @@ impl Machine {
     }
 
     fn load(&mut self, address: u64, scalar: Scalar, origin: Option<Origin>) -> Result<Lane, Fault> {
+        if address == operations::ERRNO && origin.is_none() {
+            return Ok(Some(self.errno));
+        }
         let Some(contents) = &mut self.contents else {
             return self.memory.load(address, scalar);
         };
@@ -121,7 +127,7 @@ impl Machine {
             return Ok(None);
         };
         if call.sets_errno && hash % 8 == 0 {
-            self.errno = hash;
+            self.errno = 1 + hash / 8 % ERROR_CODES;
         }
         let number = (hash >> 8) % 100;
         Ok(Some(if scalar.is_float() { scalar.float_bits(number as f64 / 8.0) } else { number & scalar.all_ones() }))

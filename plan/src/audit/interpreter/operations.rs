@@ -6,7 +6,7 @@ use crate::ir::op::{Binary, Cast, Compare, Math, NoWrap, Op};
 use crate::ir::types::Scalar;
 
 /// Where `errno` lies: apart from everything that is placed or invented.
-const ERRNO: u64 = 1 << 30;
+pub(super) const ERRNO: u64 = 1 << 30;
 
 impl Machine {
     /// An operation of the form. Breaking a promise of no overflow gives poison, as it does in the source.

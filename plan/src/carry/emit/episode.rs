@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::Job;
+use super::calls::Caller;
 use super::staging::Staged;
 use super::step;
 use super::trackers::{Count, Tracker};
@@ -22,6 +23,7 @@ pub struct Episode<'a> {
     pub job: Job<'a>,
     /// The values that are the same in every step.
     pub lanes: Lanes<'a>,
+    pub caller: Caller,
     pub staged: Vec<Staged<'a>>,
     /// How far each cursor has moved, if a load reads at it.
     pub advanced: Vec<Variable>,
@@ -38,6 +40,7 @@ impl<'a> Episode<'a> {
     /// `start` has the values of the episode's first iteration.
     pub fn start(b: &mut Builder, job: Job<'a>, start: &mut Lanes<'a>, credit: Variable) -> Self {
         let analysis = job.analysis;
+        let caller = Caller::new(b, analysis, start);
         let mut lanes = start.widened(analysis.body.lp.counter, job.width);
         lanes.moves_by_tables = analysis.moves_by_tables();
         let delayed = analysis.accesses.iter().filter(|access| access.is_delayed() && access.role == Role::Live);
@@ -59,7 +62,7 @@ impl<'a> Episode<'a> {
             let room = check.room.map(|room| start.scalar(b, room));
             rooms.push(room.map(|room| b.variable(room)));
         }
-        Self { job, lanes, staged, advanced, trackers, ramps, rooms, credit }
+        Self { job, lanes, caller, staged, advanced, trackers, ramps, rooms, credit }
     }
 
     /// Runs up to `length` iterations, and returns how many it ran.

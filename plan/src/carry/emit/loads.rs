@@ -5,6 +5,7 @@
 
 use itertools::Itertools;
 
+use super::packed_flags;
 use crate::analysis::poly::Poly;
 use crate::carry::body::Bitmap;
 use crate::carry::legal::Analysis;
@@ -51,6 +52,8 @@ impl Loader<'_, '_> {
         let is_sanitized = self.analysis.is_sanitized;
         let loaded = if let Some(bitmap) = bitmap_of(self.analysis, load) {
             self.open_exit.is_none().then(|| self.bits(bitmap))
+        } else if let Some(flags) = self.analysis.body.packed.iter().find(|flags| flags.word == load.source.value) {
+            Some(packed_flags::words(self.b, self.analysis, self.lanes, flags))
         } else if let Motion::AtCursor { cursor, reading } = load.motion {
             // Narrow elements are expanded from a whole vector.
             let reads_too_much = is_sanitized && load.size() < Scalar::I32.bytes();

@@ -1,10 +1,12 @@
 //! Writes the program for a single loop. From the outside in, that is the [`skeleton`], an [`episode`] and a [`step`].
 
 mod best;
+mod calls;
 mod episode;
 mod guess;
 mod length;
 mod loads;
+mod packed_flags;
 mod prefetch;
 mod scalar;
 mod skeleton;

@@ -5,7 +5,7 @@
 //! stretch.
 
 use super::Job;
-use crate::carry::legal::Analysis;
+use crate::carry::legal::{Analysis, calls, order};
 use crate::cost::carry as cost;
 use crate::ir::builder::{Builder, RARELY};
 use crate::ir::graph::Value;
@@ -60,6 +60,8 @@ impl<'a> ScalarRuns<'a> {
             || !assumptions.doubts.is_empty()
             || !assumptions.passing.is_empty()
             || analysis.guesses()
+            || calls::watch_errno(analysis)
+            || order::crossing(analysis).is_some()
             || analysis.accesses.iter().any(|access| access.cursor().is_some())
     }
 

@@ -3,11 +3,12 @@
 use itertools::Itertools;
 
 use crate::carry::legal::cycles::Method;
+use crate::carry::legal::linear::Recurrence;
 use crate::carry::legal::update::Update;
 use crate::ir::builder::Builder;
 use crate::ir::form::Carried;
 use crate::ir::graph::{Reach, Value};
-use crate::ir::op::Cast;
+use crate::ir::op::{Binary, Cast};
 use crate::ir::types::Scalar;
 use crate::lower::clamp;
 use crate::lower::scan::{Combine, Scanned};
@@ -26,7 +27,7 @@ pub struct Found {
 pub fn carry_of(b: &mut Builder, method: &Method, state: Value, width: u32) -> Value {
     let state = match method {
         Method::Bit(..) => return b.cast(Cast::ZExt, state, Scalar::I64),
-        Method::Scan { .. } => state,
+        Method::Scan { .. } | Method::Linear(_) => state,
         Method::Clamp(sum) => {
             let working = clamp::working_type(b.scalar(state));
             b.resize(state, working, sum.extension)
@@ -56,7 +57,25 @@ pub fn by_method(b: &mut Builder, lanes: &mut Lanes, method: &Method, phi: Value
             let steps = sum.steps.map(|part, _| lanes.vector(b, part, span));
             b.scan_clamped(steps, carry)
         }),
+        Method::Linear(recurrence) => linear(b, lanes, recurrence, carry),
     }
+}
+
+/// Every piece starts from the step's own carry, so that one product is all that the next step waits for.
+fn linear(b: &mut Builder, lanes: &mut Lanes, recurrence: Recurrence, carry: Value) -> Found {
+    let spans = Span::cut(lanes.width, b.lanes_of(carry));
+    let maps = spans.map(|span| recurrence.map.map(|part| lanes.vector(b, part, span))).collect_vec();
+    let mut maps = b.scan_linear(&maps);
+    maps.push(maps[maps.len() - 1].map(|part| b.splat_last(part)));
+
+    let mut states = vec![carry];
+    for map in maps {
+        let whole = map.apply(b, carry);
+        states.push(b.with(Binary::And, whole, recurrence.kept));
+    }
+    let carry = states.pop().expect("the last map gives the next carry");
+    let before = states.windows(2).map(|pair| b.shift_in(pair[0], pair[1])).collect_vec();
+    Found { before: before.into(), after: states[1..].to_vec().into(), carry }
 }
 
 /// Scans as many lanes at a time as the carry has, and passes it on from each piece to the next.

@@ -1,7 +1,7 @@
 //! One step of the vector loop: exits first, then every cycle, and only then anything that lasts.
 //!
 //! Until its last test a step has changed nothing, so it can miss: scalar code then runs its iterations from the start.
-//! Loads are made, and cycles solved, when a value first needs them.
+//! Loads and calls are made, and cycles solved, when a value first needs them.
 
 use itertools::Itertools;
 
@@ -12,11 +12,12 @@ use super::staging::Staged;
 use super::trackers::Tracker;
 use super::{loads, prefetch, solve};
 use crate::carry::body::Role;
-use crate::carry::legal::Analysis;
 use crate::carry::legal::accesses::VectorAccess;
 use crate::carry::legal::cycles::{Method, Solution};
 use crate::carry::legal::finals::Wanted;
+use crate::carry::legal::{Analysis, order};
 use crate::ir::builder::Builder;
+use crate::ir::form::Call;
 use crate::ir::graph::Value;
 use crate::ir::op::Binary;
 use crate::ir::program::{Label, Variable};
@@ -35,6 +36,7 @@ pub fn emit(b: &mut Builder, episode: &Episode, position: Value, steps: Label) -
         updates.push((variable, b.with(Binary::Add, ramp, lanes.width)));
     }
 
+    episode.caller.start_step(b, steps);
     let mut step = Step { analysis, episode, b, lanes, steps, open_exit: None, updates };
     step.test_exits()?;
     step.solve_cycles()?;
@@ -118,7 +120,7 @@ impl<'a> Step<'a, '_> {
         stores.filter(|store| store.role == Role::Live && !store.is_delayed())
     }
 
-    /// Makes the loads and the tests that are still missing.
+    /// Makes the loads, calls and tests that are still missing.
     fn prepare_effects(&mut self) -> Result<(), Refusal> {
         let body = &self.analysis.body;
         // These move their cursors, even if nothing uses what they load.
@@ -128,8 +130,13 @@ impl<'a> Step<'a, '_> {
             self.miss_if_any(doubt)?;
         }
         self.know(self.direct_stores().flat_map(|store| [store.source.value, store.source.when]))?;
-        let calls = body.lp.calls().map(|call| call.when);
-        self.know(self.episode.staged.iter().flat_map(Staged::inputs).chain(calls))
+        self.know(self.episode.staged.iter().flat_map(Staged::inputs))?;
+        for call in body.lp.calls() {
+            if !call.result.is_some_and(|result| self.lanes.is_known(result)) {
+                self.call(call)?;
+            }
+        }
+        Ok(())
     }
 
     fn commit(mut self, position: Value) {
@@ -137,15 +144,16 @@ impl<'a> Step<'a, '_> {
             tracker.advance(self.b, &mut self.lanes, cycle, position);
         }
         prefetch::ahead(self.b, self.analysis, &self.lanes, &self.episode.advanced);
-        for store in self.direct_stores() {
+        let mut stores = self.direct_stores().collect_vec();
+        if order::reverses_stores(self.analysis) {
+            stores.reverse();
+        }
+        for store in stores {
             let pieces = self.lanes.pieces(self.b, store.source.value);
             self.lanes.store(self.b, &store.site, &pieces);
         }
         for staged in &self.episode.staged {
             staged.stage(self.b, &mut self.lanes, position);
-        }
-        for call in self.analysis.body.lp.calls() {
-            self.lanes.call(self.b, call, call.when);
         }
         for (variable, value) in self.updates {
             self.b.set(variable, value);
@@ -166,9 +174,22 @@ impl<'a> Step<'a, '_> {
                     let zero = self.b.constant(analysis.body.graph[leaf].ty, 0);
                     self.lanes.bind_scalar(leaf, zero);
                 }
-                None => self.load(analysis.load_of(leaf).expect("any other leaf is a load"))?,
+                None => match analysis.body.call_of(leaf) {
+                    Some(call) => self.call(call)?,
+                    None => self.load(analysis.load_of(leaf).expect("any other leaf is a load"))?,
+                },
             }
         }
+        Ok(())
+    }
+
+    fn call(&mut self, call: &Call) -> Result<(), Refusal> {
+        // A lane beyond an exit must not make it.
+        if self.open_exit.is_some() {
+            return Err(Refusal::ScalarCall(call.origin));
+        }
+        self.know(call.operands())?;
+        self.episode.caller.call(self.b, &mut self.lanes, call, self.steps);
         Ok(())
     }
 

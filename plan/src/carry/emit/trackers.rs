@@ -7,6 +7,7 @@ use super::{Job, solve};
 use crate::carry::legal::Analysis;
 use crate::carry::legal::cycles::{Cycle, Definition, Solution};
 use crate::carry::legal::finals::Wanted;
+use crate::carry::legal::linear::Recurrence;
 use crate::carry::legal::update::Update;
 use crate::ir::builder::Builder;
 use crate::ir::graph::Value;
@@ -50,6 +51,10 @@ pub enum Tracker<'a> {
         operands: Value,
         partial: Held,
     },
+    Horner {
+        recurrence: Recurrence,
+        partial: Held,
+    },
     Best(BestLanes<'a>),
     Follower,
 }
@@ -83,6 +88,10 @@ impl<'a> Tracker<'a> {
                 let identities = types.into_iter().map(|ty| op.identity(b, ty)).collect_vec();
                 Self::Reduction { op, operands, partial: Held::new(b, &identities.into()) }
             }
+            Wanted::Horner(recurrence) => {
+                let pieces = in_last_lane(b, start, init);
+                Self::Horner { recurrence, partial: Held::new(b, &pieces.into()) }
+            }
             Wanted::Best(ref best) => Self::Best(BestLanes::new(b, start, best, init)),
             Wanted::Follower => Self::Follower,
         }
@@ -105,6 +114,12 @@ impl<'a> Tracker<'a> {
                 let pairs = partial.pieces(b).into_iter().zip(lanes.pieces(b, operands));
                 let combined = pairs.map(|(old, more)| op.apply(b, old, more)).collect_vec();
                 partial.set(b, &combined.into());
+            }
+            Self::Horner { recurrence, ref partial } => {
+                let factor = lanes.scalar(b, recurrence.map.factor);
+                let pairs = partial.pieces(b).into_iter().zip(lanes.pieces(b, recurrence.map.addend));
+                let sums = pairs.map(|(old, more)| b.horner_step(old, factor, lanes.width, more)).collect_vec();
+                partial.set(b, &sums.into());
             }
             Self::Best(ref best) => best.advance(b, lanes, cycle.first().phi),
             Self::Carries { .. } | Self::Counted { .. } | Self::Follower => {}
@@ -141,10 +156,26 @@ impl<'a> Tracker<'a> {
                 let total = b.reduce(&pieces, |b, x, y| op.apply(b, x, y));
                 end.bind_scalar(phi, op.apply(b, init, total));
             }
+            Self::Horner { recurrence, ref partial } => {
+                let factor = start.scalar(b, recurrence.map.factor);
+                let pieces = partial.pieces(b);
+                let total = b.horner_total(&pieces, factor);
+                end.bind_scalar(phi, b.with(Binary::And, total, recurrence.kept));
+            }
             Self::Best(ref best) => best.bind_final_values(b, job, phi, start, end),
             Self::Follower => {}
         }
     }
+}
+
+/// A uniform value in the last lane of a step, and zero in the others.
+fn in_last_lane(b: &mut Builder, start: &mut Lanes, value: Value) -> Vec<Value> {
+    let everywhere = start.pieces(b, value);
+    let zero = b.constant_like(everywhere[0], 0);
+    let lanes = b.lanes_of(zero);
+    let mut pieces = vec![zero; everywhere.len() - 1];
+    pieces.push(b.shuffle(zero, everywhere[0], 1..=lanes));
+    pieces
 }
 
 fn first_carries(b: &mut Builder, start: &mut Lanes, cycle: &Cycle) -> Vec<Value> {

@@ -8,11 +8,13 @@ use rustc_hash::FxHashMap;
 
 use super::clamped::{self, ClampedSum};
 use super::finals::Wanted;
+use super::linear::{self, Recurrence};
 use super::update::{self, Update};
 use crate::analysis::affine::Affine;
 use crate::carry::body::Body;
 use crate::ir::form::Carried;
 use crate::ir::graph::{Graph, Reach, Value};
+use crate::ir::op::Binary;
 use crate::ir::types::Scalar;
 use crate::lower::bits::BitMoves;
 use crate::refusal::Refusal;
@@ -48,6 +50,7 @@ pub enum Method {
     /// The new bit, if the old one is clear and if it is set.
     Bit([Value; 2], BitMoves),
     Clamp(ClampedSum),
+    Linear(Recurrence),
 }
 
 /// When a cycle that keeps or replaces its value replaces it, and by what.
@@ -62,6 +65,7 @@ impl Method {
         match self {
             Self::Scan { update, operands, doubt } => update.inputs().chain([*operands]).chain(*doubt).collect(),
             Self::Bit(outcomes, _) => outcomes.to_vec(),
+            Self::Linear(Recurrence { map, .. }) => vec![map.factor, map.addend],
             Self::Clamp(ClampedSum { steps, .. }) => {
                 [steps.add].into_iter().chain(steps.low).chain(steps.high).collect()
             }
@@ -85,6 +89,10 @@ impl Cycle {
 
     pub fn update(&self) -> Option<Update> {
         if let Solution::Exact(Method::Scan { update, .. }) = self.solution { Some(update) } else { None }
+    }
+
+    pub fn recurrence(&self) -> Option<Recurrence> {
+        if let Solution::Exact(Method::Linear(recurrence)) = self.solution { Some(recurrence) } else { None }
     }
 
     pub fn definition(&self, graph: &mut Graph) -> Option<Definition> {
@@ -114,7 +122,7 @@ pub fn find(body: &mut Body, affine: &mut Affine) -> Result<Vec<Cycle>, Refusal>
         }
         let is_member = |other: &&Carried| other.phi == state.phi || reads(state, other) && reads(other, state);
         let members = states.iter().filter(is_member).copied().collect_vec();
-        refuse_loads_within(body, &members, &sources[&state.phi])?;
+        refuse_effects_within(body, &members, &sources[&state.phi])?;
         cycles.push(Cycle { solution: solve(body, &members), members, wanted: Wanted::EveryLane });
     }
     Ok(cycles)
@@ -132,8 +140,8 @@ fn transitive_sources(body: &Body, states: &[Carried]) -> FxHashMap<Value, Vec<V
     sources
 }
 
-/// A step makes a cycle's loads before it solves the cycle, so they cannot depend on it.
-fn refuse_loads_within(body: &Body, members: &[Carried], sources: &[Value]) -> Result<(), Refusal> {
+/// A step makes a cycle's loads and calls before it solves the cycle, so they cannot depend on it.
+fn refuse_effects_within(body: &Body, members: &[Carried], sources: &[Value]) -> Result<(), Refusal> {
     let reads_member = |value: Value| {
         let leaves = body.sources([value]);
         members.iter().any(|member| leaves.contains(&member.phi))
@@ -146,14 +154,17 @@ fn refuse_loads_within(body: &Body, members: &[Carried], sources: &[Value]) -> R
             return Err(Refusal::Serial(members[0].origin));
         }
     }
-    Ok(())
+    match sources.iter().filter_map(|&leaf| body.call_of(leaf)).find(|call| call.operands().any(reads_member)) {
+        Some(call) => Err(Refusal::ScalarCall(call.origin)),
+        None => Ok(()),
+    }
 }
 
 fn solve(body: &mut Body, members: &[Carried]) -> Solution {
     if let [only] = *members
         // A bit is solved for both of its values, which is speculation if arithmetic depends on it.
         && !(body.graph.scalar(only.phi) == Scalar::Bool && body.graph.has_raiser_of(only.next, only.phi))
-        && let Some(method) = exact_method(body, only)
+        && let Some(method) = exact_method(body, only).or_else(|| linear_method(body, only))
     {
         return Solution::Exact(method);
     }
@@ -199,6 +210,16 @@ fn exact_method(body: &mut Body, member: Carried) -> Option<Method> {
         body.assumptions.passing.push(body.graph.not(starts_odd));
     }
     Some(Method::Scan { update, operands, doubt })
+}
+
+fn linear_method(body: &mut Body, member: Carried) -> Option<Method> {
+    let recurrence = linear::read(&mut body.graph, member.phi, member.next)?;
+    if recurrence.kept != -1 {
+        // A seed may have more bits than the values that follow it.
+        let excess = body.graph.with(Binary::And, member.init, !recurrence.kept);
+        body.assumptions.passing.push(body.graph.equals(excess, 0));
+    }
+    Some(Method::Linear(recurrence))
 }
 
 fn bit_method(body: &mut Body, member: Carried) -> Method {

@@ -46,7 +46,10 @@ fn final_uses(analysis: &mut Analysis, ignored: &[Value]) -> Vec<Use> {
     }
     uses.extend(analysis.exits.checked.iter().map(|check| always(check.when)));
     uses.extend(body.assumptions.doubts.iter().copied().map(always));
-    uses.extend(body.lp.calls().map(|call| always(call.when)));
+    for call in body.lp.calls() {
+        uses.extend(call.args.iter().map(|&value| Use { value, when: call.when }));
+        uses.push(always(call.when));
+    }
     for cycle in &analysis.cycles {
         match (cycle.definition(&mut body.graph), &cycle.solution) {
             (Some(definition), _) if ignored.contains(&cycle.first().phi) => uses.push(always(definition.value)),

@@ -9,11 +9,13 @@ use super::Analysis;
 use super::accesses::VectorAccess;
 use super::cycles::{Cycle, Definition, Method, Solution};
 use super::demand::{self, UseSets};
+use super::linear::Recurrence;
 use super::update::Update;
 use crate::analysis::alias::{Aliases, Movement, Overlap};
 use crate::analysis::logic::Set;
 use crate::ir::form::Origin;
-use crate::ir::graph::{Reach, Value};
+use crate::ir::graph::{Graph, Reach, Value};
+use crate::ir::op::{Math, Op};
 use crate::lower::scan::{Combine, Order};
 
 /// What the loop wants of a cycle.
@@ -31,6 +33,8 @@ pub enum Wanted {
         op: Combine,
         operands: Value,
     },
+    /// A linear recurrence with a fixed factor: each lane sums its own elements, and the sums are weighted at the end.
+    Horner(Recurrence),
     Best(Best),
     /// Part of another cycle's [`Best`].
     Follower,
@@ -110,16 +114,26 @@ fn cheapest_final(analysis: &mut Analysis, aliases: &Aliases, cycle: &Cycle) -> 
     {
         return Wanted::Latest(definition);
     }
-    let Solution::Exact(Method::Scan { update, operands, .. }) = cycle.solution else { return Wanted::Carry };
     let graph = &analysis.body.graph;
+    if let Some(recurrence) = cycle.recurrence()
+        && !analysis.variance.varies(graph, recurrence.map.factor)
+    {
+        return Wanted::Horner(recurrence);
+    }
+    let Solution::Exact(Method::Scan { update, operands, .. }) = cycle.solution else { return Wanted::Carry };
     let is_fixed = update.fresh.iter().chain(&update.operand).all(|&value| !analysis.variance.varies(graph, value));
     match update.op {
         Some(Combine::ADD) if is_fixed => Wanted::Tally,
-        Some(op) if graph.is_false(update.replaced) && !graph.scalar(operands).is_float() => {
+        Some(op) if graph.is_false(update.replaced) && update.operand.is_some_and(|it| ties_are_alike(graph, it)) => {
             Wanted::Reduction { op, operands }
         }
         _ => Wanted::Carry,
     }
+}
+
+/// Whether equal values have equal bits. Floats do not, unless they are magnitudes: zero has two signs.
+fn ties_are_alike(graph: &Graph, operand: Value) -> bool {
+    !graph.scalar(operand).is_float() || graph[operand].op == Op::Math(Math::FloatAbs)
 }
 
 /// `unread` are the cycles that may follow it.
@@ -143,8 +157,8 @@ fn as_best(analysis: &mut Analysis, aliases: &Aliases, cycle: &Cycle, unread: &[
         let next = graph.select(applied, combined, phi);
         let followers =
             unread.iter().filter_map(|other| as_follower(analysis, aliases, other, phi, taken)).collect_vec();
-        // An integer extreme by itself is a plain reduction.
-        if !is_float && followers.is_empty() {
+        // Such an extreme by itself is a plain reduction.
+        if ties_are_alike(&analysis.body.graph, operand) && followers.is_empty() {
             continue;
         }
         let ignored = followers.iter().map(|follower| follower.phi).collect_vec();
@@ -177,10 +191,11 @@ fn is_recomputable(analysis: &Analysis, aliases: &Aliases, value: Value) -> bool
     body.sources([value]).into_iter().all(|leaf| match analysis.load_of(leaf) {
         Some(load) => {
             body.bitmaps.iter().all(|bitmap| bitmap.bit != leaf)
+                && body.packed.iter().all(|flags| flags.word != leaf)
                 && !body.roles.speculated.contains(&load.origin())
                 && outlasts_stores(analysis, aliases, load)
         }
-        None => analysis.cycle_of(leaf).is_none(),
+        None => analysis.cycle_of(leaf).is_none() && body.call_of(leaf).is_none(),
     })
 }
 

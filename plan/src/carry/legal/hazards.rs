@@ -1,13 +1,13 @@
 //! Which accesses must not meet, given how a step reorders them.
 //!
-//! A step makes all its loads and then its stores, in source order; a delayed store waits for the end of the episode. So
-//! in `out[i] = sum += in[i]`, `out == in` is harmless, but with `out == in + 1` a step would read elements that its own
+//! A step makes all its loads and then its stores, as [`order`] says; a delayed store waits for the end of the episode.
+//! So in `out[i] = sum += in[i]`, `out == in` is harmless, but with `out == in + 1` a step would read elements that its own
 //! earlier lanes have yet to write.
 
 use itertools::Itertools;
 
 use super::accesses::VectorAccess;
-use super::{Analysis, finals};
+use super::{Analysis, finals, order};
 use crate::analysis::alias::{Aliases, Movement, Overlap};
 use crate::analysis::errno;
 use crate::analysis::guards::{Extent, Guards};
@@ -26,7 +26,12 @@ pub fn guards(analysis: &mut Analysis, aliases: &Aliases, width: u32) -> Result<
     guards.assume_all(&analysis.body.graph, &analysis.needs)?;
     let extents = extents(analysis, &mut guards);
 
-    let hazards = Hazards { analysis, width, reread: finals::reread_loads(analysis) };
+    let hazards = Hazards {
+        analysis,
+        width,
+        reread: finals::reread_loads(analysis),
+        reverses_stores: order::reverses_stores(analysis),
+    };
     let mut denied = Vec::new();
     for [(a, of_a), (b, of_b)] in analysis.accesses.iter().zip(&extents).array_combinations() {
         let Some(movement) = hazards.movement(a, b) else { continue };
@@ -114,6 +119,7 @@ struct Hazards<'a> {
     analysis: &'a Analysis,
     width: u32,
     reread: Vec<Origin>,
+    reverses_stores: bool,
 }
 
 impl Hazards<'_> {
@@ -204,6 +210,8 @@ impl Hazards<'_> {
             [Poly::default(), farthest]
         } else if a.is_store() && (is_delayed || is_merged) {
             [-&farthest, farthest]
+        } else if a.is_store() && self.reverses_stores {
+            [Poly::default(), farthest]
         } else {
             [-&farthest, Poly::from(-1)]
         }

@@ -4,12 +4,15 @@
 //! any width. [`check`] adds the guards for one width, and alone can make the [`Legal`] that emission requires.
 
 pub mod accesses;
+pub mod calls;
 pub mod clamped;
 pub mod cycles;
 pub mod demand;
 pub mod exits;
 pub mod finals;
 mod hazards;
+pub mod linear;
+pub mod order;
 mod slice;
 mod slots;
 pub mod update;
@@ -129,8 +132,9 @@ impl Analysis {
 
     /// Whether lanes are moved by permutes that masks look up, eight lanes at a time.
     pub fn moves_by_tables(&self) -> bool {
-        let is_permuted =
-            |cycle: &Cycle| cycle.is_scanned() && !matches!(cycle.solution, Solution::Exact(Method::Bit(..)));
+        let is_permuted = |cycle: &Cycle| {
+            cycle.is_scanned() && !matches!(cycle.solution, Solution::Exact(Method::Bit(..) | Method::Linear(_)))
+        };
         self.accesses.iter().any(|access| access.motion != Motion::Direct) || self.cycles.iter().any(is_permuted)
     }
 
@@ -144,6 +148,7 @@ impl Analysis {
     pub fn is_open_ended(&self) -> bool {
         self.exits.count.is_none()
             || !self.exits.checked.is_empty()
+            || order::crossing(self).is_some()
             || self.accesses.iter().any(|access| access.motion != Motion::Direct)
     }
 }

@@ -4,6 +4,7 @@
 //! bits. Scalar code takes the steps in which it does not.
 
 use crate::carry::body::Body;
+use crate::ir::form::Call;
 use crate::ir::op::{Binary, Cast, Op};
 use crate::ir::types::Scalar;
 
@@ -12,7 +13,8 @@ pub fn narrow(body: &mut Body) {
     let loads = body.loads().flat_map(|load| [load.address, load.when]);
     let exits = body.lp.exits().map(|exit| exit.when);
     let carried = body.lp.carried.iter().map(|carried| carried.next);
-    let before_test = body.graph.cone(loads.chain(exits).chain(carried));
+    let calls = body.lp.calls().flat_map(Call::operands);
+    let before_test = body.graph.cone(loads.chain(exits).chain(carried).chain(calls));
     let stores = body.lp.accesses().filter(|access| access.is_store);
     let stored = body.graph.cone(stores.flat_map(|store| [store.value, store.when]));
 

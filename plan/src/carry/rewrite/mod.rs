@@ -12,9 +12,12 @@ mod extremes;
 mod fields;
 mod flags;
 mod float_sums;
+mod lagging;
 mod merge;
+mod packed_flags;
 mod passed_exits;
 mod previous;
+mod settled;
 mod steered_loads;
 mod unit_strides;
 
@@ -45,8 +48,12 @@ pub fn apply_all(form: &Form, target: Target) -> Result<Body, Refusal> {
     apply(&|body| previous::carry(body, &form.aliases))?;
     apply(&bitmaps::find)?;
     apply(&fields::join)?;
+    apply(&packed_flags::find)?;
+    // No load may be made early after this, since its address would rest on an assumption that is tested later.
+    apply(&lagging::peel)?;
     // All state is in carried values now.
     apply(&flags::narrow)?;
+    apply(&settled::assume)?;
     apply(&extremes::separate)?;
     apply(&float_sums::mask)?;
     if !form.sanitized {

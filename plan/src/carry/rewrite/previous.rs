@@ -36,7 +36,8 @@ fn carry_load(
 ) -> Option<()> {
     let &[load] = &class.accesses[..] else { return None };
     let address_leaves = body.graph.leaves([load.address]);
-    if load.is_store || body.loads().any(|other| address_leaves.contains(&other.value)) {
+    let is_data = |&leaf: &Value| body.loads().any(|other| other.value == leaf) || body.call_of(leaf).is_some();
+    if load.is_store || address_leaves.iter().any(is_data) {
         return None;
     }
 

@@ -1,0 +1,72 @@
+//! What makes LLVM's own vectorizer leave a loop scalar, or move its lanes one at a time, although it carries no cycle.
+//!
+//! `y[i] = sqrtf(x[i]);` is such a loop, since the call may set `errno`.
+
+use super::body::Role;
+use super::legal::accesses::VectorAccess;
+use super::legal::{Analysis, calls, order};
+use crate::Note;
+use crate::ir::form::{Access, ExitKind, Form};
+use crate::ir::types::Scalar;
+use crate::target::Target;
+
+pub fn find(analysis: &Analysis, form: &Form, target: Target) -> Vec<Note> {
+    let mut notes = of_calls(analysis);
+    if let Some([upper, _]) = order::backward_pairs(analysis).next() {
+        notes.push(Note::of("accesses reordered", upper.origin()));
+    }
+    if let Some(store) = order::crossing(analysis) {
+        notes.push(Note::of("accesses that cross", store.origin()));
+    }
+    if form.root.hints.forks_load {
+        notes.push(Note::plain("chosen index"));
+    }
+    if has_conditional_bounds_check(form) && analysis.exits.checked.is_empty() {
+        notes.push(Note::plain("conditional bounds check"));
+    }
+    // Large programs have many short loops of the remaining kinds.
+    if form.is_incidental {
+        return notes;
+    }
+    if let Some(access) = analysis.accesses.iter().find(|access| lacks_masked_form(analysis, access, target)) {
+        notes.push(Note::of("conditional narrow access", access.origin()));
+    }
+    let body = &analysis.body;
+    let addresses_and_count = analysis.accesses.iter().map(|access| access.source.address).chain(analysis.exits.count);
+    if let Some(load) = body.early.prelude.steering(&body.graph, addresses_and_count).first() {
+        notes.push(Note::of("bound or pointer in memory", load.origin));
+    }
+    notes
+}
+
+/// LLVM hoists the calls that cannot set `errno`, or makes them lane by lane.
+fn of_calls(analysis: &Analysis) -> Vec<Note> {
+    let invariant = calls::invariant(analysis);
+    let mut notes = Vec::new();
+    for call in analysis.body.lp.calls().filter(|call| call.sets_errno) {
+        let kind = if call.result.is_none() {
+            "square root"
+        } else if invariant.iter().any(|other| other.origin == call.origin) {
+            "invariant call"
+        } else {
+            "call in each lane"
+        };
+        notes.push(Note::of(kind, call.origin));
+    }
+    notes
+}
+
+/// LLVM cannot count the iterations up to such an exit.
+fn has_conditional_bounds_check(form: &Form) -> bool {
+    let checks = form.root.exits().filter(|exit| exit.kind == ExitKind::Fatal);
+    let tested = form.graph.leaves(checks.map(|exit| exit.when));
+    let is_element = |load: &Access| tested.contains(&load.value) && !form.graph.leaves([load.address]).is_empty();
+    form.root.accesses().filter(|access| !access.is_store).any(is_element)
+}
+
+/// AVX2 has no masked loads or stores of bytes and words.
+fn lacks_masked_form(analysis: &Analysis, access: &VectorAccess, target: Target) -> bool {
+    let is_conditional = analysis.variance.varies(&analysis.body.graph, access.site.when);
+    let is_plain = access.role == Role::Live && access.cursor().is_none() && analysis.is_regular(access);
+    is_conditional && is_plain && access.size() < Scalar::I32.bytes() && !target.avx512
+}
