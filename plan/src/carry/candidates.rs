@@ -5,7 +5,7 @@ use super::legal::accesses::VectorAccess;
 use super::legal::cycles::{Cycle, Solution};
 use super::legal::finals::Wanted;
 use super::legal::{Analysis, calls};
-use crate::cost::carry::{LEAST_GAIN, NARROW_DATA_RATIO};
+use crate::cost::carry::{LEAST_GAIN_WITH_CALLS, NARROW_DATA_RATIO};
 use crate::cost::original;
 use crate::cost::price::CYCLES_PER_CALL;
 use crate::ir::form::{Access, Call, ExitKind, Form, Origin};
@@ -51,7 +51,7 @@ pub fn dominant_call(analysis: &Analysis, form: &Form, target: Target) -> Option
     let varying: Vec<_> = analysis.body.lp.calls().filter(is_varying).collect();
     let first = varying.first()?;
     let in_calls = CYCLES_PER_CALL * varying.len() as f64;
-    (original::cycles(&form.graph, &form.root, target) < in_calls * LEAST_GAIN).then_some(first.origin)
+    (original::cycles(&form.graph, &form.root, target) < in_calls * LEAST_GAIN_WITH_CALLS).then_some(first.origin)
 }
 
 /// A loop that only reads, and stops at some element, in a place that suggests few iterations. Large programs have so

@@ -146,7 +146,8 @@ impl Chooser<'_, '_> {
         match gain {
             _ if !self.may_race() => Contest::None,
             _ if self.has_unknown_cost() => Contest::Shifting,
-            cost::CERTAIN_GAIN.. => Contest::Certain,
+            // The estimate compares with scalar code, but LLVM may get past an obstacle in some way of its own.
+            cost::CERTAIN_GAIN.. if self.analysis.body.notes.is_empty() => Contest::Certain,
             cost::STEADY_GAIN.. => Contest::Steady,
             _ => Contest::Shifting,
         }

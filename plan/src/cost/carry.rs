@@ -34,6 +34,9 @@ pub const STEADY_GAIN: f64 = 2.0;
 /// No plan with this estimate has been measured slower than its original, so there is no race.
 pub const CERTAIN_GAIN: f64 = 4.0;
 
+/// What the rest of a loop must promise beside calls that are made lane by lane, much of which overlaps with them anyway.
+pub const LEAST_GAIN_WITH_CALLS: f64 = 1.25;
+
 pub fn least_gain(is_raced: bool, has_unknown_cost: bool) -> f64 {
     let least = if is_raced { LEAST_RACED_GAIN } else { LEAST_UNRACED_GAIN };
     if has_unknown_cost { least * UNKNOWN_COST_FACTOR } else { least }
