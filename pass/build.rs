@@ -32,6 +32,7 @@ fn main() {
             "bridge/plugin.cpp",
             "bridge/queries.cpp",
             "bridge/aliases.cpp",
+            "bridge/debug.cpp",
             "bridge/floats.cpp",
             "bridge/edits.cpp",
         ])

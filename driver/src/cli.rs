@@ -12,7 +12,7 @@ use clap::{ArgGroup, Args, Parser, Subcommand, ValueEnum, ValueHint};
     version = concat!(env!("CARGO_PKG_VERSION"), " (LLVM ", env!("PLUGIN_LLVM_MAJORS"), ")"),
     after_help = "Examples:
   lanejam report fill.c              See which loops are transformed, and why others are not
-  lanejam bench fill.c               Compare results and speed with the stock compiler
+  lanejam profile fill.c             See where the time goes, and what was gained
   make CC='lanejam cc' CFLAGS=-O2    Build a project with the plugin
 
 The plugin's options go in the environment: LANEJAM='force;width=8'"
@@ -98,12 +98,18 @@ pub enum Command {
     #[command(after_help = "Examples:
   lanejam bench fill.c
   lanejam bench --build '$CC -O2 fill.c -o \"$LANEJAM_OUT/fill\"' --run '\"$LANEJAM_OUT/fill\" 1000'")]
-    Bench {
+    Bench(Benchmark),
+
+    /// Show which loops take a program's time, what was done to each, and what it gained
+    #[command(after_help = "Examples:
+  lanejam profile fill.c
+  lanejam profile --build 'make -B' --run './fill < input.txt' --format html > profile.html")]
+    Profile {
         #[command(flatten)]
-        program: Program,
-        /// Timed runs of each build
-        #[arg(long, default_value_t = 9, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
-        runs: u32,
+        benchmark: Benchmark,
+        /// How to write the profile to standard output
+        #[arg(long, value_enum, default_value_t = Format::Text)]
+        format: Format,
     },
 
     /// Find the loop whose transformation changes a program's result
@@ -157,6 +163,9 @@ pub struct ReportArguments {
     /// Compile nothing, and show the file that a build wrote to $LANEJAM_RECORDS
     #[arg(long, value_name = "FILE", conflicts_with_all = ["files", "project", "flags"])]
     pub records: Option<PathBuf>,
+    /// Show every innermost loop, also those that are left to LLVM
+    #[arg(long, conflicts_with = "records")]
+    pub all: bool,
     /// Add the predicate sets and the dependence table
     #[arg(long)]
     pub explain: bool,
@@ -176,6 +185,15 @@ pub enum Format {
     Text,
     Json,
     Html,
+}
+
+#[derive(Args)]
+pub struct Benchmark {
+    #[command(flatten)]
+    pub program: Program,
+    /// Timed runs of each build
+    #[arg(long, default_value_t = 9, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    pub runs: u32,
 }
 
 #[derive(Args)]

@@ -10,9 +10,9 @@ mod doctor;
 mod language;
 mod plugin;
 mod process;
+mod profile;
 mod records;
 mod report;
-mod symbol;
 mod toolchain;
 mod wording;
 mod wrap;
@@ -23,7 +23,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{CommandFactory, Parser};
 
-use crate::cli::{Cli, Command};
+use crate::cli::{Benchmark, Cli, Command};
 use crate::toolchain::Tool;
 
 /// Status 1 is kept for findings, such as builds that differ.
@@ -54,7 +54,8 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Flags(wanted) => wrap::print_flags(&wanted),
         Command::Report(arguments) => report::run(&arguments),
         Command::Check(program) => compare::check(&program),
-        Command::Bench { program, runs } => compare::bench(&program, runs),
+        Command::Bench(Benchmark { program, runs }) => compare::bench(&program, runs),
+        Command::Profile { benchmark, format } => profile::run(&benchmark, format),
         Command::Bisect(program) => compare::bisect(&program),
         Command::Doctor => doctor::run(),
         Command::Completions { shell } => {

@@ -2,11 +2,13 @@
 
 #![forbid(unsafe_code)]
 
+pub mod counts;
 mod options;
 mod record;
+pub mod symbol;
 
 pub use options::{LoopPattern, Options, OptionsError, Stage};
-pub use record::{Outcome, Place, Record};
+pub use record::{Extent, Outcome, Place, Record, Survey};
 
 /// The environment variable that holds the option string.
 pub const OPTIONS_VARIABLE: &str = "LANEJAM";

@@ -1,11 +1,12 @@
 //! The one parser of the option string, such as `force;width=8;jam=4`.
 
 use std::ops::RangeInclusive;
+use std::path::PathBuf;
 use std::str::FromStr;
 
 use wildmatch::WildMatch;
 
-const KNOWN: &str = "force, no-carry, no-jam, no-dispatch, no-race, width=N, jam=N, limit=N, skip=PATTERNS, only=PATTERNS, audit=N, print, fail=STAGE";
+const KNOWN: &str = "force, no-carry, no-jam, no-dispatch, no-race, width=N, jam=N, limit=N, skip=PATTERNS, only=PATTERNS, audit=N, all-loops, count=FILE, print, fail=STAGE";
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Options {
@@ -27,6 +28,10 @@ pub struct Options {
     /// Multiplies the time that the audit takes.
     pub audit: Option<u32>,
     pub print: bool,
+    /// Report every loop, and not only the candidates.
+    pub all_loops: bool,
+    /// The file in which the program counts which code ran; see [`crate::counts`].
+    pub count: Option<PathBuf>,
     /// Provokes an internal error, to show what one does.
     pub fail: Option<Stage>,
 }
@@ -67,6 +72,9 @@ impl Options {
                 None if option == "no-jam" => self.no_jam = true,
                 None if option == "no-dispatch" => self.no_dispatch = true,
                 None if option == "no-race" => self.no_race = true,
+                None if option == "all-loops" => self.all_loops = true,
+                Some(("count", path)) if path.starts_with('/') => self.count = Some(path.into()),
+                Some(("count", _)) => return Err(bad("an absolute path")),
                 None if option == "print" => self.print = true,
                 Some(("width", value)) => {
                     let width = number(value, 2..=64).filter(|width| width.is_power_of_two());

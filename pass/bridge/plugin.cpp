@@ -16,8 +16,6 @@ extern "C" bool lanejam_run(Host *host, Function *function, Text recorded, Text 
 
 extern "C" Text lanejam_original_of(Text copy);
 
-extern "C" DILocation *bridge_loop_location(Loop *loop);
-
 namespace {
 
 // Made on first use, which comes after the version check.
@@ -106,12 +104,12 @@ bool bridge_wants_remarks(Host *host) {
   return OptimizationRemarkEmitter::allowExtraAnalysis(host->function, "lanejam");
 }
 
-void bridge_remark(Host *host, Loop *loop, bool transformed, Text message) {
+void bridge_remark(Host *host, Loop *loop, DILocation *location, bool transformed, Text message) {
   OptimizationRemarkEmitter emitter(&host->function, nullptr);
   if (transformed)
-    emitter.emit(OptimizationRemark("lanejam", "Transformed", DebugLoc(bridge_loop_location(loop)), loop->getHeader()) << message.ref());
+    emitter.emit(OptimizationRemark("lanejam", "Transformed", DebugLoc(location), loop->getHeader()) << message.ref());
   else
-    emitter.emit(OptimizationRemarkMissed("lanejam", "Refused", DebugLoc(bridge_loop_location(loop)), loop->getHeader()) << message.ref());
+    emitter.emit(OptimizationRemarkMissed("lanejam", "Refused", DebugLoc(location), loop->getHeader()) << message.ref());
 }
 
 void bridge_diagnose(Host *host, bool is_error, Text message) {

@@ -1,4 +1,4 @@
-// Read-only questions for LoopInfo, ScalarEvolution, the target and the debug information.
+// Read-only questions for LoopInfo, ScalarEvolution and the target.
 #include "bridge.h"
 #include "versions.h"
 
@@ -9,8 +9,6 @@
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/Analysis/ValueTracking.h"
-#include "llvm/Demangle/Demangle.h"
-#include "llvm/IR/DebugInfo.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
@@ -22,26 +20,6 @@
 #include "llvm/Transforms/Utils/LoopUtils.h"
 
 using namespace llvm;
-
-static StringRef variableName(Value *value) {
-  SmallVector<DbgVariableRecord *> records;
-  if (!isa<Constant>(value))
-    versions::findDebugRecords(value, records);
-  // The outermost scope has the name that the loop's author wrote, not that of an inlined helper.
-  for (bool inlined : {false, true})
-    for (auto *record : reverse(records))
-      if (bool(record->getDebugLoc().getInlinedAt()) == inlined && !record->getVariable()->getName().empty())
-        return record->getVariable()->getName();
-  return isa<GlobalValue>(value) || isa<Argument>(value) ? value->getName() : "";
-}
-
-// A loop over iterators starts inside the standard library; the user's line is where that was inlined.
-static DILocation *inUserCode(DILocation *location) {
-  auto isLibrary = [](StringRef path) { return path.starts_with("/rustc/") || path.contains("/include/c++/"); };
-  while (location && location->getInlinedAt() && (isLibrary(location->getFilename()) || isLibrary(location->getDirectory())))
-    location = location->getInlinedAt();
-  return location;
-}
 
 extern "C" {
 
@@ -64,7 +42,6 @@ bool bridge_loop_contains(Loop *loop, BasicBlock *block) { return loop->contains
 BasicBlock *bridge_loop_header(Loop *loop) { return loop->getHeader(); }
 BasicBlock *bridge_loop_latch(Loop *loop) { return loop->getLoopLatch(); }
 BasicBlock *bridge_loop_preheader(Loop *loop) { return loop->isLoopSimplifyForm() ? loop->getLoopPreheader() : nullptr; }
-DILocation *bridge_loop_location(Loop *loop) { return inUserCode(loop->getStartLoc().get()); }
 
 // -1 if the loop has no such metadata, and 1 if it has no value.
 int64_t bridge_loop_option(Loop *loop, Text name) {
@@ -227,25 +204,5 @@ bool bridge_is_version(Function *function) {
       return use && use->getFunction() == ifunc.getResolverFunction();
     });
   });
-}
-
-// The source's name for a call's callee, an access's array or a variable.
-void bridge_source_name(Value *value, void *string) {
-  if (auto *call = dyn_cast<CallBase>(value); call && call->getCalledFunction())
-    return lanejam_append(string, StringRef(demangle(call->getCalledFunction()->getName())));
-  Value *pointer = getLoadStorePointerOperand(value);
-  StringRef name = variableName(pointer ? getUnderlyingObject(pointer) : value);
-  if (auto *phi = dyn_cast<PHINode>(value))
-    for (Value *incoming : phi->incoming_values())
-      if (name.empty() && isa<Instruction>(incoming)) name = variableName(incoming);
-  lanejam_append(string, name);
-}
-
-void bridge_place(DILocation *location, void *file, unsigned *line_and_column) {
-  location = inUserCode(location);
-  StringRef name = location->getFilename(), folder = location->getDirectory();
-  lanejam_append(file, StringRef(name.starts_with("/") || folder.empty() ? name.str() : (folder + "/" + name).str()));
-  line_and_column[0] = location->getLine();
-  line_and_column[1] = location->getColumn();
 }
 }

@@ -44,10 +44,11 @@ pub fn run(host: Host, option_strings: &[Cow<str>]) -> bool {
     // A kernel or a boot loader may have no clock to read, and no memory to keep verdicts in.
     options.no_race |= machine::is_freestanding(host);
     let name = host.function.symbol();
-    let reporter = Reporter::new(host);
+    let reporter = Reporter::new(host, &options);
     let mut run = Run { host, options: &options, machine, name, numbers: FxHashMap::default(), reporter, jobs: vec![] };
     run.number(&outermost);
     run.visit(&outermost);
+    run.reporter.finish();
     if run.jobs.is_empty() {
         return false;
     }
@@ -139,7 +140,7 @@ impl Run<'_> {
             );
             return false;
         };
-        let subject = Subject { function: &self.name, number, lp, links: &links, explanation: &explanation };
+        let subject = Subject { region, links: &links, explanation: &explanation };
         if self.options.print {
             for line in subject.explained() {
                 eprintln!("{line}");
@@ -147,7 +148,7 @@ impl Run<'_> {
         }
         match planned.and_then(|versions| self.count_against_limit().map(|()| versions)) {
             Ok(versions) => {
-                self.reporter.transformed(&subject, &versions);
+                self.reporter.transformed(&subject, &versions, None);
                 let is_nest = region.loops.len() > 1 || !self.host.loops_in(Some(lp)).is_empty();
                 let job = Job { region: region.clone(), links, is_nest, versions };
                 self.jobs.push(job);
@@ -168,7 +169,7 @@ impl Run<'_> {
         let is_candidate = match inner[..] {
             _ if matches!(refusal, Refusal::TooLarge { .. }) => true,
             [] => region.header.phis().any(|phi| !self.host.is_induction(phi)),
-            _ => inner.iter().all(|&lp| self.host.loops_in(Some(lp)).is_empty()),
+            _ => self.options.all_loops || inner.iter().all(|&lp| self.host.loops_in(Some(lp)).is_empty()),
         };
         if is_candidate { refusal } else { Refusal::NotCandidate }
     }
@@ -186,7 +187,10 @@ impl Run<'_> {
     ) -> Result<Vec<Version>, Refusal> {
         let mut plan_for = |target| {
             let mut planner = Planner::new(target, self.options, self.reporter.keeps_records());
-            let plan = planner.plan(form);
+            let mut plan = planner.plan(form);
+            if self.reporter.is_heard() {
+                plan = plan.map_err(|refusal| planner.diagnose(form, refusal));
+            }
             for text in &planner.transcript {
                 eprintln!("lanejam: in {}:\n{text}", self.name);
             }

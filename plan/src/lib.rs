@@ -10,7 +10,9 @@ pub mod audit;
 mod budget;
 mod carry;
 pub mod cost;
+mod diagnosis;
 pub mod environment;
+mod explanation;
 pub mod ir;
 pub mod lower;
 mod nest;
@@ -23,6 +25,7 @@ use lanejam_formats::Options;
 use crate::audit::Coverage;
 pub use crate::budget::Budget;
 use crate::cost::race::Contest;
+pub use crate::explanation::{Explanation, Mention};
 use crate::ir::form::{Form, Origin};
 use crate::ir::program::Program;
 pub use crate::refusal::Refusal;
@@ -65,9 +68,6 @@ impl Note {
         Self { about: Some(about), ..Self::plain(kind) }
     }
 }
-
-/// The predicate sets and dependence values. In a line, `{}` stands for the name of its origin.
-pub type Explanation = Vec<(Option<Origin>, String)>;
 
 pub struct Planner<'a> {
     target: Target,
@@ -117,7 +117,7 @@ impl<'a> Planner<'a> {
                 return Err(Refusal::FailedAudit(mismatch.describe()));
             }
         };
-        self.explanation.push((None, format!("audit: {reached} of {compared} inputs reached the vector code")));
+        self.explanation.push(format!("audit: {reached} of {compared} inputs reached the vector code"));
         Ok(())
     }
 

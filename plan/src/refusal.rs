@@ -20,7 +20,7 @@ pub enum Refusal {
     UncertainRounding { why: &'static str, at: Origin },
     #[error("{{}} lives on the stack for a single iteration")]
     Local(Origin),
-    #[error("it calls {{}}, which may write memory, throw or not return")]
+    #[error("it calls {{}}, which may access memory, throw or not return")]
     Call(Origin),
     #[error("it calls {{}}, which has no vector form with the same results")]
     ScalarCall(Origin),
@@ -32,11 +32,17 @@ pub enum Refusal {
     Scatter(Origin),
     #[error("the load from {{}} has a data-dependent address that a store in the loop may also write")]
     UnboundedLoad(Origin),
+    #[error("an address in {{}} depends on the data, so no check can keep it apart from the other arrays")]
+    MayOverlap(Origin),
+    #[error("an address in {{}} is not a linear function of the loop indexes, or may wrap")]
+    IrregularAddress(Origin),
+    #[error("an address or a bound comes from {{}}, which is read again in every iteration")]
+    Reread(Origin),
     #[error("the loop is serial: an access to {{}} depends on a store a few iterations earlier")]
     ShortDependence(Origin),
     #[error("{{}} cannot be read ahead of the exit that depends on it")]
     ReadAhead(Origin),
-    #[error("the number of iterations up to the test at {{}} is not known when the loop starts")]
+    #[error("the number of iterations up to {{}} is not known when the loop starts")]
     Uncounted(Origin),
     #[error("{{}} is carried through both loops, so the outer iterations must run one after another")]
     CarriedThroughNest(Origin),
@@ -46,7 +52,7 @@ pub enum Refusal {
     DivergentLoop,
     #[error("its index arithmetic wraps, or its arrays always overlap")]
     GuardsFail,
-    #[error("it is a search that probably ends within a few iterations")]
+    #[error("it may end on any iteration, and such loops mostly end within a few")]
     LikelyShort,
     #[error("its plan failed the audit: {0}")]
     FailedAudit(&'static str),
@@ -54,8 +60,16 @@ pub enum Refusal {
     LeftToLlvm,
     #[error("it runs too few iterations")]
     TooShort,
-    #[error("it would not be faster (an estimated {0:.1}x)")]
+    #[error("{}", describe_small_gain(*.0))]
     NoGain(f64),
+}
+
+fn describe_small_gain(gain: f64) -> String {
+    if gain < 1.05 {
+        format!("it would not be faster (an estimated {gain:.1}x)")
+    } else {
+        format!("its estimated gain, {gain:.1}x, is too small to rely on for such a loop")
+    }
 }
 
 impl Refusal {
@@ -71,6 +85,9 @@ impl Refusal {
             | Self::PointerChase(at)
             | Self::Scatter(at)
             | Self::UnboundedLoad(at)
+            | Self::MayOverlap(at)
+            | Self::IrregularAddress(at)
+            | Self::Reread(at)
             | Self::ShortDependence(at)
             | Self::ReadAhead(at)
             | Self::Uncounted(at)
@@ -89,7 +106,9 @@ impl Refusal {
             Self::AlreadyVector => "already vector code",
             Self::Call(_) | Self::ScalarCall(_) => "call",
             Self::Serial(_) | Self::PointerChase(_) | Self::CarriedThroughNest(_) => "serial",
-            Self::Scatter(_) | Self::UnboundedLoad(_) => "data-dependent address",
+            Self::Scatter(_) | Self::UnboundedLoad(_) | Self::MayOverlap(_) => "data-dependent address",
+            Self::IrregularAddress(_) => "irregular address",
+            Self::Reread(_) => "reread value",
             Self::ShortDependence(_) | Self::ReversedDependence { .. } | Self::GuardsFail => "dependence",
             Self::ReadAhead(_) => "early exit",
             Self::Uncounted(_) | Self::DivergentLoop => "irregular bounds",
@@ -110,7 +129,10 @@ impl Refusal {
             Self::Local(_) => "declare it before the loop",
             Self::ScalarCall(_) => "make the calls in a loop of their own",
             Self::Scatter(_) => "compute the values in one loop and scatter them in another",
-            Self::UnboundedLoad(_) => "declare the pointers `restrict` if the arrays never overlap",
+            Self::MayOverlap(_) => {
+                "if the arrays never overlap, pass each as an argument (in C and C++, a `restrict` one)"
+            }
+            Self::Reread(_) => "copy such values into local variables before the loop",
             Self::ReadAhead(_) => "read the array in order, on every iteration, above the exit",
             Self::Uncounted(_) => "give each loop bounds that are fixed, or linear in the outer indexes",
             Self::DivergentLoop => "move the condition into the inner loop, or out of the nest",

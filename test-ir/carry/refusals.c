@@ -27,7 +27,7 @@ void scatters(int n, const int *x, int *bins) {
 
 void looks_up(int n, const int *x, const int *table, int *y) {
   int held = 0;
-  // CHECK: :[[@LINE+1]]:3: remark: left as it is: the load from `table` {{.*}}; declare the pointers `restrict`
+  // CHECK: :[[@LINE+1]]:3: remark: left as it is: the load from `table` has a data-dependent address
   for (int i = 0; i < n; i++) y[i] = table[held = x[i] ? x[i] : held];
 }
 
@@ -54,7 +54,7 @@ struct Table {
 };
 
 int finds_key(const struct Table *table, int key) {
-  // CHECK: :[[@LINE+1]]:3: remark: left as it is: it is a search that probably ends within a few iterations
+  // CHECK: :[[@LINE+1]]:3: remark: left as it is: it may end on any iteration, and such loops mostly end within a few
   for (int i = 0; i < table->count; i++)
     if (table->keys[i] == key) return i;
   return -1;
@@ -73,7 +73,7 @@ struct Writer {
 
 long appends_a_name(struct Writer *writer, const char *name) {
   long at = writer->used;
-  // CHECK: :[[@LINE+1]]:3: remark: left as it is: it is a search that probably ends within a few iterations
+  // CHECK: :[[@LINE+1]]:3: remark: left as it is: it may end on any iteration, and such loops mostly end within a few
   while (*name && at < 2048) writer->buffer[at++] = *name++;
   return at;
 }

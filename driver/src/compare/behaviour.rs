@@ -3,6 +3,11 @@
 use std::process::Output;
 use std::time::Duration;
 
+use anyhow::{Result, ensure};
+
+/// What a shell exits with when it cannot start a command.
+const NOT_RUNNABLE: [i32; 2] = [126, 127];
+
 /// Bytes of a long line to show on each side of the first difference.
 const CONTEXT: usize = 50;
 
@@ -12,6 +17,15 @@ pub struct Behaviour {
 }
 
 impl Behaviour {
+    pub fn ensure_started(&self) -> Result<()> {
+        ensure!(
+            self.output.status.code().is_none_or(|code| !NOT_RUNNABLE.contains(&code)),
+            "the program did not start: {}",
+            String::from_utf8_lossy(&self.output.stderr).trim_end()
+        );
+        Ok(())
+    }
+
     /// Describes the first difference in exit status or output; `names` label the two runs.
     pub fn difference(&self, other: &Self, names: [&str; 2]) -> Option<String> {
         let (ours, theirs) = (&self.output, &other.output);

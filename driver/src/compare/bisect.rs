@@ -7,12 +7,12 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
+use lanejam_formats::symbol::source_name;
 use lanejam_formats::{OPTIONS_VARIABLE, Outcome};
 
 use super::check::{Baseline, Trial};
 use crate::cli::Program;
-use crate::records::{selector, user_options};
-use crate::symbol::source_name;
+use crate::records::user_options;
 use crate::wording::{count, position};
 
 pub fn bisect(program: &Program) -> Result<ExitCode> {
@@ -71,7 +71,7 @@ fn shortest_differing_prefix<T>(loops: &[T], differs_with: impl Fn(&[T]) -> Resu
 
 /// Static functions of one name in several files share a selector, so there may be several places.
 fn describe(trial: &Trial, culprit: &str) -> io::Result<()> {
-    let records = trial.build.records.iter().filter(|record| selector(record) == culprit);
+    let records = trial.build.records.iter().filter(|record| record.selector() == culprit);
     let descriptions = records.filter_map(|record| {
         let Outcome::Transformed { summary, .. } = &record.outcome else { return None };
         let place = record.place.as_ref().map(|place| format!(" at {}", position(place))).unwrap_or_default();

@@ -4,16 +4,14 @@ use std::collections::BTreeSet;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, bail};
+use lanejam_formats::Record;
 
 use super::behaviour::Behaviour;
 use super::workshop::{Build, Variant, Workshop};
 use crate::cli::Program;
-use crate::records::{is_transformed, selector, user_options};
+use crate::records::user_options;
 use crate::wording::count;
-
-/// What a shell exits with when it cannot start a command.
-const NOT_RUNNABLE: [i32; 2] = [126, 127];
 
 /// The stock build, and what it does every time.
 pub struct Baseline<'a> {
@@ -41,11 +39,7 @@ impl<'a> Baseline<'a> {
         let workshop = Workshop::new(program)?;
         let build = workshop.build(Variant::Stock)?;
         let behaviour = workshop.run(&build, None)?;
-        ensure!(
-            behaviour.output.status.code().is_none_or(|code| !NOT_RUNNABLE.contains(&code)),
-            "the program did not start: {}",
-            String::from_utf8_lossy(&behaviour.output.stderr).trim_end()
-        );
+        behaviour.ensure_started()?;
         if let Some(difference) = behaviour.difference(&workshop.run(&build, None)?, ["first", "second"]) {
             bail!("two runs without the plugin disagree: {difference}\nuse --run to filter out times and the like");
         }
@@ -88,7 +82,7 @@ impl<'a> Baseline<'a> {
 impl Trial {
     /// The transformed loops' selectors, in an order that a parallel build does not change.
     pub fn transformed(&self) -> Vec<String> {
-        let records = self.build.records.iter().filter(|record| is_transformed(&record.outcome));
-        records.map(selector).collect::<BTreeSet<_>>().into_iter().collect()
+        let records = self.build.records.iter().filter(|record| record.outcome.is_transformed());
+        records.map(Record::selector).collect::<BTreeSet<_>>().into_iter().collect()
     }
 }

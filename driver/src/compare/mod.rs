@@ -5,8 +5,12 @@ mod bench;
 mod bisect;
 mod check;
 mod recipe;
+mod timing;
 mod workshop;
 
+pub use behaviour::Behaviour;
 pub use bench::bench;
 pub use bisect::bisect;
 pub use check::check;
+pub use timing::Timing;
+pub use workshop::{Build, Variant, Workshop};

@@ -23,6 +23,8 @@ pub struct Workshop<'a> {
     program: &'a Program,
     scratch: TempDir,
     search_path: OsString,
+    /// Set for every command that builds.
+    pub build_environment: &'a [(&'a str, &'a str)],
 }
 
 #[derive(Clone)]
@@ -41,7 +43,12 @@ pub struct Build {
 
 impl<'a> Workshop<'a> {
     pub fn new(program: &'a Program) -> Result<Self> {
-        Ok(Self { program, scratch: TempDir::with_prefix("lanejam-")?, search_path: path_with_this_program()? })
+        Ok(Self {
+            program,
+            scratch: TempDir::with_prefix("lanejam-")?,
+            search_path: path_with_this_program()?,
+            build_environment: &[],
+        })
     }
 
     pub fn build(&self, variant: Variant) -> Result<Build> {
@@ -52,6 +59,7 @@ impl<'a> Workshop<'a> {
         self.with_output_folder(&shelf, |out| {
             recipe::steps(self.program, out)?.into_iter().try_for_each(|(mut command, failure)| {
                 self.set_environment(&mut command, &variant, out);
+                command.envs(self.build_environment.iter().copied());
                 run_quietly(command.env(RECORDS_VARIABLE, &log), &format!("{side}, {failure}"))
             })
         })?;
@@ -60,6 +68,20 @@ impl<'a> Workshop<'a> {
 
     /// Runs a build, and stops it if it takes far longer than `expected`: a wrong loop may never end.
     pub fn run(&self, build: &Build, expected: Option<Duration>) -> Result<Behaviour> {
+        self.run_with(build, expected, |command| {
+            let start = Instant::now();
+            let output = command.output().context("cannot run sh")?;
+            Ok(Behaviour { output, time: start.elapsed() })
+        })
+    }
+
+    /// Like [`Self::run`], but `start` runs the command. The build's files are in place until it returns.
+    pub fn run_with<T>(
+        &self,
+        build: &Build,
+        expected: Option<Duration>,
+        start: impl FnOnce(&mut Command) -> Result<T>,
+    ) -> Result<T> {
         let mut script = self.program.run.clone().unwrap_or_else(|| format!("exec \"${OUT_VARIABLE}/{EXECUTABLE}\""));
         if let Some(expected) = expected {
             // Unlike a timer, a limit on CPU time reaches every process that the script starts.
@@ -69,9 +91,7 @@ impl<'a> Workshop<'a> {
         self.with_output_folder(&build.shelf, |out| {
             let mut command = shell(&script);
             self.set_environment(&mut command, &build.variant, out);
-            let start = Instant::now();
-            let output = command.output().context("cannot run sh")?;
-            Ok(Behaviour { output, time: start.elapsed() })
+            start(&mut command)
         })
     }
 

@@ -6,13 +6,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressStyle};
-use lanejam_formats::{Outcome, Place, RECORDS_VARIABLE, Record};
+use lanejam_formats::{OPTIONS_VARIABLE, RECORDS_VARIABLE, Record};
 use rayon::prelude::*;
 use tempfile::TempDir;
 
 use crate::language::{compiler_for_argument, rustc_defaults};
 use crate::process::{run_quietly, wrapped};
-use crate::records;
+use crate::records::{self, Paths};
 use crate::toolchain::Tool;
 use crate::wrap::DISABLE_VARIABLE;
 
@@ -32,12 +32,13 @@ impl Unit {
         Ok(Self { compiler, directory: directory.into(), source: source.into(), flags: vec![optimize.into()] })
     }
 
-    fn compile(&self, modules: &Path, here: &Path) -> Result<Vec<Record>> {
+    fn compile(&self, options: &str, modules: &Path, here: &Path) -> Result<Vec<Record>> {
         let scratch = TempDir::with_prefix("lanejam-")?;
         let log = scratch.path().join("records");
         fs::write(&log, "")?;
         let mut command = wrapped(self.compiler)?;
         command.current_dir(&self.directory).env(RECORDS_VARIABLE, &log).env_remove(DISABLE_VARIABLE);
+        command.env(OPTIONS_VARIABLE, options);
         // Places and names come from -g. ThinLTO would put the pass off until a link that never comes.
         match self.compiler {
             Tool::Rustc => command
@@ -52,13 +53,13 @@ impl Unit {
             _ => command.args(&self.flags).args(LLVM_FLAGS).args(["-gcolumn-info", "-Qunused-arguments"]),
         };
         command.arg(&self.source).arg("-o").arg(scratch.path().join("output"));
-        let source = shown_path(&self.directory.join(&self.source), here);
+        let mut paths = Paths::new(&self.directory, here);
+        let mut source = self.source.display().to_string();
+        paths.shorten(&mut source);
         run_quietly(&mut command, &format!("{source} does not compile"))?;
 
         let mut records = records::read(&log)?;
-        for place in records.iter_mut().flat_map(places) {
-            place.file = shown_path(&self.directory.join(&place.file), here);
-        }
+        paths.shorten_all(&mut records);
         Ok(records)
     }
 }
@@ -66,7 +67,7 @@ impl Unit {
 const LLVM_FLAGS: [&str; 5] = ["-g", "-fno-lto", "-w", "-c", "-emit-llvm"];
 
 /// The records of every unit that compiles, and a message for each that does not.
-pub fn all(units: &[Unit], here: &Path) -> Result<(Vec<Record>, Vec<String>)> {
+pub fn all(units: &[Unit], options: &str, here: &Path) -> Result<(Vec<Record>, Vec<String>)> {
     let mut compilers: Vec<_> = units.iter().map(|unit| unit.compiler).collect();
     compilers.sort();
     compilers.dedup();
@@ -79,7 +80,7 @@ pub fn all(units: &[Unit], here: &Path) -> Result<(Vec<Record>, Vec<String>)> {
     let progress = ProgressBar::new(units.len() as u64).with_style(style);
     let compile = |unit: &Unit| {
         progress.set_message(unit.source.file_name().unwrap_or_default().display().to_string());
-        let result = unit.compile(modules.path(), here);
+        let result = unit.compile(options, modules.path(), here);
         progress.inc(1);
         result
     };
@@ -99,18 +100,4 @@ pub fn all(units: &[Unit], here: &Path) -> Result<(Vec<Record>, Vec<String>)> {
         }
     }
     Ok((records, failures))
-}
-
-fn places(record: &mut Record) -> impl Iterator<Item = &mut Place> {
-    let culprit = match &mut record.outcome {
-        Outcome::Refused { culprit, .. } => culprit.as_mut(),
-        Outcome::Transformed { .. } => None,
-    };
-    record.place.iter_mut().chain(culprit)
-}
-
-/// One spelling for a header however it was included, relative to the working folder if it lies inside.
-fn shown_path(path: &Path, here: &Path) -> String {
-    let path = path.canonicalize().unwrap_or_else(|_| path.into());
-    path.strip_prefix(here).unwrap_or(&path).display().to_string()
 }

@@ -1,23 +1,27 @@
 //! The report as one page with no scripts and no outside resources.
 
+use std::cmp::Reverse;
+
 use anyhow::Result;
-use lanejam_formats::{Outcome, Place};
+use lanejam_formats::Place;
 use minijinja::value::Serde;
-use minijinja::{Environment, context};
+use minijinja::{Environment, Value, context};
 use serde::Serialize;
 
 use super::excerpt::Sources;
 use super::findings::{Finding, Report};
-use crate::wording::position;
 
 const LINES_AFTER_LOOP: u32 = 5;
 const LINES_AROUND_CULPRIT: u32 = 1;
 
+/// What the macros of `parts.html` need to show a loop.
 #[derive(Serialize)]
-struct Card<'a> {
+pub struct Card<'a> {
     finding: &'a Finding,
-    position: Option<String>,
-    owners: String,
+    title: String,
+    label: &'static str,
+    detail: String,
+    exceptions: Vec<String>,
     listings: Vec<Listing<'a>>,
 }
 
@@ -39,22 +43,28 @@ struct Row {
 
 pub fn render(report: &Report, explain: bool) -> Result<String> {
     let mut sources = Sources::default();
-    let cards: Vec<_> = report.loops.iter().map(|finding| card(finding, &mut sources)).collect();
+    let mut cards: Vec<_> = report.loops.iter().map(|finding| card(finding, &mut sources)).collect();
+    cards.sort_by_key(|card| Reverse(card.finding.verdict.outcome.rank()));
     let values = context! {
         headline => report.summary.headline(),
         report => Serde(report),
         cards => Serde(&cards),
         explain,
     };
-    // The name's extension turns escaping on.
-    Ok(Environment::new().render_named_str("page.html", include_str!("page.html"), values)?)
+    page(include_str!("page.html"), values)
 }
 
-fn card<'a>(finding: &'a Finding, sources: &mut Sources) -> Card<'a> {
-    let culprit = match &finding.outcome {
-        Outcome::Refused { culprit, .. } => culprit.as_ref(),
-        Outcome::Transformed { .. } => None,
-    };
+/// Renders a template, which may use `parts.html` and `style.css`.
+pub fn page(template: &'static str, values: Value) -> Result<String> {
+    let mut templates = Environment::new();
+    // A name's extension turns escaping on.
+    templates.add_template("parts.html", include_str!("parts.html"))?;
+    templates.add_template("style.css", include_str!("style.css"))?;
+    Ok(templates.render_named_str("page.html", template, values)?)
+}
+
+pub fn card<'a>(finding: &'a Finding, sources: &mut Sources) -> Card<'a> {
+    let culprit = finding.verdict.outcome.culprit();
     let mut windows: Vec<(&Place, _)> = Vec::new();
     windows.extend(finding.place.iter().map(|place| (place, place.line..=place.line + LINES_AFTER_LOOP)));
     if let Some(culprit) = culprit {
@@ -84,5 +94,12 @@ fn card<'a>(finding: &'a Finding, sources: &mut Sources) -> Card<'a> {
         });
         listings.push(Listing { file, rows: rows.collect() });
     }
-    Card { finding, position: finding.place.as_ref().map(position), owners: finding.owners(), listings }
+    Card {
+        finding,
+        title: finding.title(),
+        label: finding.verdict.label(),
+        detail: finding.verdict.detail(),
+        exceptions: finding.exception_lines(),
+        listings,
+    }
 }

@@ -2,9 +2,9 @@
 
 mod compile;
 mod database;
-mod excerpt;
-mod findings;
-mod html;
+pub mod excerpt;
+pub mod findings;
+pub mod html;
 mod text;
 
 use std::env;
@@ -42,9 +42,12 @@ pub fn run(arguments: &ReportArguments) -> Result<ExitCode> {
 fn gather(arguments: &ReportArguments) -> Result<Report> {
     let here = env::current_dir()?;
     if let Some(path) = &arguments.records {
-        return Ok(Report::new(records::read(path)?, Vec::new(), Vec::new()));
+        return Ok(Report::new(&records::read(path)?, Vec::new(), Vec::new()));
     }
-    records::user_options()?;
+    let mut options = records::user_options()?;
+    if arguments.all {
+        options += ";all-loops";
+    }
     let (mut units, notes) = match &arguments.project {
         Some(path) => database::units(path, &arguments.files)?,
         None => (arguments.files.iter().map(|file| Unit::alone(file, &here)).collect::<Result<_>>()?, Vec::new()),
@@ -52,7 +55,7 @@ fn gather(arguments: &ReportArguments) -> Result<Report> {
     for unit in &mut units {
         unit.flags.extend_from_slice(&arguments.flags);
     }
-    let (records, failures) = compile::all(&units, &here)?;
+    let (records, failures) = compile::all(&units, &options, &here)?;
     ensure!(failures.len() < units.len(), "{}", failures.join("\n"));
-    Ok(Report::new(records, failures, notes))
+    Ok(Report::new(&records, failures, notes))
 }

@@ -26,34 +26,33 @@ pub fn write(out: &mut impl Write, report: &Report, explain: bool) -> io::Result
 }
 
 fn diagnostic<'a>(finding: &'a Finding, explain: bool, sources: &mut Sources) -> Group<'a> {
-    let (title, culprit, mut footer) = match &finding.outcome {
-        Outcome::Transformed { summary, gain, .. } => {
-            let gain = Level::NOTE.message(format!("estimated gain: {gain:.1}x"));
-            (Level::NOTE.with_name("transformed").primary_title(summary), None, vec![gain])
-        }
-        Outcome::Refused { kind, obstacle, advice, culprit } => {
-            let advice = advice.iter().map(|advice| Level::HELP.message(advice));
-            (
-                Level::WARNING.with_name("left alone").primary_title(obstacle).id(kind),
-                culprit.as_ref(),
-                advice.collect(),
-            )
-        }
-    };
+    let verdict = &finding.verdict;
+    let level = if matches!(verdict.outcome, Outcome::Refused { .. }) { Level::WARNING } else { Level::NOTE };
+    let mut title = level.with_name(verdict.label()).primary_title(verdict.detail());
+    let mut footer = Vec::new();
+    match &verdict.outcome {
+        Outcome::Transformed { gain, .. } => footer.push(Level::NOTE.message(format!("estimated gain: {gain:.1}x"))),
+        Outcome::Refused { kind, .. } => title = title.id(kind),
+        Outcome::Included { .. } | Outcome::LeftToLlvm => {}
+    }
+    footer.extend(verdict.advice().map(|advice| Level::HELP.message(advice)));
+    footer.extend(finding.exception_lines().into_iter().map(|line| Level::NOTE.message(line)));
     if explain {
-        let mut lines = vec![format!("skip= and only= call this loop {}", finding.functions[0].selector)];
+        let mut lines = vec![format!("skip= and only= call this loop {}", verdict.functions[0].selector)];
         lines.extend_from_slice(&finding.explanation);
         footer.push(Level::NOTE.message(lines.join("\n")));
     }
 
-    let label = format!("loop in {}", finding.owners());
+    let label = format!("loop in {}", verdict.owners());
     let mut marks = Vec::new();
     match finding.place.as_ref().and_then(|place| Some((place, sources.statement(place)?))) {
         Some((place, span)) => marks.push(Mark { place, span, kind: AnnotationKind::Primary, label }),
         None => footer.insert(0, Level::NOTE.message(label)),
     }
     // Line 0 is code that the optimizer merged from several lines.
-    if let Some(place) = culprit.filter(|&place| place.line > 0 && Some(place) != finding.place.as_ref()) {
+    if let Some(place) =
+        verdict.outcome.culprit().filter(|&place| place.line > 0 && Some(place) != finding.place.as_ref())
+    {
         match sources.token(place) {
             Some(span) => marks.push(Mark { place, span, kind: AnnotationKind::Context, label: CULPRIT_LABEL.into() }),
             None => footer.insert(0, Level::NOTE.message(format!("the obstacle is at {}", position(place)))),

@@ -48,7 +48,11 @@ impl Lifter<'_> {
             && !arguments.iter().any(|argument| argument.is_pointer());
         let origin = self.origin(call);
         if !is_supported {
-            return Err(Refusal::Call(origin));
+            return Err(match what_call_does(call) {
+                Some(what) => Refusal::Unsupported { what, at: origin },
+                None if effects.is_simple && effects.only_errno => Refusal::ScalarCall(origin),
+                None => Refusal::Call(origin),
+            });
         }
         let args: Vec<_> = arguments.into_iter().map(|argument| self.value(argument)).try_collect()?;
         if !effects.is_square_root {
@@ -70,4 +74,16 @@ impl Lifter<'_> {
         }
         Ok(())
     }
+}
+
+/// Describes a call that the source does not have, or not as one.
+fn what_call_does(call: Value) -> Option<&'static str> {
+    Some(match &*call.intrinsic() {
+        "" if call.operands().pop().is_some_and(Value::is_assembly) => "inline assembly",
+        "" => return None,
+        "llvm.memmove" => "a copy between blocks of memory that may overlap",
+        "llvm.stacksave" | "llvm.stackrestore" => "an array of variable length on the stack",
+        name if name.ends_with(".with.overflow") => "arithmetic that tests for overflow",
+        _ => "a built-in operation with no vector form",
+    })
 }

@@ -37,6 +37,8 @@ const SANITIZERS: [&str; 5] =
 pub struct Links {
     pub inputs: Vec<Value>,
     pub origins: Vec<Value>,
+    /// The instruction of each leaf that a statement defines.
+    pub leaves: FxHashMap<graph::Value, Value>,
     /// The phis of the original loop that a program's first variables stand for.
     pub state: Vec<Value>,
     pub multiplies_floats: bool,
@@ -158,6 +160,7 @@ impl Lifter<'_> {
             self.graph.pointers.insert(leaf);
         }
         self.values.insert(instruction, leaf);
+        self.links.leaves.insert(leaf, instruction);
         Ok(leaf)
     }
 }

@@ -8,6 +8,7 @@ use llvm_sys::prelude::{
 
 pub type Host = *mut c_void;
 pub type Loop = *mut c_void;
+pub type Variable = llvm_sys::prelude::LLVMMetadataRef;
 pub type List = *mut c_void;
 pub type StringOut = *mut c_void;
 
@@ -70,7 +71,7 @@ unsafe extern "C" {
     pub fn bridge_declare_options();
     pub fn bridge_register(builder: *mut c_void);
     pub fn bridge_wants_remarks(host: Host) -> bool;
-    pub fn bridge_remark(host: Host, lp: Loop, transformed: bool, message: Text);
+    pub fn bridge_remark(host: Host, lp: Loop, location: Location, transformed: bool, message: Text);
     pub fn bridge_diagnose(host: Host, is_error: bool, message: Text);
     pub fn bridge_abort(message: Text) -> !;
 
@@ -81,7 +82,6 @@ unsafe extern "C" {
     pub fn bridge_loop_header(lp: Loop) -> Block;
     pub fn bridge_loop_latch(lp: Loop) -> Block;
     pub fn bridge_loop_preheader(lp: Loop) -> Block;
-    pub fn bridge_loop_location(lp: Loop) -> Location;
     pub fn bridge_loop_option(lp: Loop, name: Text) -> i64;
     pub fn bridge_most_trips(host: Host, lp: Loop) -> u32;
     pub fn bridge_profiled_trips(lp: Loop) -> u32;
@@ -103,8 +103,14 @@ unsafe extern "C" {
     pub fn bridge_platform(function: Value) -> Platform;
     pub fn bridge_writes_intel_syntax(function: Value) -> bool;
     pub fn bridge_is_version(function: Value) -> bool;
-    pub fn bridge_source_name(value: Value, name: StringOut);
-    pub fn bridge_place(location: Location, file: StringOut, line_and_column: *mut [u32; 2]);
+
+    pub fn bridge_loop_location(lp: Loop) -> Location;
+    pub fn bridge_file(location: Location, file: StringOut);
+    pub fn bridge_underlying_object(pointer: Value) -> Value;
+    pub fn bridge_variables(value: Value, list: List);
+    pub fn bridge_global_variable(value: Value, offset: i64) -> Variable;
+    pub fn bridge_variable_name(variable: Variable) -> Text;
+    pub fn bridge_tag_name(access: Value) -> Text;
 
     pub fn bridge_divert(from: Block, to: Block, first: Block, last: Block);
     pub fn bridge_split_off_predecessors(block: Block, kept: *const Block, count: usize) -> Block;

@@ -3,9 +3,9 @@
 use std::iter::successors;
 
 use itertools::Itertools;
-use lanejam_formats::Place;
 use llvm_sys::core::{LLVMCountBasicBlocks, LLVMGetFirstFunction, LLVMGetGlobalParent, LLVMGetNextFunction};
 
+use super::debug::Location;
 use super::ffi::{self, Effects, Platform};
 use super::value::{self, Block, Value};
 
@@ -140,8 +140,9 @@ impl Host {
     }
 
     pub fn remark(self, lp: Loop, transformed: bool, message: &str) {
-        // SAFETY: the text outlives the call.
-        unsafe { ffi::bridge_remark(self.raw, lp.0, transformed, message.into()) }
+        let location = lp.location().map_or(std::ptr::null_mut(), Location::raw);
+        // SAFETY: the text outlives the call, and the location may be null.
+        unsafe { ffi::bridge_remark(self.raw, lp.0, location, transformed, message.into()) }
     }
 
     pub fn diagnose(self, is_error: bool, message: &str) {
@@ -182,10 +183,5 @@ impl Loop {
     pub fn option(self, name: &str) -> Option<u32> {
         // SAFETY: the text outlives the call.
         unsafe { ffi::bridge_loop_option(self.0, name.into()) }.try_into().ok()
-    }
-
-    pub fn place(self) -> Option<Place> {
-        // SAFETY: the handle is live.
-        value::place(unsafe { ffi::bridge_loop_location(self.0) })
     }
 }

@@ -4,6 +4,7 @@
 //! returns. The pass deletes nothing that it holds a handle to, so a handle is always valid.
 
 pub mod aliases;
+pub mod debug;
 pub mod edit;
 mod entry;
 mod ffi;

@@ -3,11 +3,9 @@
 use std::borrow::Cow;
 use std::iter::successors;
 
-use lanejam_formats::Place;
 use lanejam_plan::ir::types::Scalar;
 use llvm_sys::core::*;
-use llvm_sys::debuginfo::LLVMInstructionGetDebugLoc;
-use llvm_sys::prelude::{LLVMBasicBlockRef, LLVMMetadataRef, LLVMValueRef};
+use llvm_sys::prelude::{LLVMBasicBlockRef, LLVMValueRef};
 use llvm_sys::{LLVMIntPredicate, LLVMLinkage, LLVMRealPredicate, LLVMTypeKind};
 
 use super::ffi::{self, Flags};
@@ -26,14 +24,6 @@ pub(super) fn value(raw: LLVMValueRef) -> Option<Value> {
 
 pub(super) fn block(raw: LLVMBasicBlockRef) -> Option<Block> {
     (!raw.is_null()).then_some(Block(raw))
-}
-
-pub(super) fn place(location: LLVMMetadataRef) -> Option<Place> {
-    let mut position = [0; 2];
-    // SAFETY: the location is checked not to be null.
-    let file = (!location.is_null())
-        .then(|| ffi::written(|file| unsafe { ffi::bridge_place(location, file, &mut position) }))?;
-    (position[0] != 0).then_some(Place { file, line: position[0], column: position[1] })
 }
 
 impl Value {
@@ -108,9 +98,8 @@ impl Value {
 
     /// Whether this value, or a part of it if it is a constant expression, passes a test.
     pub fn mentions(self, test: impl Fn(Self) -> bool + Copy) -> bool {
-        // SAFETY: any value may be asked.
-        let is_global = !unsafe { LLVMIsAGlobalValue(self.0) }.is_null();
-        test(self) || self.is_constant() && !is_global && self.operands().into_iter().any(|part| part.mentions(test))
+        test(self)
+            || self.is_constant() && !self.is_global() && self.operands().into_iter().any(|part| part.mentions(test))
     }
 
     pub fn is_pointer(self) -> bool {
@@ -186,17 +175,6 @@ impl Value {
             std::slice::from_raw_parts(LLVMGetValueName2(self.0, &mut length).cast(), length)
         })
         .into_owned()
-    }
-
-    /// What the source calls a callee, an accessed array or a variable; empty if that is not known.
-    pub fn source_name(self) -> String {
-        // SAFETY: any value may be asked.
-        ffi::written(|name| unsafe { ffi::bridge_source_name(self.0, name) })
-    }
-
-    pub fn place(self) -> Option<Place> {
-        // SAFETY: the location is asked only of an instruction.
-        self.block().and_then(|_| place(unsafe { LLVMInstructionGetDebugLoc(self.0) }))
     }
 
     /// A function's attribute; one without a value is empty.

@@ -189,18 +189,16 @@ impl Logic {
         graph.substitute(value, &mut decided)
     }
 
-    /// A set in words, for explanations.
-    pub fn describe(&self, set: &Set) -> String {
+    /// A set in words, for explanations. `words` says that a condition holds, or that it does not.
+    pub fn describe(&self, set: &Set, words: impl Fn(Value, bool) -> String) -> String {
         let clause = |clause: biodivine_lib_bdd::BddPartialValuation| {
-            let literal = |(variable, holds): (BddVariable, bool)| {
-                format!("{}{}", if holds { "" } else { "!" }, self.conditions[variable.to_index()])
-            };
-            clause.to_values().into_iter().map(literal).join(" & ")
+            let literal = |(variable, holds): (BddVariable, bool)| words(self.conditions[variable.to_index()], holds);
+            clause.to_values().into_iter().map(literal).join(" && ")
         };
         match &set.0 {
             _ if set.is_empty() => "never".to_owned(),
             _ if set.is_everything() => "always".to_owned(),
-            Some(diagram) if diagram.size() <= MOST_NODES_DESCRIBED => diagram.sat_clauses().map(clause).join(" | "),
+            Some(diagram) if diagram.size() <= MOST_NODES_DESCRIBED => diagram.sat_clauses().map(clause).join(" || "),
             _ => "a long predicate".to_owned(),
         }
     }

@@ -7,10 +7,11 @@ use super::legal::cycles::{Cycle, Method, Solution};
 use super::legal::finals::Wanted;
 use super::legal::{Analysis, demand};
 use crate::analysis::logic::Set;
+use crate::explanation::Speller;
 use crate::ir::graph::{Graph, Value};
 use crate::ir::op::Compare;
 use crate::lower::scan::Combine;
-use crate::{Explanation, Note};
+use crate::{Explanation, Mention, Note};
 
 const CONDITIONAL_SCALAR: &str = "conditional scalar";
 
@@ -56,11 +57,14 @@ fn visible_cycles(analysis: &mut Analysis) -> Vec<(Cycle, Sets)> {
 pub fn explain(analysis: &mut Analysis) -> Explanation {
     let mut explanation = Vec::new();
     for (cycle, sets) in visible_cycles(analysis) {
-        let logic = &analysis.body.logic;
-        let show = |set: Option<Set>| logic.describe(&set.unwrap_or_else(Set::nothing));
-        let defined = sets.defined.map_or(String::new(), |set| format!("defined: {}; ", logic.describe(&set)));
+        let Body { graph, logic, lp, .. } = &analysis.body;
+        let speller = Speller { graph, counter: lp.counter };
+        let show = |set: Option<Set>| {
+            logic.describe(&set.unwrap_or_else(Set::nothing), |condition, holds| speller.literal(condition, holds))
+        };
+        let defined = sets.defined.map_or(String::new(), |set| format!("defined: {}; ", show(Some(set))));
         let uses = format!("new value used: {}; old value used: {}", show(sets.new_used), show(sets.old_used));
-        explanation.push((Some(cycle.first().origin), format!("{{}} ({}): {defined}{uses}", cycle.first().phi)));
+        explanation.push(format!("{}: {defined}{uses}", Mention::Name(cycle.first().origin)));
     }
     explanation
 }

@@ -69,6 +69,7 @@ impl Tally {
                     used.extend(kinds);
                 }
                 Outcome::Refused { kind, .. } => obstacles.extend([kind]),
+                Outcome::Included { .. } | Outcome::LeftToLlvm => {}
             }
         }
         self.transformed += usize::from(transformed);

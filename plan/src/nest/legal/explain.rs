@@ -1,13 +1,13 @@
-//! Describes a nest's dependences for `lanejam explain`. No decision rests on this.
+//! Describes a nest's dependences for `lanejam report --explain`. No decision rests on this.
 
 use itertools::Itertools;
 
 use super::meetings::{Meetings, are_related, between};
-use crate::Explanation;
 use crate::analysis::poly::Poly;
 use crate::nest::context::Nest;
 use crate::nest::loops::{Access, NestedAccess};
 use crate::nest::tree::Tree;
+use crate::{Explanation, Mention};
 
 /// A longer distance is shown by its direction.
 const LONGEST_SHOWN: i128 = 16;
@@ -23,8 +23,8 @@ pub fn dependences(nest: &mut Nest, tree: &Tree) -> Explanation {
         for b in &accesses[position..] {
             if are_related(nest, a, b) {
                 let values = values(nest, tree, a, b);
-                let line = format!("{{}}: {} to {}: ({values})", name(a.access), name(b.access));
-                lines.push((Some(a.access.origin), line));
+                let array = Mention::Name(a.access.origin);
+                lines.push(format!("{array}: {} to {}: ({values})", name(a.access), name(b.access)));
             }
         }
     }
@@ -33,7 +33,7 @@ pub fn dependences(nest: &mut Nest, tree: &Tree) -> Explanation {
 }
 
 fn name(access: &Access) -> String {
-    format!("{} at {}", if access.is_store { "store" } else { "load" }, access.address)
+    format!("{} at {}", if access.is_store { "store" } else { "load" }, Mention::Place(access.origin))
 }
 
 fn values(nest: &mut Nest, tree: &Tree, a: &NestedAccess, b: &NestedAccess) -> String {

@@ -2,9 +2,18 @@
 
 use cpp_demangle::DemangleOptions;
 
+use crate::Place;
+
 /// The qualified name, without parameters or hashes.
 pub fn source_name(symbol: &str) -> String {
     rust_name(symbol).or_else(|| cxx_name(symbol)).or_else(|| fortran_name(symbol)).unwrap_or_else(|| symbol.to_owned())
+}
+
+/// The same, if the function is mentioned at this place. Fortran appends an underscore to external names.
+pub fn source_name_at(symbol: &str, place: Option<&Place>) -> String {
+    let extension = place.and_then(|place| place.file.rsplit_once('.')).map(|(_, extension)| extension);
+    let is_fortran = extension.is_some_and(|extension| extension.starts_with(['f', 'F']));
+    source_name(symbol.strip_suffix('_').filter(|_| is_fortran).unwrap_or(symbol))
 }
 
 /// Whether `wanted` is the symbol or the source name. Outer scopes and template arguments may be left out, as may
