@@ -3,6 +3,7 @@
 #include "versions.h"
 
 #include "llvm/Analysis/AssumptionCache.h"
+#include "llvm/Analysis/ConstantFolding.h"
 #include "llvm/Analysis/Loads.h"
 #include "llvm/Analysis/LoopIterator.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
@@ -115,6 +116,22 @@ Value *bridge_case(SwitchInst *choice, unsigned successor) { return (choice->cas
 uint64_t bridge_constant_bits(Constant *number) {
   Type *integer = IntegerType::get(number->getContext(), number->getType()->getScalarSizeInBits());
   return cast<ConstantInt>(ConstantExpr::getBitCast(number, integer))->getZExtValue();
+}
+
+// Returns how many bytes it has written: all those of a constant global variable, or none.
+unsigned bridge_constant_bytes(Value *value, uint8_t *bytes, unsigned limit) {
+  auto *global = dyn_cast<GlobalVariable>(value);
+  if (!global || !global->isConstant() || !global->hasDefinitiveInitializer()) return 0;
+  const DataLayout &layout = global->getDataLayout();
+  uint64_t size = layout.getTypeStoreSize(global->getValueType());
+  if (size > limit) return 0;
+  for (uint64_t at = 0; at < size; at++) {
+    Constant *byte = ConstantFoldLoadFromConst(global->getInitializer(), Type::getInt8Ty(value->getContext()), APInt(64, at), layout);
+    auto *number = dyn_cast_or_null<ConstantInt>(byte);
+    if (!number) return 0;
+    bytes[at] = number->getZExtValue();
+  }
+  return size;
 }
 
 struct Flags {

@@ -10,6 +10,7 @@ use llvm_sys::LLVMRealPredicate::*;
 
 use super::Lifter;
 use super::rounding::fusion::{self, Term};
+use super::triples::Triple;
 use crate::llvm::value::Value;
 
 /// How far index arithmetic from before the loop is followed, to relate bounds, strides and pointers.
@@ -48,6 +49,10 @@ const CASTS: [(&str, Cast); 10] = [
     ("bitcast", Cast::Bits),
 ];
 
+pub(super) fn is_signed_comparison(comparison: Value) -> bool {
+    matches!(comparison.int_predicate(), LLVMIntSLT | LLVMIntSGT | LLVMIntSLE | LLVMIntSGE)
+}
+
 impl Lifter<'_> {
     pub(super) fn scalar(&mut self, value: Value) -> Result<Scalar, Refusal> {
         if value.is_vector() {
@@ -67,15 +72,25 @@ impl Lifter<'_> {
         if let Some(&known) = self.values.get(&value) {
             return Ok(known);
         }
-        let scalar = self.scalar(value)?;
-        let lifted = match value.constant_bits() {
-            Some(bits) => self.graph.constant(scalar, bits),
-            None if self.is_inside(value) => self.operation(value, scalar, DEPTH_OUTSIDE)?,
-            None if depth > 0 && self.is_index_arithmetic(value) => self.operation(value, scalar, depth - 1)?,
-            None => self.input(value, scalar),
+        let mut lifted = match Triple::of(value) {
+            Some(triple) => self.triple(value, triple)?,
+            None => self.plain_value(value, depth)?,
         };
+        if let Some(triple) = self.loaded_triple.filter(|_| self.is_inside(value)) {
+            lifted = triple.as_one_field(&mut self.graph, lifted).unwrap_or(lifted);
+        }
         self.values.insert(value, lifted);
         Ok(lifted)
+    }
+
+    fn plain_value(&mut self, value: Value, depth: u32) -> Result<graph::Value, Refusal> {
+        let scalar = self.scalar(value)?;
+        match value.constant_bits() {
+            Some(bits) => Ok(self.graph.constant(scalar, bits)),
+            None if self.is_inside(value) => self.operation(value, scalar, DEPTH_OUTSIDE),
+            None if depth > 0 && self.is_index_arithmetic(value) => self.operation(value, scalar, depth - 1),
+            None => Ok(self.input(value, scalar)),
+        }
     }
 
     fn is_index_arithmetic(&self, value: Value) -> bool {
@@ -106,6 +121,7 @@ impl Lifter<'_> {
 
     fn operation(&mut self, value: Value, scalar: Scalar, depth: u32) -> Result<graph::Value, Refusal> {
         let (opcode, operands) = (value.opcode(), value.operands());
+        self.check_use_of_triples(value)?;
         if let Some((indexes, offset)) = self.host.address_terms(value) {
             let mut address = self.value_within(operands[0], depth)?;
             for [index, scale] in indexes {
@@ -120,6 +136,7 @@ impl Lifter<'_> {
         let flags = value.flags();
         match &*opcode {
             "phi" => return self.join(value),
+            "extractvalue" | "extractelement" => return self.extracted(value),
             "call" => return self.intrinsic(value, scalar, depth),
             "fadd" | "fsub" if self.has_fma => {
                 if let Some(&term) = fusion::terms(value).first() {
@@ -140,6 +157,8 @@ impl Lifter<'_> {
             });
         }
         if let Some(&(_, op)) = CASTS.iter().find(|cast| cast.0 == opcode) {
+            // A promise about a triple does not speak of the wider integer that holds it.
+            let promised = if Triple::of(operands[0]).is_some() { NoWrap::default() } else { promised };
             return self.node_for(value, Op::Cast(op, promised), scalar, &args);
         }
         Ok(match &*opcode {
@@ -151,11 +170,20 @@ impl Lifter<'_> {
         })
     }
 
-    fn join(&mut self, phi: Value) -> Result<graph::Value, Refusal> {
+    pub(super) fn join(&mut self, phi: Value) -> Result<graph::Value, Refusal> {
+        self.join_by(phi, Self::value)
+    }
+
+    /// A phi within an iteration, as selects between what `lift` makes of its arms.
+    pub(super) fn join_by(
+        &mut self,
+        phi: Value,
+        lift: impl Fn(&mut Self, Value) -> Result<graph::Value, Refusal>,
+    ) -> Result<graph::Value, Refusal> {
         let block = phi.block().expect("a phi is in a block");
         let mut arms: Vec<(graph::Value, graph::Value)> = Vec::new();
         for (from, incoming) in phi.incoming() {
-            let (value, taken) = (self.value(incoming)?, self.edges[&(from, block)]);
+            let (value, taken) = (lift(self, incoming)?, self.edges[&(from, block)]);
             match arms.iter_mut().find(|arm| arm.0 == value) {
                 Some(arm) => arm.1 = self.graph.or(arm.1, taken),
                 None => arms.push((value, taken)),

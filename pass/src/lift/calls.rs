@@ -45,7 +45,7 @@ impl Lifter<'_> {
             && effects.only_errno
             && (!sets_errno || self.host.platform().has_errno_location())
             && call.scalar().is_some()
-            && !arguments.iter().any(|argument| argument.is_pointer());
+            && !arguments.iter().any(|argument| argument.is_pointer() || argument.scalar().is_none());
         let origin = self.origin(call);
         if !is_supported {
             return Err(match what_call_does(call) {

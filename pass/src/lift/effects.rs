@@ -3,9 +3,11 @@
 use lanejam_plan::Refusal;
 use lanejam_plan::ir::form::{self, Access, Item};
 use lanejam_plan::ir::graph;
+use lanejam_plan::ir::op::Binary;
 use lanejam_plan::ir::types::Scalar;
 
 use super::Lifter;
+use super::triples::Triple;
 use crate::llvm::value::{Block, Value};
 
 impl Lifter<'_> {
@@ -37,6 +39,12 @@ impl Lifter<'_> {
         if self.is_local(address) {
             return self.load_local(load, address);
         }
+        if let Some(triple) = Triple::of(load) {
+            return self.load_triple(load, triple, when, body);
+        }
+        if let Some(part) = load.complex_part() {
+            return self.load_pair(load, part, when, body);
+        }
         let address = self.value(address)?;
         let mut loaded = None;
         for (address, when) in self.forks_of_load(address, when) {
@@ -53,12 +61,31 @@ impl Lifter<'_> {
         if self.is_local(operands[1]) {
             return self.store_local(store, operands[1], when);
         }
+        if let Some(triple) = Triple::of(operands[0]) {
+            return self.store_triple(store, triple, when, body);
+        }
+        if operands[0].complex_part().is_some() {
+            return self.store_pair(store, when, body);
+        }
         let address = self.value(operands[1])?;
         for (address, when) in self.forks(address, when) {
             let value = self.value(operands[0])?;
             body.push(self.access(store, address, value, when)?);
         }
         Ok(())
+    }
+
+    /// The share of one field in the load or store of a record whose fields are all alike.
+    pub(super) fn field_access(
+        &mut self,
+        instruction: Value,
+        number: u32,
+        field: graph::Value,
+        when: graph::Value,
+    ) -> Result<Item, Refusal> {
+        let record = self.value(instruction.address().expect("it is a load or a store"))?;
+        let address = self.graph.with(Binary::Add, record, number * self.graph.scalar(field).bytes());
+        self.access(instruction, address, field, when)
     }
 
     fn access(

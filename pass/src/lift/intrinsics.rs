@@ -7,6 +7,7 @@ use lanejam_plan::ir::op::{Binary, Compare, Math, NoWrap, Op};
 use lanejam_plan::ir::types::Scalar;
 
 use super::Lifter;
+use super::overflow::Checked;
 use crate::llvm::value::Value;
 use crate::math::{self, MATH};
 
@@ -14,7 +15,7 @@ const SPELLED_OUT: [&str; 8] =
     ["llvm.fmuladd", "llvm.smax", "llvm.smin", "llvm.umax", "llvm.umin", "llvm.scmp", "llvm.ucmp", "llvm.is.fpclass"];
 
 pub fn is_known(name: &str) -> bool {
-    SPELLED_OUT.contains(&name) || MATH.iter().any(|math| math.1 == name)
+    SPELLED_OUT.contains(&name) || MATH.iter().any(|math| math.1 == name) || Checked::named(name).is_some()
 }
 
 impl Lifter<'_> {

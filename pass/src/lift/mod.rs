@@ -11,9 +11,12 @@ mod hints;
 mod intrinsics;
 mod locals;
 mod movable;
+mod overflow;
+mod pairs;
 mod region;
 mod rounding;
 mod skipped;
+mod triples;
 
 use itertools::Itertools;
 use lanejam_plan::Refusal;
@@ -61,6 +64,10 @@ struct Lifter<'a> {
     logic: Logic,
     links: &'a mut Links,
     values: FxHashMap<Value, graph::Value>,
+    /// The two parts of each pair, by their numbers.
+    parts: FxHashMap<(Value, u32), graph::Value>,
+    /// The kind of three-field record that the region loads, if any.
+    loaded_triple: Option<triples::Triple>,
     /// When each block is reached within an iteration.
     reached: FxHashMap<Block, graph::Value>,
     /// What holds whenever an instruction is needed.
@@ -83,6 +90,8 @@ pub fn lift(host: Host, region: &Region, links: &mut Links) -> Result<Form, Refu
         logic: Logic::default(),
         links,
         values: FxHashMap::default(),
+        parts: FxHashMap::default(),
+        loaded_triple: None,
         reached: FxHashMap::default(),
         conditions: FxHashMap::default(),
         edges: FxHashMap::default(),

@@ -95,6 +95,7 @@ unsafe extern "C" {
     pub fn bridge_condition(terminator: Value) -> Value;
     pub fn bridge_case(switch: Value, successor: u32) -> Value;
     pub fn bridge_constant_bits(number: Value) -> u64;
+    pub fn bridge_constant_bytes(global: Value, bytes: *mut u8, limit: u32) -> u32;
     pub fn bridge_flags(instruction: Value) -> Flags;
     pub fn bridge_call_effects(host: Host, call: Value) -> Effects;
     pub fn bridge_has_feature(host: Host, feature: Text) -> bool;

@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::iter::successors;
 
+use itertools::Itertools;
+use lanejam_formats::Place;
 use lanejam_plan::ir::types::Scalar;
 use llvm_sys::core::*;
 use llvm_sys::prelude::{LLVMBasicBlockRef, LLVMValueRef};
@@ -125,9 +127,63 @@ impl Value {
         }
     }
 
+    pub fn integer_bits(self) -> Option<u32> {
+        // SAFETY: the width is asked only of an integer type.
+        (self.kind() == LLVMTypeKind::LLVMIntegerTypeKind).then(|| unsafe { LLVMGetIntTypeWidth(LLVMTypeOf(self.0)) })
+    }
+
+    /// The type of both parts, if this is a vector or a struct of two floats or two doubles.
+    pub fn complex_part(self) -> Option<Scalar> {
+        // SAFETY: each question is put only to the kind of type that it is for.
+        let kind = unsafe {
+            let ty = LLVMTypeOf(self.0);
+            let part = match self.kind() {
+                LLVMTypeKind::LLVMVectorTypeKind if LLVMGetVectorSize(ty) == 2 => LLVMGetElementType(ty),
+                LLVMTypeKind::LLVMStructTypeKind if LLVMCountStructElementTypes(ty) == 2 => {
+                    [0, 1].map(|at| LLVMStructGetTypeAtIndex(ty, at)).into_iter().all_equal_value().ok()?
+                }
+                _ => return None,
+            };
+            LLVMGetTypeKind(part)
+        };
+        match kind {
+            LLVMTypeKind::LLVMFloatTypeKind => Some(Scalar::F32),
+            LLVMTypeKind::LLVMDoubleTypeKind => Some(Scalar::F64),
+            _ => None,
+        }
+    }
+
+    /// Which part of a pair this instruction extracts or inserts, if that is fixed.
+    pub fn part_number(self) -> Option<u32> {
+        let number = match &*self.opcode() {
+            // SAFETY: these instructions have at least one index.
+            "extractvalue" | "insertvalue" => unsafe { (LLVMGetNumIndices(self.0) == 1).then(|| *LLVMGetIndices(self.0)) },
+            "extractelement" | "insertelement" => self.operands().last()?.constant_bits()?.try_into().ok(),
+            _ => None,
+        };
+        number.filter(|&number| number < 2)
+    }
+
+    /// One part of a constant vector or struct.
+    pub fn constant_part(self, number: u32) -> Option<Self> {
+        // SAFETY: only a constant is asked, and LLVM answers null if it has no such part.
+        if self.is_constant() { value(unsafe { LLVMGetAggregateElement(self.0, number) }) } else { None }
+    }
+
+    /// The bytes of a constant global variable that has at most `limit`, all of them known.
+    pub fn constant_bytes(self, limit: u32) -> Option<Vec<u8>> {
+        let mut bytes = vec![0; limit as usize];
+        // SAFETY: any value may be asked, and the bridge writes at most `limit` bytes.
+        let count = unsafe { ffi::bridge_constant_bytes(self.0, bytes.as_mut_ptr(), limit) };
+        bytes.truncate(count as usize);
+        (count > 0).then_some(bytes)
+    }
+
     /// The bits of a constant number. Undefined values may be anything, and are taken for zero.
     pub fn constant_bits(self) -> Option<u64> {
-        self.scalar()?;
+        if self.scalar().is_none() && self.integer_bits()? > u64::BITS {
+            return None;
+        }
         // SAFETY: the bits are asked only of numbers of at most 64 bits.
         unsafe {
             let is_number = !LLVMIsAConstantInt(self.0).is_null() || !LLVMIsAConstantFP(self.0).is_null();

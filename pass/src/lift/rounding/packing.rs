@@ -39,6 +39,14 @@ fn unlike_sum(host: Host, block: Block) -> Option<Value> {
             tree.grow(a.operands()[0], b.operands()[0], DEPTH);
         }
     }
+    // It also starts from the parts that are inserted into one vector or struct.
+    let is_insertion = |value: &Value| matches!(&*value.opcode(), "insertelement" | "insertvalue");
+    for second in block.instructions().filter(is_insertion) {
+        let first = second.operands()[0];
+        if is_insertion(&first) {
+            tree.grow(first.operands()[1], second.operands()[1], DEPTH);
+        }
+    }
     tree.unlike_sum.or_else(|| block.instructions().find_map(|root| unlike_sum_below(host, root)))
 }
 
