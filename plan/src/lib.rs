@@ -1,12 +1,13 @@
 //! lanejam's planner: from a loop in the [form](ir::form) to the [program](ir::program) that replaces it.
 //!
 //! It knows nothing of LLVM. The stages are analyse, propose, widen, lower and price; `carry` runs them
-//! for a single loop and `nest` for a nest.
+//! for a single loop, `block` for one with a small constant count, and `nest` for a nest.
 
 #![forbid(unsafe_code)]
 
 pub mod analysis;
 pub mod audit;
+mod block;
 mod budget;
 mod carry;
 pub mod cost;
@@ -23,6 +24,7 @@ mod target;
 use lanejam_formats::Options;
 
 use crate::audit::Coverage;
+pub use crate::block::MOST_TRIPS as MOST_BLOCK_TRIPS;
 pub use crate::budget::Budget;
 use crate::cost::race::Contest;
 pub use crate::explanation::{Explanation, Mention};
@@ -91,7 +93,11 @@ impl<'a> Planner<'a> {
         }
         self.log(|| form.to_string());
         ir::verify::form(&form.graph, &form.root, []);
-        let plan = if loops.len() == 1 { self.plan_single(form) } else { self.plan_nest(form) };
+        let plan = if loops.len() == 1 {
+            self.plan_block(form).map_or_else(|| self.plan_single(form), Ok)
+        } else {
+            self.plan_nest(form)
+        };
         form.graph.budget.check()?;
         let mut plan = plan?;
         environment::modes::test_on_entry(form, &mut plan.program);

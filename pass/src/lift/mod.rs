@@ -16,6 +16,7 @@ mod pairs;
 mod region;
 mod rounding;
 mod skipped;
+mod tables;
 mod triples;
 
 use itertools::Itertools;
@@ -113,6 +114,7 @@ pub fn lift(host: Host, region: &Region, links: &mut Links) -> Result<Form, Refu
     lifter.links.multiplies_floats = instructions.iter().copied().any(rounding::multiplies_floats);
     lifter.links.signals_on_nan = lifter.signals_on_nan(&instructions);
     lifter.mark_readable(&mut root);
+    lifter.read_tables(&root);
     let aliases = lifter.aliases(&root)?;
     let can_finish = lifter.can_finish();
     let surroundings = host.loop_of(region.preheader).map_or(host.block_count(), |parent| host.blocks(parent).len());

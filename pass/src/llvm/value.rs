@@ -157,7 +157,9 @@ impl Value {
     pub fn part_number(self) -> Option<u32> {
         let number = match &*self.opcode() {
             // SAFETY: these instructions have at least one index.
-            "extractvalue" | "insertvalue" => unsafe { (LLVMGetNumIndices(self.0) == 1).then(|| *LLVMGetIndices(self.0)) },
+            "extractvalue" | "insertvalue" => unsafe {
+                (LLVMGetNumIndices(self.0) == 1).then(|| *LLVMGetIndices(self.0))
+            },
             "extractelement" | "insertelement" => self.operands().last()?.constant_bits()?.try_into().ok(),
             _ => None,
         };

@@ -172,6 +172,12 @@ impl Contents {
             machine.inputs.resize(machine.inputs.len().max(number as usize + 1), 0);
             machine.inputs[number as usize] = self.choices[at].bits;
         }
+        for (number, bytes) in &self.symbols.tables {
+            if let Some(input) = machine.inputs.get_mut(*number as usize) {
+                let elements: Vec<_> = bytes.iter().map(|&byte| Some(byte.into())).collect();
+                *input = machine.memory.place(Scalar::I8, &elements, 0);
+            }
+        }
         machine.contents = Some(self.clone());
         machine.fuel = fuel;
         machine

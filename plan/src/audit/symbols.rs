@@ -2,6 +2,8 @@
 //!
 //! A wrong guess here only makes the audit less sharp.
 
+use std::rc::Rc;
+
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -44,6 +46,8 @@ pub struct Symbols {
     pub all: Vec<Symbol>,
     /// The symbol of each input number.
     pub inputs: Vec<(u32, usize)>,
+    /// The input numbers that are addresses of constant tables, with their bytes.
+    pub tables: Vec<(u32, Rc<[u8]>)>,
     pub loads: FxHashMap<Origin, usize>,
     /// Pairs of pointers through which the same bytes may be reached, once to be written.
     pub neighbours: Vec<(usize, usize)>,
@@ -148,6 +152,14 @@ fn versioned(program: &Program) -> (FxHashMap<u32, u64>, FxHashMap<Origin, u64>)
     (inputs, loads)
 }
 
+fn tables(graph: &Graph) -> Vec<(u32, Rc<[u8]>)> {
+    let numbered = |(&input, bytes): (&Value, &Rc<[u8]>)| match graph[input].op {
+        Op::Input(number) => Some((number, Rc::clone(bytes))),
+        _ => None,
+    };
+    graph.tables.iter().filter_map(numbered).collect()
+}
+
 impl Symbols {
     pub fn new(form: &Form, program: &Program) -> Self {
         let graph = &form.graph;
@@ -176,6 +188,7 @@ impl Symbols {
         let mut symbols = Self {
             all: Vec::new(),
             inputs: Vec::new(),
+            tables: tables(graph),
             loads: FxHashMap::default(),
             neighbours: Vec::new(),
             landmarks: FxHashMap::default(),

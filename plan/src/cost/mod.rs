@@ -2,6 +2,7 @@
 //!
 //! Nothing here bears on whether a plan is right.
 
+pub(crate) mod block;
 pub(crate) mod carry;
 pub(crate) mod nest;
 pub mod operations;

@@ -1,5 +1,7 @@
 //! Pure operations, numbered so that equal ones are one node and operands come before their users.
 
+use std::rc::Rc;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
@@ -27,6 +29,8 @@ pub struct Graph {
     pub pointers: FxHashSet<Value>,
     /// What is known of a leaf's signed value, both ends included.
     pub ranges: FxHashMap<Value, (i128, i128)>,
+    /// The inputs that are addresses of constant tables, with their bytes.
+    pub tables: FxHashMap<Value, Rc<[u8]>>,
     pub budget: Budget,
 }
 

@@ -12,6 +12,7 @@ pub mod pack;
 pub mod place;
 pub mod propagate;
 pub mod scan;
+pub mod shuffles;
 pub mod stores;
 pub mod tables;
 pub mod transpose;

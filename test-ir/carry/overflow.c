@@ -1,0 +1,51 @@
+// Arithmetic with an overflow test.
+// REQUIRES: avx2
+// RUN: env LANEJAM='force;width=16' %compare %avx2 %s | FileCheck %s
+// RUN: env LANEJAM='force;width=16' %compare %avx512 -O3 %s | FileCheck %s
+#include "harness.h"
+
+#define TOTAL(name, type, operation)                                                                                   \
+  int name(int n, type sum, const type *x, type *total) {                                                              \
+    for (int i = 0; i < n; i++)                                                                                        \
+      if (__builtin_##operation##_overflow(sum, x[i], &sum)) return i;                                                 \
+    *total = sum;                                                                                                      \
+    return -1;                                                                                                         \
+  }
+
+// CHECK: :[[@LINE+1]]:{{.*}} prefix sum
+TOTAL(signed_total, int32_t, add)
+// CHECK: :[[@LINE+1]]:{{.*}} prefix sum
+TOTAL(signed_rest, int64_t, sub)
+// CHECK: :[[@LINE+1]]:{{.*}} prefix sum
+TOTAL(unsigned_total, uint16_t, add)
+
+#define EACH(name, type, operation)                                                                                    \
+  int name(int n, type other, const type *x, type *y) {                                                                \
+    for (int i = 0; i < n; i++) {                                                                                      \
+      type result;                                                                                                     \
+      if (__builtin_##operation##_overflow(other, x[i], &result)) return i;                                            \
+      y[i] = result;                                                                                                   \
+    }                                                                                                                  \
+    return -1;                                                                                                         \
+  }
+
+// CHECK: :[[@LINE+1]]:{{.*}} early exit
+EACH(signed_products, int32_t, mul)
+// CHECK: :[[@LINE+1]]:{{.*}} early exit
+EACH(unsigned_products, uint8_t, mul)
+// CHECK: :[[@LINE+1]]:{{.*}} early exit
+EACH(unsigned_differences, uint8_t, sub)
+
+TRIAL {
+  for (int sign = -1; sign <= 1; sign += 2) {
+    OBSERVE(signed_total(n, sign * (INT32_MAX - between(0, 200)), ARRAY(int32_t, n), ARRAY(int32_t, 1)));
+    OBSERVE(signed_rest(n, sign * (INT64_MAX - between(0, 200)), ARRAY(int64_t, n), ARRAY(int64_t, 1)));
+    OBSERVE(signed_products(n, sign * (INT32_MAX / between(1, 20)), ARRAY(int32_t, n), ARRAY(int32_t, n)));
+  }
+  uint16_t *sizes = ARRAY(uint16_t, n);
+  uint8_t *bytes = ARRAY(uint8_t, n);
+  for (int i = 0; i < n; i++) sizes[i] = between(0, 400), bytes[i] = between(0, 60);
+  OBSERVE(unsigned_total(n, between(0, 60000), sizes, ARRAY(uint16_t, 1)));
+  OBSERVE(unsigned_products(n, between(3, 5), bytes, ARRAY(uint8_t, n)));
+  OBSERVE(unsigned_differences(n, between(58, 61), bytes, ARRAY(uint8_t, n)));
+}
