@@ -4,7 +4,6 @@ use std::borrow::Cow;
 use std::iter::successors;
 
 use itertools::Itertools;
-use lanejam_formats::Place;
 use lanejam_plan::ir::types::Scalar;
 use llvm_sys::core::*;
 use llvm_sys::prelude::{LLVMBasicBlockRef, LLVMValueRef};

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::packs::{Column, Packed};
 use super::unroll::{Address, Unrolled};
+use crate::cost::race::Call;
 use crate::ir::builder::Builder;
 use crate::ir::form::Form;
 use crate::ir::graph::Value;
@@ -98,10 +99,12 @@ impl Run {
 
 impl Emitter<'_> {
     fn enter(&mut self, guard: Value) {
+        let iterations = self.b.int(self.unrolled.trips);
+        let sizes = Call { iterations, inner: None, is_promising: false }.sizes(&mut self.b);
+        self.b.push(Statement::Dispatch(sizes));
         let is_safe = self.lanes.scalar(&mut self.b, guard);
         let is_unsafe = self.b.not(is_safe);
         self.b.decline_if(is_unsafe);
-        self.b.push(Statement::Dispatch);
     }
 
     fn finish(mut self) -> Emitted {

@@ -23,6 +23,7 @@ mod unroll;
 use self::packs::{Layout, Packed};
 use self::unroll::Unrolled;
 use crate::cost::price::price;
+use crate::cost::race::Contest;
 use crate::cost::{block as cost, original};
 use crate::ir::form::Form;
 use crate::{Note, Plan, Planner, Target};
@@ -56,7 +57,8 @@ impl Planner<'_> {
             if best.as_ref().is_none_or(|best| gain > best.gain) {
                 let headline = format!("vectorized with width {}", packed.width);
                 let notes = vec![Note::plain("unrolled block")];
-                best = Some(Plan { program: emitted.program, headline, notes, overlap_checks, gain });
+                let contest = if self.may_race(form) { Contest::Steady } else { Contest::None };
+                best = Some(Plan { program: emitted.program, headline, notes, overlap_checks, gain, contest });
             }
         }
         best.filter(|plan| plan.gain >= cost::LEAST_GAIN || self.options.force)
