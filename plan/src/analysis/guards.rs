@@ -160,6 +160,11 @@ impl Guards {
         self.narrowed.insert(atom, narrowed);
     }
 
+    /// Why an assumption could not be made.
+    pub fn obstacle(&self) -> Refusal {
+        self.check_size().err().unwrap_or(Refusal::GuardsFail)
+    }
+
     fn check_size(&self) -> Result<(), Refusal> {
         if self.assumed.len() + self.separations.len() > MOST_GUARDS {
             return Err(Refusal::TooLarge { what: "run-time checks to make", limit: MOST_GUARDS });

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use crate::analysis::affine::Affine;
 use crate::analysis::guards::Guards;
 use crate::analysis::poly::Poly;
-use crate::ir::form::Form;
+use crate::ir::form::{Form, Origin};
 use crate::ir::graph::{Graph, Value};
 use crate::ir::types::Scalar;
 use crate::rewrite::prelude::Prelude;
@@ -19,6 +19,8 @@ pub struct Nest<'f> {
     pub guards: Guards,
     /// Finds polynomials for the values of the source's tree. It does not know the leaves that rewrites add.
     pub affine: Affine,
+    /// For each access and exit of the source, the condition under which its loops are entered.
+    pub reached: FxHashMap<Origin, Value>,
     pub prelude: Prelude,
     pub versioning: Versioning,
     /// The trip count of the source's outermost loop, which a rewrite may have moved inwards.

@@ -57,6 +57,8 @@ pub struct Affine {
     pub head_starts: FxHashMap<Value, Value>,
     /// Assume that clamps against a loop-invariant are idle, as in a bounds check that passes.
     pub optimistic: bool,
+    /// See through the extension of an index such as `min(i, last) * n + j`. The needs that this brings are not affine.
+    pub extends_clamps: bool,
     /// Count a loop whose step is known only at run time, at the price of a division.
     pub takes_any_step: bool,
 }
@@ -72,6 +74,7 @@ impl Affine {
             log: Vec::new(),
             head_starts: FxHashMap::default(),
             optimistic: false,
+            extends_clamps: false,
             takes_any_step: false,
         };
         affine.add_loop(root, None);
@@ -147,7 +150,7 @@ impl Affine {
         }
         // Narrow integers often use their whole range, so nothing is assumed of one that is merely read.
         let is_merely_read = bits < 32 && self.is_invariant(graph, &linear.poly);
-        if is_merely_read || !self.is_affine(graph, &linear.poly) {
+        if is_merely_read || !self.can_be_bounded(graph, &linear.poly) {
             return None;
         }
         if linear.exact.signed {
@@ -156,6 +159,15 @@ impl Affine {
             return Some(linear);
         }
         Some(linear.fitted(bits, signed))
+    }
+
+    fn can_be_bounded(&mut self, graph: &mut Graph, poly: &Poly) -> bool {
+        self.is_affine(graph, poly) || self.extends_clamps && self.is_made_of_counters(graph, poly)
+    }
+
+    /// Whether a polynomial depends on no data, though perhaps on clamps and wraps of the counters.
+    pub fn is_made_of_counters(&mut self, graph: &mut Graph, poly: &Poly) -> bool {
+        graph.leaves(poly.atoms()).into_iter().all(|leaf| self.is_induction(graph, leaf))
     }
 
     /// Whether a carried value moves by the same step in every iteration.

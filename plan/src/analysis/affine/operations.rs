@@ -35,8 +35,10 @@ impl Affine {
             // multiplication by a power of two into the second shift.
             (Binary::And, Some(0xffff_ffff)) => self.low_half(graph, a, false),
             (Binary::AShr, Some(shift @ 24..=32)) if graph.scalar(a) == Scalar::I64 => {
-                let (whole, _) = graph.as_with(a, Binary::Shl).filter(|&(_, up)| up == 32)?;
-                let low = self.low_half(graph, whole, true)?;
+                let low = match graph.as_with(a, Binary::Shl) {
+                    Some((whole, 32)) => self.low_half(graph, whole, true)?,
+                    _ => self.high_half(graph, x)?,
+                };
                 Some(Linear { poly: &low.poly * (1 << (32 - shift)), ..low })
             }
             _ => None,
@@ -48,6 +50,12 @@ impl Affine {
         let low = graph.cast(Cast::Trunc, whole, Scalar::I32);
         let linear = self.exactly(graph, low, signed)?;
         Some(Linear { exact: if signed { SIGNED } else { BOTH_WAYS }, ..linear })
+    }
+
+    /// The signed upper 32 bits of a value that has no others, as `(i << 32) - (1 << 32)`.
+    fn high_half(&mut self, graph: &mut Graph, whole: Linear) -> Option<Linear> {
+        let high = Linear::congruent(whole.poly.divide_exactly(1 << 32)?, whole.needs);
+        self.can_be_bounded(graph, &high.poly).then(|| high.fitted(32, true))
     }
 
     fn zero_extension(&mut self, graph: &mut Graph, narrow: Value, is_never_negative: bool) -> Option<Linear> {

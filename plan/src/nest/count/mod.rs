@@ -14,10 +14,12 @@ mod divisions;
 mod entered;
 mod families;
 mod hoist;
+mod needs;
 mod strides;
 
 use rustc_hash::FxHashMap;
 
+use self::needs::LocalNeeds;
 use super::context::Nest;
 use super::loops::{Access, Family, Loop, LoopResult, Statement};
 use super::tree::{Parts, Tree};
@@ -52,10 +54,20 @@ struct Source {
     guards: Guards,
     /// Polynomials that must not be negative. They become guards once every loop's bounds are known.
     needs: Vec<Poly>,
+    local_needs: Vec<LocalNeeds>,
 }
 
 pub fn count(form: &Form) -> Result<Counted<'_>, Refusal> {
+    // Not every index that is made of counters can be bounded. As an atom, it needs no bounds.
+    match count_loops(form, true) {
+        Err(Refusal::GuardsFail | Refusal::TooLarge { .. }) => count_loops(form, false),
+        counted => counted,
+    }
+}
+
+fn count_loops(form: &Form, extends_clamps: bool) -> Result<Counted<'_>, Refusal> {
     let mut source = Source::new(form);
+    source.affine.extends_clamps = extends_clamps;
     hoist::hoist_symbols(&mut source, &form.aliases)?;
     entered::assume_loops_are_entered(&mut source)?;
     let versioning = strides::assume_unit_strides(&mut source);
@@ -71,19 +83,23 @@ pub fn count(form: &Form) -> Result<Counted<'_>, Refusal> {
     let prelude_loads = loads.iter().map(|load| source.access(load, Family::Prelude)).collect();
     source.cover_hand_over(&closed_forms);
 
-    let Source { mut graph, prelude, affine, mut guards, needs, .. } = source;
-    guards.assume_all(&graph, &needs)?;
+    let always = source.graph.truth(true);
+    let reached = needs::when_reached(&mut source.graph, &source.root, always);
+
+    let Source { mut graph, prelude, affine, guards, needs, local_needs, .. } = source;
     let mut nest = Nest {
         form,
         new_lanes: graph.define(Scalar::Bool),
         graph,
         guards,
         affine,
+        reached,
         prelude,
         versioning,
         source_trips: root.trips.clone(),
         second_counters: FxHashMap::default(),
     };
+    needs::assume(&mut nest, &needs, &local_needs)?;
     for (counter, last) in nest.guards.counters.clone() {
         nest.add_second_counter(counter, &last);
     }
@@ -103,12 +119,14 @@ impl Source {
             guards: Guards::for_loop(affine.variance().clone()),
             affine,
             needs: Vec::new(),
+            local_needs: Vec::new(),
         }
     }
 
     fn analyse(&self) -> Affine {
         let mut affine = Affine::for_loop(&self.root, self.prelude.leaves());
         affine.takes_any_step = true;
+        affine.extends_clamps = self.affine.extends_clamps;
         affine
     }
 
@@ -137,7 +155,7 @@ impl Source {
 
     fn access(&mut self, access: &form::Access, family: Family) -> Access {
         let address = self.affine.of(&mut self.graph, access.address);
-        self.needs.extend(address.needs);
+        self.local_needs.push(LocalNeeds { origin: access.origin, when: access.when, needs: address.needs });
         Access {
             is_store: access.is_store,
             address: address.poly,
@@ -190,8 +208,8 @@ impl Source {
                 Item::Loop(inner) => body.push(Statement::Loop(self.counted(inner, closed_forms, optimistic)?)),
                 Item::Exit(exit) if exit.kind == ExitKind::Latch => {}
                 Item::Exit(exit) => {
-                    let needs = checks::needs_to_pass(&mut self.graph, optimistic, &self.guards, exit);
-                    self.needs.extend(needs.ok_or(Refusal::Uncounted(exit.origin))?);
+                    let needs = checks::needs_to_pass(self, optimistic, exit);
+                    self.local_needs.extend(needs.ok_or(Refusal::Uncounted(exit.origin))?);
                 }
             }
         }

@@ -1,4 +1,4 @@
-//! Finds the bytes that an access may touch in the whole nest.
+//! Bounds what an access may touch in the whole nest, and any other polynomial with clamps or under tests.
 //!
 //! `a[i > 0 ? i - 1 : 0][j]` and `if (i > 0) s += a[i - 1][j];` never reach row -1. An extent that held that row would
 //! overlap whatever was allocated just before `a`. So each [case](super::cases) of such an access is bounded by itself,
@@ -10,6 +10,7 @@ use super::cases;
 use crate::analysis::guards::Extent;
 use crate::analysis::inequalities::is_contradictory;
 use crate::analysis::poly::Poly;
+use crate::ir::form::Origin;
 use crate::ir::graph::{Substitution, Value};
 use crate::nest::context::Nest;
 use crate::nest::loops::Access;
@@ -19,10 +20,10 @@ const MOST_CASES: usize = 32;
 /// Offsets below this can be compared in 64 bits.
 const LARGEST_OFFSET: i128 = 1 << 62;
 
-/// An access in those iterations in which none of the `conditions` is negative.
+/// A polynomial that counts only where `when` holds, in those iterations in which none of the `conditions` is negative.
 #[derive(Clone)]
 struct Part {
-    address: Poly,
+    poly: Poly,
     when: Value,
     conditions: Vec<Poly>,
 }
@@ -34,41 +35,67 @@ pub enum Extreme {
 }
 
 pub fn of(nest: &mut Nest, access: &Access) -> Option<Extent> {
-    let whole = nest.guards.extent(&nest.graph, &access.address, access.scalar.bytes());
+    let whole = Part::whole(nest, &access.address, access.origin, access.when);
+    let [start, negated_last] = least_of_signs(nest, &whole, [1, -1])?;
+    Some(Extent { start, end: &-&negated_last + i128::from(access.scalar.bytes()) })
+}
+
+/// Assumes that a polynomial is not negative in any iteration that reaches `origin` and in which `when` holds.
+pub fn assume_at(nest: &mut Nest, need: &Poly, origin: Origin, when: Value) -> Option<()> {
+    let part = Part::whole(nest, need, origin, when);
+    assume_part(nest, &part)
+}
+
+/// Assumes that a polynomial is not negative in any iteration.
+pub fn assume(nest: &mut Nest, need: &Poly) -> Option<()> {
+    let always = nest.graph.truth(true);
+    assume_part(nest, &Part { poly: need.clone(), when: always, conditions: vec![] })
+}
+
+impl Part {
+    fn whole(nest: &mut Nest, poly: &Poly, origin: Origin, when: Value) -> Self {
+        let is_reached = nest.reached.get(&origin).copied();
+        Self { poly: poly.clone(), when: nest.graph.all(is_reached.into_iter().chain([when])), conditions: vec![] }
+    }
+}
+
+fn assume_part(nest: &mut Nest, part: &Part) -> Option<()> {
+    if nest.guards.always_holds(&nest.graph, &part.poly) {
+        return Some(());
+    }
+    // The constant may be as large as the type allows.
+    let [least] = least_of_signs(nest, &Part { poly: part.poly.without_constant(), ..part.clone() }, [1])?;
+    nest.guards.assume(&nest.graph, &(&least + part.poly.constant_term())).ok()
+}
+
+/// A lower bound for the polynomial times each of the signs.
+fn least_of_signs<const N: usize>(nest: &mut Nest, part: &Part, signs: [i128; N]) -> Option<[Poly; N]> {
+    let overall = signs.map(|sign| nest.guards.least(&nest.graph, &(&part.poly * sign)));
     let guards = nest.guards.clone();
-    let extent = by_cases(nest, access, whole.as_ref());
-    if extent.is_none() {
+    let by_cases = parts(nest, part).and_then(|parts| {
+        let bounds = signs.iter().zip(&overall).map(|(&sign, overall)| least_by_cases(nest, &parts, sign, overall));
+        bounds.collect::<Option<Vec<_>>>()
+    });
+    if by_cases.is_none() {
         nest.guards = guards;
     }
-    extent.or(whole)
+    by_cases.or_else(|| overall.into_iter().collect())?.try_into().ok()
 }
 
-fn by_cases(nest: &mut Nest, access: &Access, whole: Option<&Extent>) -> Option<Extent> {
-    let parts = parts(nest, access)?;
-    if parts.iter().all(|part| part.conditions.is_empty()) && whole.is_some() {
-        return None;
-    }
-    let mut starts = Vec::new();
-    let mut ends = Vec::new();
-    for Part { address, conditions, .. } in &parts {
-        starts.push(least_under(nest, address, conditions)?);
-        ends.push(&-&least_under(nest, &-address, conditions)? + i128::from(access.scalar.bytes()));
-    }
-    let start = extreme(nest, Extreme::Least, starts)?;
-    let end = extreme(nest, Extreme::Greatest, ends)?;
-    let Some(whole) = whole else { return Some(Extent { start, end }) };
+fn least_by_cases(nest: &mut Nest, parts: &[Part], sign: i128, overall: &Option<Poly>) -> Option<Poly> {
+    let bounds = parts.iter().map(|part| least_under(nest, &(&part.poly * sign), &part.conditions));
+    let bounds = bounds.collect::<Option<_>>()?;
+    let least = extreme(nest, Extreme::Least, bounds)?;
     // A condition such as `j < limit` may allow more than the loops do.
-    let start = extreme(nest, Extreme::Greatest, vec![start, whole.start.clone()])?;
-    let end = extreme(nest, Extreme::Least, vec![end, whole.end.clone()])?;
-    Some(Extent { start, end })
+    extreme(nest, Extreme::Greatest, overall.iter().cloned().chain([least]).collect())
 }
 
-/// Splits an access until no choice is left in its address or its condition.
-fn parts(nest: &mut Nest, access: &Access) -> Option<Vec<Part>> {
-    let mut pending = vec![Part { address: access.address.clone(), when: access.when, conditions: vec![] }];
+/// Splits a part until no choice is left in its polynomial or its condition.
+fn parts(nest: &mut Nest, whole: &Part) -> Option<Vec<Part>> {
+    let mut pending = vec![whole.clone()];
     let mut parts = Vec::new();
     while let Some(part) = pending.pop() {
-        let values = nest.graph.cone(part.address.atoms().chain([part.when]));
+        let values = nest.graph.cone(part.poly.atoms().chain([part.when]));
         nest.graph.budget.spend(values.len() as u64).ok()?;
         match values.into_iter().find_map(|value| Some((value, cases::of(nest, value)?))) {
             Some((value, choice)) => pending.extend(split(nest, &part, value, choice)?),
@@ -93,9 +120,9 @@ fn split(nest: &mut Nest, part: &Part, value: Value, choice: cases::Choice) -> O
             continue;
         }
         let mut needs = Vec::new();
-        let address = cases::refine(nest, &part.address, &mut decided, &mut needs);
+        let poly = cases::refine(nest, &part.poly, &mut decided, &mut needs);
         assume_under(nest, &needs, &conditions)?;
-        parts.push(Part { address, when, conditions });
+        parts.push(Part { poly, when, conditions });
     }
     Some(parts)
 }
@@ -111,11 +138,9 @@ fn never_hold(nest: &Nest, conditions: &[Poly]) -> bool {
 }
 
 fn assume_under(nest: &mut Nest, needs: &[Poly], conditions: &[Poly]) -> Option<()> {
-    for need in needs {
-        if !nest.guards.always_holds(&nest.graph, need) {
-            let least = least_under(nest, need, conditions)?;
-            nest.guards.assume(&nest.graph, &least).ok()?;
-        }
+    let always = nest.graph.truth(true);
+    for need in needs.iter().unique() {
+        assume_part(nest, &Part { poly: need.clone(), when: always, conditions: conditions.to_vec() })?;
     }
     Some(())
 }

@@ -79,8 +79,8 @@ fn split_loop(nest: &mut Nest, tree: &Tree, lp: &Loop) -> Option<Tree> {
     let trips = &(&lp.trips - &front) - &back;
     nest.guards.assume(&nest.graph, &(&trips - 1)).ok()?;
     let position = &front + &Poly::from(nest.add_counter(&trips));
-    for need in &interior.needs {
-        nest.guards.assume(&nest.graph, &need.substitute(lp.counter, &position)).ok()?;
+    for need in interior.needs.iter().unique() {
+        extents::assume(nest, &need.substitute(lp.counter, &position))?;
     }
     let ranges = [
         Range { lp, first: Poly::default(), trips: front.clone(), is_edge: true },
