@@ -15,6 +15,7 @@ mod emit;
 pub(crate) mod legal;
 pub(crate) mod loops;
 mod rewrite;
+mod rival;
 pub(crate) mod schedule;
 mod search;
 pub(crate) mod tree;
@@ -59,6 +60,10 @@ impl Planner<'_> {
         }
         if !is_forced && estimate.gain() < cost::least_gain(&best.legal, form.is_run, entry == Entry::Raced) {
             return Err(Refusal::NoGain(estimate.gain()));
+        }
+        let rival_gain = if is_forced { 1.0 } else { rival::gain_of_inner_loops(form, self.target, self.options) };
+        if rival_gain > estimate.gain().max(1.0) {
+            return Err(Refusal::NoGain(estimate.gain() / rival_gain));
         }
         let program = emit::entry::program(&mut nest, &best.legal, self.target, estimate, entry)?;
         let branches = form.root.loops().iter().any(|lp| lp.hints.branches && lp.loops().len() == 1);
