@@ -30,7 +30,17 @@ fn follower(host: Host, lp: Loop) -> Option<Follower> {
     let next = host.loop_of(onward(&last)?)?;
     let (preheader, _) = next.ends()?;
     let are_innermost = host.loops_in(Some(lp)).is_empty() && host.loops_in(Some(next)).is_empty();
-    (preheader == last && are_innermost).then_some(Follower { lp: next, between })
+    (preheader == last && are_innermost && are_copies(host, lp, next)).then_some(Follower { lp: next, between })
+}
+
+/// Whether two loops come from one of the source. Flang and rustc name few loops, so the stores are counted too.
+fn are_copies(host: Host, a: Loop, b: Loop) -> bool {
+    let identity = |lp: Loop| {
+        let name = lp.ends().and_then(|(_, latch)| latch.terminator().loop_id());
+        let instructions = host.blocks(lp).into_iter().flat_map(Block::instructions);
+        (name, instructions.filter(|instruction| instruction.opcode() == "store").count())
+    };
+    identity(a) == identity(b)
 }
 
 fn has_results(region: &Region) -> bool {

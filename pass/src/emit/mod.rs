@@ -14,6 +14,7 @@ mod statements;
 use inkwell::basic_block::BasicBlock;
 use inkwell::builder::BuilderError;
 use inkwell::values::{BasicValueEnum, PointerValue};
+use itertools::Itertools;
 use lanejam_plan::Plan;
 use lanejam_plan::cost::race::Contest;
 use lanejam_plan::ir::graph::{self, Graph};
@@ -115,6 +116,9 @@ pub fn emit(host: Host, jobs: &[Job]) -> Emitted<bool> {
     // This needs LLVM's analyses, which the first new block outdates.
     for job in jobs {
         prepare_original(host, job);
+    }
+    for marker in jobs.iter().flat_map(|job| &job.links.needless_markers).unique() {
+        marker.instruction().erase_from_basic_block();
     }
     for job in jobs {
         site::emit(&ir, &mut shared, job)?;

@@ -6,6 +6,8 @@
 //! ```text
 //! for (i = 0; i < n; i++) { int v = x[i]; y[i] = top = std::max(top, v); }
 //! ```
+//!
+//! A work array that is declared inside a nest loses its markers instead, and so lives as long as the function.
 
 use itertools::Itertools;
 use lanejam_plan::Refusal;
@@ -17,6 +19,8 @@ use crate::llvm::value::{Block, Value};
 
 /// How many joins of addresses may lie between a variable and a store to it.
 const MOST_JOINS: u32 = 2;
+/// Without markers a variable shares its stack slot with no other, so the frame may grow by its size.
+const MOST_BYTES_TO_KEEP_ALIVE: u64 = 16 << 10;
 
 /// The variable whose lifetime an instruction starts or ends.
 fn marked_variable(instruction: Value) -> Option<Value> {
@@ -47,6 +51,10 @@ impl Lifter<'_> {
         let variables = self.region.instructions().filter_map(marked_variable).unique().collect_vec();
         for variable in variables {
             let is_used_inside = variable.users().any(|user| self.is_inside(user) && !is_marker(user));
+            if is_used_inside && self.may_keep_alive(variable) {
+                self.links.needless_markers.extend(variable.users().filter(|&user| is_marker(user)));
+                continue;
+            }
             if !self.is_confined(variable) || is_used_inside && !self.can_be_value(variable) {
                 return Err(Refusal::Local(self.origin(variable)));
             }
@@ -55,6 +63,13 @@ impl Lifter<'_> {
             }
         }
         Ok(())
+    }
+
+    /// A sanitizer needs the markers, to report a use outside the variable's scope.
+    fn may_keep_alive(&self, variable: Value) -> bool {
+        let is_nest = !self.region.is_single_loop && self.region.loops.len() == 1;
+        let is_small = variable.allocated_bytes().is_some_and(|bytes| bytes <= MOST_BYTES_TO_KEEP_ALIVE);
+        is_nest && is_small && !self.is_sanitized()
     }
 
     /// Whether no address of the variable comes into the region, and no code after the vector code needs it. A panic may

@@ -45,6 +45,8 @@ pub struct Links {
     pub leaves: FxHashMap<graph::Value, Value>,
     /// The phis of the original loop that a program's first variables stand for.
     pub state: Vec<Value>,
+    /// The lifetime markers, anywhere in the function, that have to go if the region is transformed.
+    pub needless_markers: Vec<Value>,
     pub multiplies_floats: bool,
     /// Stock LLVM raises invalid for any NaN that the region tests with `<` and the like.
     pub signals_on_nan: bool,
@@ -120,7 +122,7 @@ pub fn lift(host: Host, region: &Region, links: &mut Links) -> Result<Form, Refu
     let surroundings = host.loop_of(region.preheader).map_or(host.block_count(), |parent| host.blocks(parent).len());
     let is_incidental = surroundings > region.blocks.len() + BLOCKS_AROUND_A_KERNEL;
     let uses_field = lifter.links.inputs.iter().any(|&input| is_integer_field(input));
-    let sanitized = SANITIZERS.iter().any(|name| host.function.attribute(name).is_some());
+    let sanitized = lifter.is_sanitized();
     Ok(Form {
         graph: lifter.graph,
         root,
@@ -149,6 +151,10 @@ impl Lifter<'_> {
 
     fn unsupported<T>(&mut self, what: &'static str, instruction: Value) -> Result<T, Refusal> {
         Err(Refusal::Unsupported { what, at: self.origin(instruction) })
+    }
+
+    fn is_sanitized(&self) -> bool {
+        SANITIZERS.iter().any(|name| self.host.function.attribute(name).is_some())
     }
 
     fn is_inside(&self, value: Value) -> bool {

@@ -7,6 +7,7 @@ use itertools::Itertools;
 use lanejam_plan::ir::types::Scalar;
 use llvm_sys::core::*;
 use llvm_sys::prelude::{LLVMBasicBlockRef, LLVMValueRef};
+use llvm_sys::target::{LLVMABISizeOfType, LLVMGetModuleDataLayout};
 use llvm_sys::{LLVMIntPredicate, LLVMLinkage, LLVMRealPredicate, LLVMTypeKind};
 
 use super::ffi::{self, Flags};
@@ -68,6 +69,28 @@ impl Value {
     fn kind(self) -> LLVMTypeKind {
         // SAFETY: every value has a type.
         unsafe { LLVMGetTypeKind(LLVMTypeOf(self.0)) }
+    }
+
+    /// The bytes that an `alloca` takes, if their number is fixed.
+    pub fn allocated_bytes(self) -> Option<u64> {
+        let block = self.block().filter(|_| self.opcode() == "alloca")?;
+        // SAFETY: it is an `alloca`, in a function of a module.
+        let element_bytes = unsafe {
+            let module = LLVMGetGlobalParent(LLVMGetBasicBlockParent(block.0));
+            LLVMABISizeOfType(LLVMGetModuleDataLayout(module), LLVMGetAllocatedType(self.0))
+        };
+        element_bytes.checked_mul(self.operands()[0].constant_bits()?)
+    }
+
+    /// The node that names the source's loop, if this is the branch of a latch. Copies of a loop share it.
+    pub fn loop_id(self) -> Option<Self> {
+        const KIND: &str = "llvm.loop";
+        assert!(self.block().is_some());
+        // SAFETY: it is an instruction, and the length is that of the name.
+        value(unsafe {
+            let context = LLVMGetTypeContext(LLVMTypeOf(self.0));
+            LLVMGetMetadata(self.0, LLVMGetMDKindIDInContext(context, KIND.as_ptr().cast(), KIND.len() as u32))
+        })
     }
 
     pub fn is_argument(self) -> bool {
