@@ -140,9 +140,13 @@ const LEAST_UNRACED_GAIN: f64 = 1.6;
 /// without any lanes only hide latency, most of which the CPU hides by itself.
 const LEAST_GAIN_WITHOUT_NEAR_LANES: f64 = 1.7;
 
-pub fn least_gain(legal: &Legal, is_run: bool, is_raced: bool) -> f64 {
+pub fn least_gain(nest: &Nest, legal: &Legal, is_raced: bool) -> f64 {
     let root = &legal.tree().root;
-    let has_near_lanes = is_run
+    if is_raced && root.children().all(|child| child.is_innermost() && chooses_its_state(nest, child)) {
+        return LEAST_RACED_GAIN;
+    }
+    let has_near_lanes = nest.form.is_run
+        || !legal.tree().edges.is_empty()
         || matches!(legal.mode(root), Some(Mode::Lanes(_)))
         || root.children().any(|child| legal.mode(child).is_some());
     match (has_near_lanes, is_raced) {
@@ -150,6 +154,16 @@ pub fn least_gain(legal: &Legal, is_run: bool, is_raced: bool) -> f64 {
         (true, true) => LEAST_RACED_GAIN,
         (true, false) => LEAST_UNRACED_GAIN,
     }
+}
+
+/// Whether a recurrence has a select. The back end may make that a branch, whose mispredictions no price includes.
+fn chooses_its_state(nest: &Nest, lp: &Loop) -> bool {
+    let graph = &nest.graph;
+    lp.carried.iter().any(|carried| {
+        let mut from_state = Reach::from([carried.phi]);
+        let mut selects = graph.cone([carried.next]).into_iter().filter_map(|value| graph.as_select(value));
+        selects.any(|(condition, ..)| from_state.includes(graph, condition))
+    })
 }
 
 /// Whether LLVM vectorizes a sum that a plan would keep in order. Only a race can tell which of the two is faster.

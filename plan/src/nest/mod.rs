@@ -58,7 +58,7 @@ impl Planner<'_> {
         if !is_forced && entry != Entry::Raced && cost::replaces_a_vector_reduction(&nest, &source) {
             return Err(Refusal::LeftToLlvm);
         }
-        if !is_forced && estimate.gain() < cost::least_gain(&best.legal, form.is_run, entry == Entry::Raced) {
+        if !is_forced && estimate.gain() < cost::least_gain(&nest, &best.legal, entry == Entry::Raced) {
             return Err(Refusal::NoGain(estimate.gain()));
         }
         let rival_gain = if is_forced { 1.0 } else { rival::gain_of_inner_loops(form, self.target, self.options) };
