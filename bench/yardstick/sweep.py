@@ -6,7 +6,7 @@ from statistics import geometric_mean
 
 from build import build, machine_code
 from kernel import Kernel
-from race import race
+from timing import time_builds
 
 WIDTHS = (4, 8, 16, 32, 64)
 FACTORS = (1, 2, 3, 4, 6, 8)
@@ -29,7 +29,7 @@ def sweep(kernel: Kernel, command: list[str], size: str, rounds: int) -> tuple[s
     """The fastest schedule, and the chosen one's time as a multiple of its time."""
 
     def timed(builds: dict[str, Path]) -> dict[str, float]:
-        rows = [race(kernel, builds, size, p, rounds) for p in kernel.densities]
+        rows = [time_builds(kernel, builds, size, p, rounds) for p in kernel.densities]
         return {name: geometric_mean(row[name] for row in rows) for name in builds}
 
     builds = distinct_builds(kernel, command)

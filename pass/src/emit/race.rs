@@ -213,9 +213,7 @@ fn define_referee<'a>(caller: &Editor<'a>) -> Emitted<FunctionValue<'a>> {
         function.add_attribute(AttributeLoc::Function, attribute);
     }
     // Its callers may have different targets.
-    for (name, value) in [("target-cpu", "x86-64"), ("target-features", "+sse2")] {
-        function.add_attribute(AttributeLoc::Function, context.create_string_attribute(name, value));
-    }
+    function.add_attribute(AttributeLoc::Function, context.create_string_attribute("target-cpu", "x86-64"));
 
     let ir = caller.for_function(function);
     let [body, end] = ["", ""].map(|name| context.append_basic_block(function, name));

@@ -17,6 +17,7 @@ mod nests;
 mod planted_faults;
 mod poly;
 mod primitives;
+mod race;
 mod rows;
 mod sketch;
 mod variance;

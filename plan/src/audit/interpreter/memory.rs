@@ -259,7 +259,7 @@ impl Memory {
         Ok(self.load(address, scalar).ok().flatten())
     }
 
-    pub(super) fn store(&mut self, address: u64, scalar: Scalar, value: Lane) -> Result<(), Fault> {
+    pub fn store(&mut self, address: u64, scalar: Scalar, value: Lane) -> Result<(), Fault> {
         let is_confined = self.pages.is_some();
         for piece in pieces(address, scalar)? {
             let line = self.line(piece.line);

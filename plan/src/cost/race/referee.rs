@@ -206,7 +206,7 @@ impl Referee {
         self.b.with(Binary::And, verdict, CHAMPION as i64)
     }
 
-    /// The other versions take turns, the widest first.
+    /// The other versions take turns: first the next narrower one, which for the original means the widest plan.
     fn challenger(&mut self, champion: Value) -> Value {
         let plans = self.card(Card::Plans);
         let streak = self.slot(Slot::Streak);
@@ -484,10 +484,16 @@ impl Referee {
         let pause = b.with(Binary::Mul, wasted, FIRST_PAUSE);
         let pause = b.binary(Binary::Shl, pause, doublings);
         let deadline = b.add(self.clock, pause);
-        let verdict = b.or(winner, kind);
-        for field in [Slot::Heats, Slot::Lead, Slot::Wasted] {
-            self.set_slot(field, zero);
-        }
+        let settled = b.or(winner, kind);
+
+        // The race goes on while there is a version that the winner has not met.
+        let met = b.with(Binary::Add, streak, 1);
+        let goes_on = b.less(met, plans);
+        let verdict = b.select(goes_on, winner, settled);
+        let wasted = b.select(goes_on, wasted, zero);
+        self.set_slot(Slot::Heats, zero);
+        self.set_slot(Slot::Lead, zero);
+        self.set_slot(Slot::Wasted, wasted);
         self.set_slot(Slot::Streak, streak);
         self.set_slot(Slot::Deadline, deadline);
         self.set_slot(Slot::Verdict, verdict);
