@@ -12,12 +12,14 @@
     return -1;                                                                                                         \
   }
 
-// CHECK: :[[@LINE+1]]:{{.*}} prefix sum
+// CHECK: :[[@LINE+1]]:{{.*}} reduction
 TOTAL(signed_total, int32_t, add)
-// CHECK: :[[@LINE+1]]:{{.*}} prefix sum
+// CHECK: :[[@LINE+1]]:{{.*}} reduction
 TOTAL(signed_rest, int64_t, sub)
 // CHECK: :[[@LINE+1]]:{{.*}} prefix sum
 TOTAL(unsigned_total, uint16_t, add)
+// CHECK: :[[@LINE+1]]:{{.*}} reduction
+TOTAL(wide_unsigned_total, uint32_t, add)
 
 #define EACH(name, type, operation)                                                                                    \
   int name(int n, type other, const type *x, type *y) {                                                                \
@@ -42,6 +44,12 @@ TRIAL {
     OBSERVE(signed_rest(n, sign * (INT64_MAX - between(0, 200)), ARRAY(int64_t, n), ARRAY(int64_t, 1)));
     OBSERVE(signed_products(n, sign * (INT32_MAX / between(1, 20)), ARRAY(int32_t, n), ARRAY(int32_t, n)));
   }
+  // Totals that start with room to spare, and terms of which a few are large enough to use it up.
+  int32_t *terms = ARRAY(int32_t, n);
+  for (int i = 0; i < n; i++) terms[i] = between(0, 40) ? between(0, 1 << 17) : between(1 << 18, 1 << 30);
+  OBSERVE(signed_total(n, between(0, 1 << 30), terms, ARRAY(int32_t, 1)));
+  OBSERVE(wide_unsigned_total(n, 2u * between(0, 1 << 30), (uint32_t *)terms, ARRAY(uint32_t, 1)));
+  OBSERVE(signed_rest(n, 0, ARRAY(int64_t, n), ARRAY(int64_t, 1)));
   uint16_t *sizes = ARRAY(uint16_t, n);
   uint8_t *bytes = ARRAY(uint8_t, n);
   for (int i = 0; i < n; i++) sizes[i] = between(0, 400), bytes[i] = between(0, 60);

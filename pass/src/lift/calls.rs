@@ -28,6 +28,7 @@ impl Lifter<'_> {
             "llvm.stackrestore" if self.is_saved_inside(call.operands()[0]) => Ok(()),
             // A known intrinsic is a pure value, and is lifted when something uses it.
             name if IGNORED.contains(&name) || intrinsics::is_known(name) => Ok(()),
+            _ if self.is_complex_helper(call, when) => self.lift_complex_helper(call, when, body),
             _ => self.lift_function_call(call, when, body),
         }
     }
@@ -57,7 +58,7 @@ impl Lifter<'_> {
         let args: Vec<_> = arguments.into_iter().map(|argument| self.value(argument)).try_collect()?;
         if !effects.is_square_root {
             let result = Some(self.define(call)?);
-            body.push(Item::Call(Call { result, args, when, sets_errno, origin }));
+            body.push(Item::Call(Call { result, args, when, sets_errno, is_rare: false, origin }));
             return Ok(());
         }
 
@@ -70,7 +71,14 @@ impl Lifter<'_> {
         if sets_errno {
             let fails = self.graph.compare(Compare::FloatLess, args[0], zero);
             let when = self.graph.and(when, fails);
-            body.push(Item::Call(Call { result: None, args: vec![negative], when, sets_errno, origin }));
+            body.push(Item::Call(Call {
+                result: None,
+                args: vec![negative],
+                when,
+                sets_errno,
+                is_rare: false,
+                origin,
+            }));
         }
         Ok(())
     }

@@ -83,6 +83,7 @@ impl Lifter<'_> {
         field: graph::Value,
         when: graph::Value,
     ) -> Result<Item, Refusal> {
+        self.moves_records = true;
         let record = self.value(instruction.address().expect("it is a load or a store"))?;
         let address = self.graph.with(Binary::Add, record, number * self.graph.scalar(field).bytes());
         self.access(instruction, address, field, when)

@@ -18,6 +18,7 @@ pub fn hints(host: Host, lp: Loop) -> Hints {
         forks_load: false,
         jam: jam_hint(lp),
         no_vectors,
+        moves_records: false,
         width: width.filter(|width| (2..=64).contains(width) && width.is_power_of_two()),
         trips: host.expected_trips(lp),
     }

@@ -69,6 +69,7 @@ struct Lifter<'a> {
     values: FxHashMap<Value, graph::Value>,
     /// The two parts of each pair, by their numbers.
     parts: FxHashMap<(Value, u32), graph::Value>,
+    moves_records: bool,
     /// The kind of three-field record that the region loads, if any.
     loaded_triple: Option<triples::Triple>,
     /// When each block is reached within an iteration.
@@ -94,6 +95,7 @@ pub fn lift(host: Host, region: &Region, links: &mut Links) -> Result<Form, Refu
         links,
         values: FxHashMap::default(),
         parts: FxHashMap::default(),
+        moves_records: false,
         loaded_triple: None,
         reached: FxHashMap::default(),
         conditions: FxHashMap::default(),
@@ -116,6 +118,7 @@ pub fn lift(host: Host, region: &Region, links: &mut Links) -> Result<Form, Refu
     lifter.links.multiplies_floats = instructions.iter().copied().any(rounding::multiplies_floats);
     lifter.links.signals_on_nan = lifter.signals_on_nan(&instructions);
     lifter.mark_readable(&mut root);
+    root.hints.moves_records = lifter.moves_records;
     lifter.read_tables(&root);
     let aliases = lifter.aliases(&root)?;
     let can_finish = lifter.can_finish();

@@ -5,9 +5,8 @@
 //! ```
 
 use lanejam_plan::Refusal;
-use lanejam_plan::ir::graph::{self, Graph};
-use lanejam_plan::ir::op::{Binary, Cast, Compare};
-use lanejam_plan::ir::types::Scalar;
+use lanejam_plan::ir::graph;
+use lanejam_plan::ir::op::Binary;
 
 use super::Lifter;
 use crate::llvm::value::Value;
@@ -29,33 +28,6 @@ impl Checked {
         };
         Some(Self { op, is_signed: name.starts_with('s') })
     }
-
-    /// `None` for a product of 64 bits, whose upper half no vector instruction gives.
-    fn overflows(self, graph: &mut Graph, a: graph::Value, b: graph::Value) -> Option<graph::Value> {
-        let result = graph.binary(self.op, a, b);
-        Some(match (self.op, self.is_signed) {
-            (Binary::Add, false) => graph.compare(Compare::UnsignedLess, result, b),
-            (Binary::Sub, false) => graph.compare(Compare::UnsignedLess, a, b),
-            (Binary::Add, true) => differs_in_sign_from_both(graph, result, a, b),
-            (Binary::Sub, true) => differs_in_sign_from_both(graph, a, result, b),
-            _ => {
-                let wide = Scalar::integer(2 * graph.scalar(a).bits())?;
-                let extension = if self.is_signed { Cast::SExt } else { Cast::ZExt };
-                let [a, b, wrapped] = [a, b, result].map(|value| graph.cast(extension, value, wide));
-                let exact = graph.binary(Binary::Mul, a, b);
-                let fits = graph.identical(exact, wrapped);
-                graph.not(fits)
-            }
-        })
-    }
-}
-
-/// A sum has wrapped exactly if its sign is that of neither term.
-fn differs_in_sign_from_both(graph: &mut Graph, sum: graph::Value, a: graph::Value, b: graph::Value) -> graph::Value {
-    let from_a = graph.xor(sum, a);
-    let from_b = graph.xor(sum, b);
-    let from_both = graph.and(from_a, from_b);
-    graph.less_than(from_both, 0)
 }
 
 impl Lifter<'_> {
@@ -69,7 +41,7 @@ impl Lifter<'_> {
         if part == 0 {
             return Ok(self.graph.binary(checked.op, a, b));
         }
-        match checked.overflows(&mut self.graph, a, b) {
+        match self.graph.overflows(checked.op, checked.is_signed, a, b) {
             Some(overflows) => Ok(overflows),
             None => self.unsupported("a test for the overflow of a 64-bit product", call),
         }

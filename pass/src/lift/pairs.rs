@@ -3,8 +3,9 @@
 //! C++ keeps a `std::complex<float>` in a `<2 x float>`, and flang keeps a `complex` in a `{ float, float }`. The form has
 //! only the parts, and a load or store for each.
 
+use itertools::Itertools;
 use lanejam_plan::Refusal;
-use lanejam_plan::ir::form::Item;
+use lanejam_plan::ir::form::{Call, Item};
 use lanejam_plan::ir::graph;
 use lanejam_plan::ir::op::{Binary, Cast};
 use lanejam_plan::ir::types::Scalar;
@@ -13,7 +14,7 @@ use super::Lifter;
 use super::overflow::Checked;
 use crate::llvm::value::Value;
 
-pub const PARTS: [u32; 2] = [0, 1];
+const PARTS: [u32; 2] = [0, 1];
 
 impl Lifter<'_> {
     pub(super) fn load_pair(
@@ -35,6 +36,36 @@ impl Lifter<'_> {
         for number in PARTS {
             let part = self.part(store.operands()[0], number)?;
             body.push(self.field_access(store, number, part, when)?);
+        }
+        Ok(())
+    }
+
+    /// Whether this is the call with which a product of complex numbers recovers its infinities.
+    pub(super) fn is_complex_helper(&self, call: Value, when: graph::Value) -> bool {
+        let is_helper = |callee: &Value| matches!(&*callee.symbol(), "__mulsc3" | "__muldc3");
+        self.region.is_single_loop
+            && !self.graph.is_true(when)
+            && call.complex_part().is_some()
+            && call.operands().last().is_some_and(is_helper)
+    }
+
+    /// The form has a call for each part of the result.
+    pub(super) fn lift_complex_helper(
+        &mut self,
+        call: Value,
+        when: graph::Value,
+        body: &mut Vec<Item>,
+    ) -> Result<(), Refusal> {
+        let scalar = call.complex_part().expect("the helper gives a complex number");
+        let mut arguments = call.operands();
+        arguments.pop();
+        let args: Vec<_> = arguments.into_iter().map(|argument| self.value(argument)).try_collect()?;
+        for number in PARTS {
+            let part = self.graph.define(scalar);
+            self.parts.insert((call, number), part);
+            let origin = self.origin(call);
+            let args = args.clone();
+            body.push(Item::Call(Call { result: Some(part), args, when, sets_errno: false, is_rare: true, origin }));
         }
         Ok(())
     }

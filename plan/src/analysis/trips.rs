@@ -8,6 +8,10 @@ use super::affine::{Affine, Linear};
 use super::poly::Poly;
 use crate::ir::graph::{Graph, Value};
 use crate::ir::op::{Binary, Compare};
+use crate::ir::types::Scalar;
+
+/// No array has this many bytes.
+const LARGEST_INDEX: i128 = 1 << 56;
 
 /// What an integer comparison says of a polynomial.
 pub enum Claim {
@@ -21,6 +25,10 @@ impl Affine {
     /// `None` unless the condition compares integers whose difference only counters change.
     pub fn claim(&mut self, graph: &mut Graph, condition: Value) -> Option<Claim> {
         let (test, a, b, holds) = graph.as_test(condition)?;
+        if test == Compare::UnsignedLess && graph.scalar(b) == Scalar::I64 && graph.signed_of(b).is_some_and(|b| b < 0)
+        {
+            return self.claim_of_no_wrap(graph, a, holds);
+        }
         let mut side = |value| match test {
             Compare::Equal => Some(self.of(graph, value)),
             Compare::SignedLess => self.exactly(graph, value, true),
@@ -41,6 +49,16 @@ impl Affine {
             (_, true) => Claim::NotNegative(linear(&-&excess - 1)),
             (_, false) => Claim::NotNegative(linear(excess)),
         })
+    }
+
+    /// `i < -3`, unsigned, is how Rust tests that `i + 3` does not wrap. Guards cannot compute with such a limit, so a
+    /// lower one stands for it, with the need that `i` stays below that too.
+    fn claim_of_no_wrap(&mut self, graph: &mut Graph, index: Value, holds: bool) -> Option<Claim> {
+        let mut index = self.exactly(graph, index, false).filter(|index| self.is_affine(graph, &index.poly))?;
+        let room = &-&index.poly + LARGEST_INDEX;
+        let claimed = if holds { room.clone() } else { &-&room - 1 };
+        index.needs.push(room);
+        Some(Claim::NotNegative(Linear::congruent(claimed, index.needs)))
     }
 
     /// The first iteration in which `condition` holds, provided that the result is not negative.

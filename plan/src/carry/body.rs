@@ -84,6 +84,8 @@ pub struct Assumptions {
     pub passing: Vec<Value>,
     /// If one holds in some lane, scalar code runs that step.
     pub doubts: Vec<Value>,
+    /// Polynomials that must not be negative in any iteration of an episode.
+    pub needs: Vec<Poly>,
     /// Addresses whose polynomials a rewrite has relied on, so that the guards must cover their needs.
     pub addresses: Vec<Value>,
 }

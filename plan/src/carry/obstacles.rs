@@ -18,6 +18,9 @@ pub fn find(analysis: &Analysis, form: &Form, target: Target) -> Vec<Note> {
     if let Some(store) = order::crossing(analysis) {
         notes.push(Note::of("accesses that cross", store.origin()));
     }
+    if form.root.hints.moves_records {
+        notes.push(Note::plain("small records"));
+    }
     if form.root.hints.forks_load {
         notes.push(Note::plain("chosen index"));
     }

@@ -120,7 +120,7 @@ fn cycles_of_path(graph: &Graph, lp: &Loop, blends: &[Value], decided: Option<Va
         work.add_scaled(operations::work(graph, target, node), if is_branch { AS_BRANCH } else { 1.0 });
     }
     let latencies = lp.carried.iter().filter_map(|carried| recurrence(graph, &nodes, carried, blends, target));
-    let calls = lp.calls().filter(|call| call.result.is_some() && !graph.is_false(call.when)).count();
+    let calls = lp.calls().filter(|call| call.result.is_some() && !call.is_rare && !graph.is_false(call.when)).count();
     let bound = latencies.fold(work.cycles().max(LEAST_CYCLES), f64::max) + CYCLES_PER_CALL * calls as f64;
 
     let comparisons = nodes.iter().filter(|&&node| matches!(graph[node].op, Op::Compare(_))).count();

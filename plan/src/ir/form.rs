@@ -56,6 +56,8 @@ pub struct Hints {
     pub branches: bool,
     /// A load at a choice of addresses, which LLVM would gather, has been lifted as one load for each.
     pub forks_load: bool,
+    /// The source loads or stores a record as one value, of a type that LLVM does not put in vectors.
+    pub moves_records: bool,
     pub width: Option<u32>,
     /// A bound on the trip count, or a profile's estimate.
     pub trips: Option<u32>,
@@ -107,6 +109,8 @@ pub struct Call {
     pub args: Vec<Value>,
     pub when: Value,
     pub sets_errno: bool,
+    /// It is for unusual data, and only a copy of the original loop can make it.
+    pub is_rare: bool,
     pub origin: Origin,
 }
 

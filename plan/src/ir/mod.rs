@@ -6,6 +6,7 @@ pub mod fold;
 pub mod form;
 pub mod graph;
 pub mod op;
+mod overflow;
 mod place;
 mod print;
 pub mod program;

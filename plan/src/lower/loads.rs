@@ -150,32 +150,6 @@ impl Lanes<'_> {
         Wide::Cuts(cuts.into_iter().map(|spans| spans.into_iter().map(&mut piece).collect()).collect())
     }
 
-    /// One field of each record. The last vector is moved back so that it ends with the last lane's field.
-    fn load_field(&mut self, b: &mut Builder, place: &Place, length: u32) -> Wide {
-        let size = place.scalar.bytes();
-        let spans = self.spans(b, place.scalar);
-        let piece = |span: Span| {
-            let lanes = span.lanes;
-            let last = (lanes - 1) * length;
-            let starts = (0..=last / lanes).map(|at| (at * lanes).min(last + 1 - lanes)).collect_vec();
-            let first = place.lane(b, span.first);
-            let load = |b: &mut Builder, start: u32| {
-                let address = b.offset_by(first, start * size);
-                b.read(place.scalar, lanes, address, LoadKind::Plain, None)
-            };
-            let head = load(b, 0);
-            let mut field = b.rearrange(head, (0..lanes).map(|lane| (lane * length).min(lanes - 1)));
-            for &start in &starts[1..] {
-                let more = load(b, start);
-                let held = start..start + lanes;
-                let pick = |lane| if held.contains(&(lane * length)) { lanes + lane * length - start } else { lane };
-                field = b.shuffle(field, more, (0..lanes).map(pick));
-            }
-            field
-        };
-        spans.into_iter().map(piece).collect_vec().into()
-    }
-
     fn gather(&mut self, b: &mut Builder, site: &Site, predicate: &Predicate) -> Wide {
         let addresses = self.addresses(b, &site.address, site.scalar);
         let element = |(address, lane)| {

@@ -11,6 +11,7 @@ pub mod masks;
 pub mod pack;
 pub mod place;
 pub mod propagate;
+pub mod records;
 pub mod scan;
 pub mod shuffles;
 pub mod stores;

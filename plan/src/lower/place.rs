@@ -37,6 +37,9 @@ impl Place {
 
     /// Whether no byte of `width` lanes here is also in those of `other`.
     pub fn is_clear_of(&self, other: &Self, width: u32) -> bool {
+        if self.is_another_field_than(other) {
+            return true;
+        }
         let reach = |place: &Self| {
             let last = place.stride.as_constant()? * i128::from(width - 1);
             Some((last.min(0), last.max(0) + i128::from(place.scalar.bytes())))
@@ -47,6 +50,13 @@ impl Place {
             }
             _ => false,
         }
+    }
+
+    fn is_another_field_than(&self, other: &Self) -> bool {
+        let gap = (&self.offset - &other.offset).as_constant();
+        let Some((gap, record)) = gap.zip(self.stride.as_constant().filter(|&record| record > 0)) else { return false };
+        let beside = i128::from(other.scalar.bytes())..=record - i128::from(self.scalar.bytes());
+        self.base == other.base && self.stride == other.stride && beside.contains(&gap.rem_euclid(record))
     }
 
     pub fn lane(&self, b: &mut Builder, lane: u32) -> Value {

@@ -143,7 +143,7 @@ impl Sketch {
 
     pub fn call(&mut self, arg: Value) -> Value {
         let (result, when, origin) = (self.define_like(arg), self.truth(true), self.origin());
-        let call = Call { result: Some(result), args: vec![arg], when, sets_errno: false, origin };
+        let call = Call { result: Some(result), args: vec![arg], when, sets_errno: false, is_rare: false, origin };
         self.innermost().body.push(Item::Call(call));
         result
     }

@@ -21,6 +21,7 @@ use crate::ir::form::Call;
 use crate::ir::graph::Value;
 use crate::ir::op::Binary;
 use crate::ir::program::{Label, Variable};
+use crate::lower::records::WideStore;
 use crate::lower::widen::Lanes;
 use crate::refusal::Refusal;
 
@@ -148,10 +149,12 @@ impl<'a> Step<'a, '_> {
         if order::reverses_stores(self.analysis) {
             stores.reverse();
         }
-        for store in stores {
-            let pieces = self.lanes.pieces(self.b, store.source.value);
-            self.lanes.store(self.b, &store.site, &pieces);
-        }
+        let widen = |store: &VectorAccess| WideStore {
+            site: store.site.clone(),
+            pieces: self.lanes.pieces(self.b, store.source.value),
+        };
+        let stores = stores.into_iter().map(widen).collect_vec();
+        self.lanes.store_all(self.b, &stores);
         for staged in &self.episode.staged {
             staged.stage(self.b, &mut self.lanes, position);
         }

@@ -62,6 +62,7 @@ pub struct Legal<'a> {
 
 pub fn analyse(mut body: Body, form: &Form, target: Target) -> Result<Analysis, Refusal> {
     let mut needs = body.bitmaps.iter().flat_map(|bitmap| bitmap.needs.clone()).collect_vec();
+    needs.extend(body.assumptions.needs.iter().cloned());
     let mut exits = exits::sort(&mut body, form.can_finish, &mut needs);
     let mut affine = body.affine();
     let cycles = cycles::find(&mut body, &mut affine)?;

@@ -39,6 +39,10 @@ pub fn join(body: &mut Body) {
 fn joined_type(body: &mut Body, low: &Field, high: &Field) -> Option<Scalar> {
     let size = body.size_of(&low.access);
     let stride = low.address.coefficient(body.lp.counter).as_constant()?;
+    // Shuffles put wider fields together for less, where every iteration stores them.
+    if size >= Scalar::I32.bytes() && body.graph.is_true(low.access.when) && stride > 0 {
+        return None;
+    }
     let is_pair = (&high.address - &low.address).as_constant() == Some(size.into())
         && body.size_of(&high.access) == size
         && body.logic.equivalent(&body.graph, low.access.when, high.access.when)

@@ -12,16 +12,19 @@ mod extremes;
 mod fields;
 mod flags;
 mod float_sums;
+mod headroom;
 mod lagging;
 mod merge;
 mod packed_flags;
 mod passed_exits;
 mod previous;
+mod rare_calls;
 mod settled;
 mod steered_loads;
 mod unit_strides;
 
 use super::body::Body;
+use crate::Note;
 use crate::analysis::logic::Logic;
 use crate::ir::form::Form;
 use crate::ir::verify;
@@ -32,9 +35,14 @@ pub fn apply_all(form: &Form, target: Target) -> Result<Body, Refusal> {
     let mut graph = form.graph.clone();
     let mut logic = Logic::default();
     let mut lp = form.root.clone();
+    let rare_calls = rare_calls::remove(&mut graph, &mut lp)?;
     // This uncovers inductions, so it comes before the body tells them from states.
     passed_exits::assume(&mut graph, &mut logic, &mut lp);
     let mut body = Body::new(graph, logic, lp);
+    if !rare_calls.is_empty() {
+        body.assumptions.doubts.extend(rare_calls);
+        body.notes.push(Note::plain("complex product"));
+    }
 
     let mut apply = |rewrite: &dyn Fn(&mut Body)| {
         rewrite(&mut body);
@@ -54,6 +62,7 @@ pub fn apply_all(form: &Form, target: Target) -> Result<Body, Refusal> {
     // All state is in carried values now.
     apply(&flags::narrow)?;
     apply(&settled::assume)?;
+    apply(&headroom::assume)?;
     apply(&extremes::separate)?;
     apply(&float_sums::mask)?;
     if !form.sanitized {

@@ -8,6 +8,7 @@ use crate::ir::builder::Builder;
 use crate::ir::graph::Value;
 use crate::lower::loads::Site;
 use crate::lower::place::Place;
+use crate::lower::records::WideStore;
 use crate::lower::widen::{Lanes, Wide};
 use crate::nest::loops::Access;
 
@@ -82,13 +83,38 @@ impl<'a> Memory<'a> {
         let Some(place) = place.filter(|_| is_always) else { return lanes.store(b, &site(store), &pieces) };
         // A store that no other copy overwrites would only keep its value live.
         let is_each_copys_own = self.jammed_counter.is_some_and(|counter| store.address.has(counter));
-        let waiting_store = if is_each_copys_own {
+        let fields = lanes.fields_of_record(b, &site(store));
+        let waiting_store = if is_each_copys_own && fields.is_none() {
             lanes.store(b, &site(store), &pieces);
             None
         } else {
             Some(WaitingStore { copy, pieces })
         };
         self.known.push(Known { place, access: store, contents: lanes.wide(b, store.value), waiting_store });
+        if let Some(fields) = fields {
+            self.complete_record(b, lanes, copy, fields);
+        }
+    }
+
+    /// Stores the newest field together with the others of its record, if they are all waiting.
+    fn complete_record(&mut self, b: &mut Builder, lanes: &mut Lanes, copy: usize, fields: usize) {
+        let newest = self.known.last().expect("a field has just been stored").access;
+        let mut waiting = Vec::new();
+        let mut stores = Vec::new();
+        for known in self.known.iter_mut().rev() {
+            let is_in_row = (&known.access.address - &newest.address).as_constant().is_some();
+            if let Some(store) = known.waiting_store.as_ref().filter(|store| store.copy == copy && is_in_row)
+                && stores.len() < fields
+            {
+                stores.push(WideStore { site: site(known.access), pieces: store.pieces.clone() });
+                waiting.push(known);
+            }
+        }
+        if lanes.store_record(b, &stores) {
+            for known in waiting {
+                known.waiting_store = None;
+            }
+        }
     }
 
     /// Makes the waiting stores that an access might meet.

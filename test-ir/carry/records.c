@@ -1,0 +1,59 @@
+// Arrays of small records, which are loaded and stored as whole vectors.
+// REQUIRES: avx2
+// RUN: env LANEJAM='force;width=16' %compare %avx2 %s | FileCheck %s
+// RUN: env LANEJAM='force;width=32' %compare %avx512 -O3 %s | FileCheck %s
+#include "harness.h"
+
+typedef struct { uint8_t r, g, b; } Pixel;
+typedef struct { uint16_t r, g, b; } DeepPixel;
+
+#define DARKEN(name, Type)                                                                                             \
+  static Type name##_one(Type pixel) { return (Type){pixel.b / 2, pixel.g + pixel.r, pixel.r}; }                       \
+  void name(int n, const Type *in, Type *out) {                                                                        \
+    for (int i = 0; i < n; i++) out[i] = name##_one(in[i]);                                                            \
+  }
+
+// CHECK: :[[@LINE+1]]:{{.*}} small records
+DARKEN(darken, Pixel)
+// CHECK: :[[@LINE+1]]:{{.*}} small records
+DARKEN(darken_deep, DeepPixel)
+
+#define TRACK(name, type, fields)                                                                                      \
+  void name(int n, const type *in, type *out) {                                                                        \
+    type held = 0;                                                                                                     \
+    for (long i = 0; i < n; i++) {                                                                                     \
+      if (in[fields * i] > 0) held = in[fields * i];                                                                   \
+      type last = in[fields * i + fields - 1];                                                                         \
+      for (int f = fields - 1; f >= 0; f--) out[fields * i + f] = held + last * f;                                     \
+    }                                                                                                                  \
+  }
+
+// CHECK: :[[@LINE+1]]:{{.*}} conditional scalar
+TRACK(pairs, double, 2)
+// CHECK: :[[@LINE+1]]:{{.*}} conditional scalar
+TRACK(points, float, 3)
+// CHECK: :[[@LINE+1]]:{{.*}} conditional scalar
+TRACK(quadruples, int, 4)
+
+void weigh_rows(int n, int taps, const uint8_t *restrict in, const float *restrict weights, float *restrict out) {
+  // CHECK: :[[@LINE+1]]:{{.*}} width
+  for (long x = 0; x < n; x++) {
+    float r = 0, g = 0, b = 0;
+    for (long t = 0; t < taps; t++) {
+      const uint8_t *pixel = in + 3 * (t * n + x);
+      r += pixel[0] * weights[t], g += pixel[1] * weights[t], b += pixel[2] * weights[t];
+    }
+    out[3 * x] = r, out[3 * x + 1] = g, out[3 * x + 2] = b;
+  }
+}
+
+TRIAL {
+  Pixel *pixels = (Pixel *)ARRAY(uint8_t, 3 * n + 3);
+  darken(n, pixels, (Pixel *)ARRAY(uint8_t, 3 * n));
+  darken(n, pixels, pixels + n % 2);
+  darken_deep(n, (DeepPixel *)ARRAY(uint16_t, 3 * n), (DeepPixel *)ARRAY(uint16_t, 3 * n));
+  pairs(n, ARRAY(double, 2 * n), ARRAY(double, 2 * n));
+  points(n, ARRAY(float, 3 * n), ARRAY(float, 3 * n));
+  quadruples(n, ARRAY(int, 4 * n), ARRAY(int, 4 * n));
+  weigh_rows(n, 5, ARRAY(uint8_t, 15 * n), ARRAY(float, 5), ARRAY(float, 3 * n));
+}
