@@ -32,6 +32,28 @@ void tested(size_t n, size_t taps, const float *x, const float *weights, float *
   }
 }
 
+void reset_after_use(int rows, int n, int taps, float *sum, const float *x, float *y) {
+  // CHECK: :[[@LINE+1]]:{{.*}} edges run apart
+  for (int i = 0; i < rows; i++)
+    for (int j = 0; j < n; j++) {
+      for (int k = 0; k < taps; k++) *sum += x[i * n + clamp(j + k, n)];
+      y[i * n + j] = *sum;
+      *sum = 0;
+    }
+}
+
+void strided(int n, int outputs, int stride, int taps, const float *x, float *y) {
+  // CHECK: :[[@LINE+1]]:{{.*}} edges run apart
+  for (int j = 0; j < outputs; j++) {
+    float sum = 0;
+    for (int k = 0; k < taps; k++) {
+      int at = j * stride + k - 1;
+      if (at >= 0 && at < n) sum += x[at];
+    }
+    y[j] = sum;
+  }
+}
+
 void shortest_paths(int n, int *distance) {
   // CHECK: :[[@LINE+1]]:{{.*}} edges run apart
   for (int k = 0; k < n; k++)
@@ -50,5 +72,8 @@ TRIAL {
   clamped(rows, n, radius, both + 1, both + rows * n + between(0, 1));
   wrapped(rows, n + 2, ARRAY(uint8_t, rows * (n + 2)), ARRAY(uint8_t, rows * (n + 2)));
   tested(n, taps, ARRAY(float, n), ARRAY(float, taps), ARRAY(float, n));
+  reset_after_use(rows, n, taps, ARRAY(float, 1), ARRAY(float, rows * n), ARRAY(float, rows * n));
+  int stride = between(-1, 3), outputs = n / 2 + between(0, 2);
+  strided(n, outputs, stride, taps, ARRAY(float, n), ARRAY(float, outputs));
   shortest_paths(order, ARRAY(int, order * order));
 }

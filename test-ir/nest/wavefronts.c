@@ -28,9 +28,22 @@ void starts_at_the_other_end(long rows, long n, float *a) {
   }
 }
 
+float largest_change(long rows, long n, float *a) {
+  float largest = 0;
+  // CHECK: :[[@LINE+1]]:{{.*}} wavefront with lag 1
+  for (long i = 1; i < rows; i++)
+    for (long j = 1; j < n - 1; j++) {
+      float new = (a[(i - 1) * n + j + 1] + a[i * n + j - 1]) / 3, change = new - a[i * n + j];
+      if (change > largest) largest = change;
+      a[i * n + j] = new;
+    }
+  return largest;
+}
+
 TRIAL {
   int rows = between(0, 11), columns = n + 3;
   relax(rows, n, ARRAY(double, rows * n));
+  *ARRAY(float, 1) = largest_change(rows, n, ARRAY(float, rows * n));
   looks_further(rows, columns, ARRAY(float, rows * columns), ARRAY(float, rows));
   starts_at_the_other_end(rows, columns, ARRAY(float, rows * columns));
 }

@@ -51,7 +51,7 @@ impl Lifter<'_> {
         let variables = self.region.instructions().filter_map(marked_variable).unique().collect_vec();
         for variable in variables {
             let is_used_inside = variable.users().any(|user| self.is_inside(user) && !is_marker(user));
-            if is_used_inside && self.may_keep_alive(variable) {
+            if (is_used_inside || !self.is_confined(variable)) && self.may_keep_alive(variable) {
                 self.links.needless_markers.extend(variable.users().filter(|&user| is_marker(user)));
                 continue;
             }

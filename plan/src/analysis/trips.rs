@@ -25,9 +25,12 @@ impl Affine {
     /// `None` unless the condition compares integers whose difference only counters change.
     pub fn claim(&mut self, graph: &mut Graph, condition: Value) -> Option<Claim> {
         let (test, a, b, holds) = graph.as_test(condition)?;
-        if test == Compare::UnsignedLess && graph.scalar(b) == Scalar::I64 && graph.signed_of(b).is_some_and(|b| b < 0)
-        {
-            return self.claim_of_no_wrap(graph, a, holds);
+        if test == Compare::UnsignedLess && graph.scalar(b) == Scalar::I64 {
+            match (graph.signed_of(a), graph.signed_of(b)) {
+                (_, Some(..0)) => return self.claim_of_no_wrap(graph, a, holds),
+                (Some(..0), _) => return self.claim_of_no_wrap(graph, b, !holds),
+                _ => {}
+            }
         }
         let mut side = |value| match test {
             Compare::Equal => Some(self.of(graph, value)),

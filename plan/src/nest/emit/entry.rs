@@ -112,9 +112,9 @@ fn grain(nest: &Nest, legal: &Legal) -> Option<u32> {
     if root.counter != source.counter || nest.form.is_run || !root.carried.iter().all(is_the_sources) {
         return None;
     }
-    match legal.mode(root)? {
-        Mode::Lanes(together) | Mode::Copies(together) => Some(together),
-        _ => None,
+    match legal.mode(root) {
+        Some(Mode::Lanes(together) | Mode::Copies(together)) => Some(together),
+        _ => Some(1),
     }
 }
 

@@ -39,7 +39,9 @@ pub fn of(nest: &mut Nest, value: Value) -> Option<Choice> {
             | Op::Math(Math::Abs | Math::UnsignedSubSat)
             | Op::Binary(Binary::SRem | Binary::URem | Binary::And, _)
     );
-    if !has_cases || nest.graph.scalar(args[0]) == Scalar::Bool || !nest.affine.varies(&nest.graph, value) {
+    let is_known = nest.affine.variance().covers(&nest.graph, value);
+    if !has_cases || !is_known || nest.graph.scalar(args[0]) == Scalar::Bool || !nest.affine.varies(&nest.graph, value)
+    {
         return None;
     }
     let mut needs = Vec::new();
@@ -68,8 +70,8 @@ pub fn of(nest: &mut Nest, value: Value) -> Option<Choice> {
 pub fn refine(nest: &mut Nest, poly: &Poly, decided: &mut Substitution, needs: &mut Vec<Poly>) -> Poly {
     poly.map_atoms(|atom| {
         let value = nest.graph.substitute(atom, decided);
-        if value == atom {
-            return atom.into();
+        if value == atom || !nest.affine.variance().covers(&nest.graph, value) {
+            return value.into();
         }
         let linear = match nest.graph.scalar(value) {
             Scalar::I64 => Some(nest.affine.of(&mut nest.graph, value)),

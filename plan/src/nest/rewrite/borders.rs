@@ -179,11 +179,11 @@ impl Interior {
 }
 
 impl Edges {
-    /// `None` unless the loop's counter moves each condition by a constant.
+    /// `None` unless the loop's counter moves each condition. A step that is a symbol is taken to be positive.
     fn of(nest: &Nest, lp: &Loop, conditions: &[Poly]) -> Option<Self> {
         let mut edges = Self::default();
         for condition in conditions {
-            let step = condition.coefficient(lp.counter).as_constant().filter(|&step| step != 0)?;
+            let (_, step) = condition.coefficient(lp.counter).terms().exactly_one().ok()?;
             if is_diagonal(nest, lp, condition, step) {
                 return None;
             }
@@ -228,7 +228,5 @@ impl Edges {
 fn is_diagonal(nest: &Nest, lp: &Loop, condition: &Poly, step: i128) -> bool {
     let own = lp.counters_inside_out();
     let mut outer = nest.guards.counters.iter().map(|&(counter, _)| counter).filter(|counter| !own.contains(counter));
-    outer.any(|counter| {
-        condition.has(counter) && condition.coefficient(counter).constant_term().signum() != step.signum()
-    })
+    outer.any(|counter| condition.coefficient(counter).terms().any(|(_, factor)| factor.signum() != step.signum()))
 }

@@ -8,10 +8,12 @@ mod borders;
 mod distribute;
 mod fuse;
 mod interchange;
+mod partial;
 mod pivot;
 mod previous;
 mod privatize;
 mod promote;
+mod reset;
 mod split;
 
 use super::context::Nest;
@@ -33,12 +35,14 @@ pub fn candidates(nest: &mut Nest, source: &Tree, plain: Tree) -> Vec<Tree> {
         trees.extend(variant(nest, fuse::fuse, source));
         return trees;
     }
+    let plain = apply(nest, reset::stop_carrying_resets, &plain).unwrap_or(plain);
+    let plain = apply(nest, partial::reduce_by_rows, &plain).unwrap_or(plain);
+    trees.extend(variant(nest, borders::split_borders, &plain));
     // Only promotion turns a sum in memory into the carried value that this one looks for.
     trees.extend(variant(nest, distribute::distribute, &plain));
     // The others need every access where the source has it.
     trees.extend(variant(nest, privatize::privatize, source));
     trees.extend(variant(nest, interchange::sink_reductions, source));
-    trees.extend(variant(nest, borders::split_borders, source));
     trees.extend(variant(nest, pivot::split_at_pivot, source));
     trees.insert(0, plain);
     trees
