@@ -11,6 +11,7 @@ use serde::Serialize;
 
 /// One cache line, with a little-endian `u64` for each [`Way`].
 pub const SLOT_BYTES: u64 = 64;
+pub const COUNT_BYTES: u64 = 8;
 
 /// What became of one entry into a transformed loop.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -27,14 +28,9 @@ pub enum Way {
 impl Way {
     pub const ALL: [Self; 5] = [Self::Vector, Self::TooShort, Self::FailedGuard, Self::LostRace, Self::OldCpu];
 
-    /// Where its count lies in the file.
-    pub fn offset(self, slot: u64) -> u64 {
-        slot * SLOT_BYTES + self as u64 * size_of::<u64>() as u64
-    }
-
     /// Its count, given the file's contents.
     pub fn read(self, file: &[u8], slot: u64) -> Option<u64> {
-        let bytes = file.get(self.offset(slot) as usize..)?.first_chunk()?;
+        let bytes = file.get((slot * SLOT_BYTES + self as u64 * COUNT_BYTES) as usize..)?.first_chunk()?;
         Some(u64::from_le_bytes(*bytes))
     }
 }

@@ -4,14 +4,14 @@ use std::borrow::Cow;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 
-use lanejam_formats::{OPTIONS_VARIABLE, Options, Stage};
+use lanejam_formats::{OPTIONS_VARIABLE, Options, Stage, counts};
 use lanejam_plan::ir::form::Form;
 
 use lanejam_plan::{Plan, Planner, Refusal};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::emit::{self, DONE, Job, Version};
-use crate::lift::{self, Links, Region};
+use crate::emit::{self, DONE, Job, Slot, Version};
+use crate::lift::{self, Links, Purpose, Region};
 use crate::llvm::host::{Host, Loop};
 use crate::machine::{self, AVX2, AVX512, Machine};
 use crate::report::{Reporter, Subject};
@@ -129,9 +129,10 @@ impl Run<'_> {
                     limit: MOST_PER_FUNCTION - 1,
                 });
             }
-            let form =
-                lift::lift(self.host, region, &mut links).map_err(|refusal| self.if_candidate(region, refusal))?;
-            self.versions(&form, &links, &mut explanation)
+            match lift::lift(self.host, region, &mut links, Purpose::Transforming) {
+                Ok(form) => self.versions(&form, &links, &mut explanation),
+                Err(refusal) => Err(self.if_candidate(region, self.past_rounding(region, &mut links, refusal))),
+            }
         });
         let Some(planned) = planned else {
             self.host.diagnose(
@@ -148,9 +149,10 @@ impl Run<'_> {
         }
         match planned.and_then(|versions| self.count_against_limit().map(|()| versions)) {
             Ok(versions) => {
-                self.reporter.transformed(&subject, &versions, None);
+                let slot = self.new_slot();
+                self.reporter.transformed(&subject, &versions, slot.as_ref().map(|slot| slot.number));
                 let is_nest = region.loops.len() > 1 || !self.host.loops_in(Some(lp)).is_empty();
-                let job = Job { region: region.clone(), links, is_nest, versions };
+                let job = Job { region: region.clone(), links, is_nest, versions, slot };
                 self.jobs.push(job);
                 true
             }
@@ -163,7 +165,17 @@ impl Run<'_> {
         }
     }
 
+    /// The advice to turn contraction off is given only if nothing else is in the way.
+    fn past_rounding(&self, region: &Region, links: &mut Links, refusal: Refusal) -> Refusal {
+        if !matches!(refusal, Refusal::UncertainRounding { .. }) || !self.reporter.is_heard() {
+            return refusal;
+        }
+        let form = lift::lift(self.host, region, links, Purpose::LookingPastRounding);
+        form.and_then(|form| self.versions(&form, links, &mut Vec::new())).err().unwrap_or(refusal)
+    }
+
     /// A loop that cannot be lifted is worth a remark if it carries a value, or is a nest of two levels.
+    /// A report on all loops also says what is wrong with deeper nests.
     fn if_candidate(&self, region: &Region, refusal: Refusal) -> Refusal {
         let inner = self.host.loops_in(Some(region.loops[0]));
         let is_candidate = match inner[..] {
@@ -172,6 +184,18 @@ impl Run<'_> {
             _ => self.options.all_loops || inner.iter().all(|&lp| self.host.loops_in(Some(lp)).is_empty()),
         };
         if is_candidate { refusal } else { Refusal::NotCandidate }
+    }
+
+    /// A place to count which code runs, if that is wanted and there is a system to map it.
+    fn new_slot(&self) -> Option<Slot> {
+        let file = self.options.count.clone().filter(|_| self.host.platform().is_hosted())?;
+        match counts::add_slot(&file) {
+            Ok(number) => Some(Slot { file, number }),
+            Err(error) => {
+                self.host.diagnose(true, &format!("lanejam cannot write {}: {error}", file.display()));
+                None
+            }
+        }
     }
 
     fn count_against_limit(&self) -> Result<(), Refusal> {

@@ -25,7 +25,11 @@ impl Planner<'_> {
         let sources = Sources::of(form);
         let may_be_from_rereading = matches!(
             refusal,
-            Refusal::Scatter(_) | Refusal::UnboundedLoad(_) | Refusal::Uncounted(_) | Refusal::LikelyShort
+            Refusal::Scatter(_)
+                | Refusal::UnboundedLoad(_)
+                | Refusal::Uncounted(_)
+                | Refusal::ReadAhead(_)
+                | Refusal::LikelyShort
         );
         if may_be_from_rereading && let Some(load) = sources.steering_rereads().first() {
             return match self.obstacle(&sources.with_local_variables(), self.options) {

@@ -36,7 +36,7 @@ pub enum Refusal {
     MayOverlap(Origin),
     #[error("an address in {{}} is not a linear function of the loop indexes, or may wrap")]
     IrregularAddress(Origin),
-    #[error("an address or a bound comes from {{}}, which is read again in every iteration")]
+    #[error("an address or a bound is read from {{}} again in every iteration")]
     Reread(Origin),
     #[error("the loop is serial: an access to {{}} depends on a store a few iterations earlier")]
     ShortDependence(Origin),

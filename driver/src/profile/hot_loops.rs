@@ -172,11 +172,11 @@ impl Shares {
         is_known.then(|| self.stock.seconds / self.lanejam.seconds)
     }
 
-    /// Whether more time was saved than one standard deviation of the sampling.
+    /// Whether more time was saved than two standard deviations of the sampling.
     fn is_faster(&self) -> bool {
         let variance = |share: &Share| share.seconds.powi(2) / share.samples.max(1) as f64;
         let deviation = (variance(&self.stock) + variance(&self.lanejam)).sqrt();
-        self.stock.seconds - self.lanejam.seconds > deviation
+        self.stock.seconds - self.lanejam.seconds > 2.0 * deviation
             && self.stock.seconds > self.lanejam.seconds * LEAST_GAIN_THAT_PAYS
     }
 }
@@ -188,7 +188,7 @@ impl HotLoop {
         let is_counted = finding.verdict.outcome.is_transformed() && ran.iter().any(|copy| copy.slot.is_some());
         let ran_vector_code = total(Way::Vector) > 0;
         Self {
-            entries: is_counted.then(|| Way::ALL.into_iter().map(|way| (way, total(way))).collect()),
+            entries: is_counted.then(|| blame_guards(Way::ALL.into_iter().map(|way| (way, total(way))).collect())),
             measured_gain: sums.shares.gain().filter(|_| finding.verdict.outcome.is_transformed()),
             paid: ran_vector_code && sums.shares.is_faster(),
             around: refusals_around(ran[0], &sums.functions, copies),
@@ -222,6 +222,15 @@ fn in_functions<'a>(copies: &[&'a Record], functions: &[&str]) -> Vec<&'a Record
 
 fn count_of(way: Way, record: &Record, counts: &[u8]) -> u64 {
     record.slot.and_then(|slot| way.read(counts, slot)).unwrap_or_default()
+}
+
+/// A plan that its guards always turn away loses its race, and is then seldom tried. The guards are still the cause.
+fn blame_guards(mut entries: BTreeMap<Way, u64>) -> BTreeMap<Way, u64> {
+    if entries[&Way::Vector] == 0 && entries[&Way::FailedGuard] > 0 {
+        let lost = entries.insert(Way::LostRace, 0).unwrap_or_default();
+        *entries.entry(Way::FailedGuard).or_default() += lost;
+    }
+    entries
 }
 
 fn refusals_around(inner: &Record, functions: &[&str], copies: &Copies) -> Vec<Finding> {

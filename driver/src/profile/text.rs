@@ -60,7 +60,7 @@ fn lines_under(hot: &HotLoop) -> Vec<String> {
     lines.extend(help(&hot.finding.verdict));
     lines.extend(hot.result_lines());
     lines.extend(hot.finding.exception_lines());
-    for outer in &hot.around {
+    if let Some(outer) = hot.around.first() {
         let line = outer.place.as_ref().map_or(0, |place| place.line);
         lines.push(format!("the loop around it on line {line} is {}", outer.verdict.sentence()));
         lines.extend(help(&outer.verdict));

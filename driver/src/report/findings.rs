@@ -182,7 +182,7 @@ impl Verdict {
             Outcome::Included { root_place: Some(place), .. } => format!("with the loop on line {}", place.line),
             Outcome::Included { root, .. } => format!("with loop {root} of its function"),
             Outcome::Refused { obstacle, .. } => obstacle.clone(),
-            Outcome::LeftToLlvm => "no value is carried that LLVM's own vectorizer would need help with".to_owned(),
+            Outcome::LeftToLlvm => "it is no candidate, so LLVM's own vectorizer decides".to_owned(),
         }
     }
 

@@ -6,6 +6,8 @@ mod compare;
 mod compile;
 mod docs;
 mod install;
+mod profile;
+mod remarks;
 mod report;
 mod sandbox;
 mod vocl;

@@ -204,3 +204,57 @@ fn records_are_shown_even_without_their_source() {
     sandbox.run("lanejam report --records log").success().stdout(shows_both);
     sandbox.run("lanejam report --records Makefile").code(2).stderr(contains("not a file of lanejam's records"));
 }
+
+#[test]
+fn records_of_the_first_release_still_load() {
+    let sandbox = Sandbox::new();
+    sandbox.write("log", include_str!("inputs/version-1.records"));
+    let report = json_report(&sandbox, "--records log --require forward_fill");
+    assert_eq!((&report["summary"]["transformed"], &report["summary"]["refused"]), (&json!(1), &json!(3)));
+    let text = sandbox.stdout("lanejam report --records log --explain");
+    assert!(text.contains("9 |   for (size_t i") && text.contains("it calls `step`"), "{text}");
+}
+
+#[test]
+fn all_gives_every_innermost_loop_a_line() {
+    let sandbox = Sandbox::new();
+    sandbox.write("plain.c", "void twice(long n, int *x) {\n  for (long i = 0; i < n; i++) x[i] *= 2;\n}\n");
+    assert_eq!(json_report(&sandbox, "plain.c")["loops"], json!([]));
+    let has_both = contains("left to LLVM: ").and(contains("--> plain.c:2:3")).and(contains("with the loop on line 5"));
+    sandbox.run("lanejam report --all plain.c columns.f").success().stdout(has_both);
+}
+
+#[test]
+fn a_copy_for_an_empty_inner_loop_is_not_the_verdict() {
+    let sandbox = Sandbox::new();
+    let source = "void log_row(long, long);
+        void rows(long m, long n, const int *x, int *y) {
+          int last = 0;
+          for (long i = 0; i < m; i++) {
+            for (long j = 0; j < n; j++) log_row(i, j);
+            y[i] = last = x[i] ? x[i] : last;
+          }
+        }";
+    sandbox.write("rows.c", source);
+    let remarks =
+        sandbox.stdout("lanejam cc -O3 -g -c rows.c -Rpass=lanejam -Rpass-missed=lanejam 2>&1 | grep remark:");
+    assert_eq!(sandbox.transformed("rows"), 1);
+    assert!(remarks.lines().count() == 1 && remarks.contains("it calls `log_row`"), "{remarks}");
+    sandbox.run("lanejam report rows.c --require rows -- -O3").code(1).stdout(contains("0 transformed, 1 left alone"));
+}
+
+#[test]
+fn a_loop_that_fares_differently_in_two_functions_is_one_finding() {
+    let sandbox = Sandbox::new();
+    let source = "template <class T> void hold(long n, const T *x, T *y) {
+          T last = 0;
+          for (long i = 0; i < n; i++) y[i] = last = x[i] > 0 ? x[i] : last;
+        }
+        template void hold(long, const int *, int *);
+        template void hold(long, const long double *, long double *);";
+    sandbox.write("hold.cpp", source);
+    let has_one_verdict =
+        contains("1 candidate loop: 1 transformed").and(contains("`hold<long double>` is left alone"));
+    sandbox.run("lanejam report hold.cpp --require 'hold<int>'").success().stdout(has_one_verdict);
+    sandbox.run("lanejam report hold.cpp --require 'hold<long double>'").code(1);
+}

@@ -1,6 +1,7 @@
 //! Writes planned programs into the function. Nothing here can refuse.
 
 mod assembly;
+mod counters;
 mod cpu;
 mod floats;
 mod memory;
@@ -21,6 +22,7 @@ use lanejam_plan::ir::graph::{self, Graph};
 use lanejam_plan::ir::program::Label;
 use rustc_hash::FxHashMap;
 
+pub use self::counters::Slot;
 use self::outline::Outline;
 use self::site::Site;
 use crate::lift::{Links, Region};
@@ -48,6 +50,8 @@ pub struct Job {
     pub is_nest: bool,
     /// The narrowest first.
     pub versions: Vec<Version>,
+    /// Where to count which code runs, if that is wanted.
+    pub slot: Option<Slot>,
 }
 
 /// What the programs of one function have in common.

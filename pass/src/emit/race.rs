@@ -187,7 +187,7 @@ impl<'a, 's> Race<'a, 's> {
     }
 }
 
-fn make_relaxed(access: InstructionValue) {
+pub fn make_relaxed(access: InstructionValue) {
     access.set_alignment(8).expect("8 is a power of two");
     access.set_atomic_ordering(AtomicOrdering::Monotonic).expect("loads and stores can be monotonic");
 }

@@ -20,8 +20,9 @@ use lanejam_plan::cost::race::referee::NEVER;
 use lanejam_plan::cost::race::{Contest, ORIGINAL};
 use lanejam_plan::ir::program::Program;
 
+use super::counters::Counters;
 use super::outline::Outline;
-use super::race::Race;
+use super::race::{Race, Sizes};
 use super::scalar::CopiedLoop;
 use super::{Emitted, Emitter, Job, Shared, Version, cpu, floats};
 use crate::llvm::edit::Editor;
@@ -85,7 +86,10 @@ pub fn emit<'a>(ir: &Editor<'a>, shared: &mut Shared, job: &Job) -> Emitted {
     }
     site.set(site.done, site.int(0))?;
     site.set(site.stop, site.int(NEVER as u64))?;
-    if job.is_raced() { site.raced(shared) } else { site.unraced(shared) }
+    let counters = Counters::enter(&site, shared)?;
+    let sizes = site.entry(shared)?;
+    counters.passes_count_tests()?;
+    if job.is_raced() { site.raced(shared, &counters, &sizes) } else { site.unraced(shared, &counters) }
 }
 
 impl<'a, 'e> Site<'a, 'e> {
@@ -135,27 +139,25 @@ impl<'a, 'e> Site<'a, 'e> {
         Ok(count)
     }
 
-    fn unraced(&self, shared: &mut Shared) -> Emitted {
-        self.entry(shared)?;
+    fn unraced(&self, shared: &mut Shared, counters: &Counters<'a, '_>) -> Emitted {
         self.set(self.version, self.runnable_plans()?)?;
         self.ir.builder.build_unconditional_branch(self.start)?;
-        self.versions(shared, self.original, WaysOut { declined: self.original, paused: self.remainder })?;
+        self.versions(shared, counters, self.original, WaysOut { declined: self.original, paused: self.remainder })?;
         // A program that never gives scalar code a long stretch leaves it less than one step.
         let is_short = !self.job.versions.iter().any(|version| version.plan.program.runs_scalar());
         self.remainder(is_short)
     }
 
-    fn raced(&self, shared: &mut Shared) -> Emitted {
+    fn raced(&self, shared: &mut Shared, counters: &Counters<'a, '_>, sizes: &Sizes<'a>) -> Emitted {
         let builder = &self.ir.builder;
         let has_strips = self.job.grain().is_some();
-        let sizes = self.entry(shared)?;
         let race = Race::new(self, shared)?;
-        race.choose(&sizes)?;
+        race.choose(sizes)?;
 
         let paused = if has_strips { race.after_strip()? } else { self.remainder };
         let copied = self.new_block();
         // A heat that a guard turns away goes on in the copy, and so counts as lost.
-        self.versions(shared, copied, WaysOut { declined: paused, paused })?;
+        self.versions(shared, counters, copied, WaysOut { declined: paused, paused })?;
         builder.position_at_end(copied);
         if !has_strips {
             builder.build_unconditional_branch(self.remainder)?;
@@ -200,13 +202,13 @@ impl<'a, 'e> Site<'a, 'e> {
     }
 
     /// The narrowest plan asks for the fewest iterations, so its tests stand for all.
-    fn entry(&self, shared: &mut Shared) -> Emitted<super::race::Sizes<'a>> {
+    fn entry(&self, shared: &mut Shared) -> Emitted<Sizes<'a>> {
         let program = &self.job.versions[0].plan.program;
         let (tests, sizes) = program.entry();
         let mut emitter = self.emitter(shared, program, self.original)?;
         assert!(emitter.statements(tests)?, "a plan that always declines is refused");
         let number = |value| -> Emitted<IntValue<'a>> { Ok(emitter.number(value)?.into_int_value()) };
-        Ok(super::race::Sizes {
+        Ok(Sizes {
             class: number(sizes.class)?,
             classes: sizes.classes,
             iterations: number(sizes.iterations)?,
@@ -215,9 +217,17 @@ impl<'a, 'e> Site<'a, 'e> {
         })
     }
 
-    fn versions(&self, shared: &mut Shared, original: BasicBlock<'a>, ways_out: WaysOut<'a>) -> Emitted {
+    fn versions(
+        &self,
+        shared: &mut Shared,
+        counters: &Counters<'a, '_>,
+        original: BasicBlock<'a>,
+        ways_out: WaysOut<'a>,
+    ) -> Emitted {
+        let ways_out = WaysOut { declined: counters.declined(ways_out.declined)?, ..ways_out };
         self.ir.builder.position_at_end(self.start);
         let chosen = self.get(self.version)?;
+        counters.starts(chosen)?;
         let is_native = self.job.versions[0].level.is_none();
         if self.job.is_raced() || !is_native {
             self.leave_if(self.equals(chosen, ORIGINAL)?, original, [1, 8])?;

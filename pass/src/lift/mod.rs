@@ -82,8 +82,15 @@ struct Lifter<'a> {
     locals: FxHashMap<Value, Option<graph::Value>>,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    Transforming,
+    /// Finding what would be in the way if the rounding were certain. No plan for such a form may be emitted.
+    LookingPastRounding,
+}
+
 /// `links` is filled as far as lifting gets, so that a refusal can name its culprit.
-pub fn lift(host: Host, region: &Region, links: &mut Links) -> Result<Form, Refusal> {
+pub fn lift(host: Host, region: &Region, links: &mut Links, purpose: Purpose) -> Result<Form, Refusal> {
     region.check_size(host)?;
     let mut lifter = Lifter {
         host,
@@ -114,7 +121,9 @@ pub fn lift(host: Host, region: &Region, links: &mut Links) -> Result<Form, Refu
     root.hints.forks_load = lifter.has_forked_load;
     lifter.check_movable()?;
     let instructions = region.instructions().collect_vec();
-    lifter.check_rounding(&instructions)?;
+    if purpose == Purpose::Transforming {
+        lifter.check_rounding(&instructions)?;
+    }
     lifter.links.multiplies_floats = instructions.iter().copied().any(rounding::multiplies_floats);
     lifter.links.signals_on_nan = lifter.signals_on_nan(&instructions);
     lifter.mark_readable(&mut root);

@@ -11,6 +11,10 @@ pub fn phrase(instruction: Value) -> String {
     if let Some(name) = quoted(instruction) {
         return name;
     }
+    let loaded_pointer = instruction.address().map(Value::underlying_object).filter(|object| object.opcode() == "load");
+    if let Some(holder) = loaded_pointer.and_then(array) {
+        return format!("an array behind `{holder}`");
+    }
     let thing = match &*instruction.opcode() {
         "load" | "store" if is_field(instruction) => "a field",
         "load" | "store" => "an array",

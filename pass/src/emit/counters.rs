@@ -1,0 +1,179 @@
+//! Under the option `count=FILE`, counts what becomes of each entry into a transformed loop.
+//!
+//! A loop has many ways out, so nothing is counted there. An entry counts as too short at first, and its count moves
+//! as it gets further. In a race of strips, it so ends up with the version that ran last.
+
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
+
+use inkwell::basic_block::BasicBlock;
+use inkwell::module::Linkage;
+use inkwell::values::{BasicValue, IntValue, PointerValue};
+use inkwell::{AtomicOrdering, AtomicRMWBinOp, IntPredicate};
+use lanejam_formats::counts::{COUNT_BYTES, SLOT_BYTES, Way};
+use lanejam_plan::cost::race::ORIGINAL;
+
+use super::assembly::assembly;
+use super::race::make_relaxed;
+use super::site::Site;
+use super::statements::LIKELY;
+use super::{Emitted, Shared};
+
+const PAGE_BYTES: u64 = 4096;
+
+// The numbers of x86-64 Linux. The system is called directly, so that `errno` keeps its value.
+const OPEN: u64 = 2;
+const CLOSE: u64 = 3;
+const MMAP: u64 = 9;
+const OPEN_READ_WRITE: u64 = 2;
+const PROTECT_READ_WRITE: u64 = 3;
+const MAP_SHARED: u64 = 1;
+
+/// Where a loop's counts are kept.
+pub struct Slot {
+    pub file: PathBuf,
+    pub number: u64,
+}
+
+/// Does nothing for a job without a slot.
+pub struct Counters<'a, 's> {
+    site: &'s Site<'a, 's>,
+    counting: Option<Counting<'a>>,
+}
+
+#[derive(Clone, Copy)]
+struct Counting<'a> {
+    /// The address of the slot.
+    counts: IntValue<'a>,
+    /// The [`Way`] under which this entry is counted so far.
+    way: PointerValue<'a>,
+}
+
+impl<'a, 's> Counters<'a, 's> {
+    /// Counts an entry.
+    pub fn enter(site: &'s Site<'a, 's>, shared: &mut Shared) -> Emitted<Self> {
+        let mut counters = Self { site, counting: None };
+        let Some(slot) = &site.job.slot else { return Ok(counters) };
+        site.ir.allow_globals();
+        let way = shared.variable(site.ir, site.ir.context.i64_type().into())?;
+        let counting = Counting { counts: counters.address_of(slot, shared)?, way };
+        site.set(way, counters.number(Way::TooShort))?;
+        counters.add(counting, AtomicRMWBinOp::Add)?;
+        counters.counting = Some(counting);
+        Ok(counters)
+    }
+
+    /// The entry has passed the tests of trip counts.
+    pub fn passes_count_tests(&self) -> Emitted {
+        self.recount(|_| {
+            let is_old = self.site.equals(self.site.runnable_plans()?, 0)?;
+            self.select(is_old, self.number(Way::OldCpu), self.number(Way::LostRace))
+        })
+    }
+
+    /// This version is about to run the loop, or a strip of it.
+    pub fn starts(&self, version: IntValue<'a>) -> Emitted {
+        self.recount(|way| {
+            let was_vector = self.site.equals(way, Way::Vector as u64)?;
+            let not_vector = self.select(was_vector, self.number(Way::LostRace), way)?;
+            self.select(self.site.equals(version, ORIGINAL)?, not_vector, self.number(Way::Vector))
+        })
+    }
+
+    /// A block that counts a plan's refusal to run, on the way to `onward`.
+    pub fn declined(&self, onward: BasicBlock<'a>) -> Emitted<BasicBlock<'a>> {
+        if self.counting.is_none() {
+            return Ok(onward);
+        }
+        let block = self.site.new_block();
+        self.site.ir.builder.position_at_end(block);
+        self.recount(|_| Ok(self.number(Way::FailedGuard)))?;
+        self.site.ir.builder.build_unconditional_branch(onward)?;
+        Ok(block)
+    }
+
+    fn recount(&self, new_way: impl FnOnce(IntValue<'a>) -> Emitted<IntValue<'a>>) -> Emitted {
+        let Some(counting) = self.counting else { return Ok(()) };
+        self.add(counting, AtomicRMWBinOp::Sub)?;
+        self.site.set(counting.way, new_way(self.site.get(counting.way)?)?)?;
+        self.add(counting, AtomicRMWBinOp::Add)
+    }
+
+    fn add(&self, counting: Counting<'a>, operation: AtomicRMWBinOp) -> Emitted {
+        let site = self.site;
+        let builder = &site.ir.builder;
+        let offset = builder.build_int_mul(site.get(counting.way)?, site.int(COUNT_BYTES), "")?;
+        let counts = builder.build_int_to_ptr(counting.counts, site.ir.context.ptr_type(Default::default()), "")?;
+        builder.build_atomicrmw(operation, site.ir.offset(counts, offset), site.int(1), AtomicOrdering::Monotonic)?;
+        Ok(())
+    }
+
+    fn number(&self, way: Way) -> IntValue<'a> {
+        self.site.int(way as u64)
+    }
+
+    fn select(&self, condition: IntValue<'a>, yes: IntValue<'a>, no: IntValue<'a>) -> Emitted<IntValue<'a>> {
+        Ok(self.site.ir.builder.build_select(condition, yes, no, "")?.into_int_value())
+    }
+
+    /// Maps the slot on the first entry. Threads that race to do so each get a mapping of the same bytes.
+    fn address_of(&self, slot: &Slot, shared: &mut Shared) -> Emitted<IntValue<'a>> {
+        let site = self.site;
+        let builder = &site.ir.builder;
+        let cache = self.global(site.int(0));
+        let address = shared.variable(site.ir, site.ir.context.i64_type().into())?;
+        let cached = site.get(cache)?;
+        make_relaxed(cached.as_instruction_value().expect("a load is an instruction"));
+        site.set(address, cached)?;
+        let known = site.new_block();
+        site.leave_if(builder.build_not(site.equals(cached, 0)?, "")?, known, LIKELY)?;
+
+        let mapped = self.map(slot)?;
+        make_relaxed(builder.build_store(cache, mapped)?);
+        site.set(address, mapped)?;
+        builder.build_unconditional_branch(known)?;
+        builder.position_at_end(known);
+        site.get(address)
+    }
+
+    /// If the file has gone, the counts go to memory that nobody reads.
+    fn map(&self, slot: &Slot) -> Emitted<IntValue<'a>> {
+        let site = self.site;
+        let context = site.ir.context;
+        let builder = &site.ir.builder;
+        let address = |global| builder.build_ptr_to_int(global, context.i64_type(), "");
+        let path = address(self.global(context.const_string(slot.file.as_os_str().as_bytes(), true)))?;
+        let offset = slot.number * SLOT_BYTES;
+        let in_page = offset % PAGE_BYTES;
+
+        let file = self.system_call(OPEN, &[path, site.int(OPEN_READ_WRITE)])?;
+        let [anywhere, length, protection, sharing, start] =
+            [0, PAGE_BYTES, PROTECT_READ_WRITE, MAP_SHARED, offset - in_page].map(|number| site.int(number));
+        let page = self.system_call(MMAP, &[anywhere, length, protection, sharing, file, start])?;
+        self.system_call(CLOSE, &[file])?;
+
+        let spare = context.i64_type().array_type((SLOT_BYTES / COUNT_BYTES) as u32).const_zero();
+        let has_failed = builder.build_int_compare(IntPredicate::SLT, page, site.int(0), "")?;
+        self.select(has_failed, address(self.global(spare))?, builder.build_int_add(page, site.int(in_page), "")?)
+    }
+
+    fn system_call(&self, number: u64, arguments: &[IntValue<'a>]) -> Emitted<IntValue<'a>> {
+        let ir = self.site.ir;
+        let word = ir.context.i64_type();
+        let registers = ["{ax}", "{di}", "{si}", "{dx}", "{r10}", "{r8}", "{r9}"][..=arguments.len()].join(",");
+        let constraints = format!("={{ax}},{registers},~{{cx}},~{{r11}},~{{memory}},~{{flags}}");
+        let operands: Vec<_> = [self.site.int(number)].iter().chain(arguments).map(|&operand| operand.into()).collect();
+        let signature = word.fn_type(&vec![word.into(); operands.len()], false);
+        let callee = assembly(ir, signature, "syscall", &constraints, true);
+        let call = ir.builder.build_indirect_call(signature, callee, &operands, "")?;
+        Ok(call.try_as_basic_value().unwrap_basic().into_int_value())
+    }
+
+    fn global(&self, contents: impl BasicValue<'a>) -> PointerValue<'a> {
+        let ty = contents.as_basic_value_enum().get_type();
+        let global = self.site.ir.module.add_global(ty, None, "lanejam.counts");
+        global.set_initializer(&contents);
+        global.set_linkage(Linkage::Internal);
+        global.as_pointer_value()
+    }
+}

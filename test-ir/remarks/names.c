@@ -1,0 +1,42 @@
+// A remark uses the source's names or none, and states the real obstacle.
+// RUN: %remarks %avx2 %s 2>&1 | FileCheck %s --implicit-check-not=llvm.
+void use(int *);
+
+void through_a_pointer(long count, const int *x, int *y, int (*f)(int)) {
+  int held = 0;
+  // CHECK: :[[@LINE+1]]:3: remark: left as it is: it calls a function through a pointer (line [[@LINE+2]])
+  for (long i = 0; i < count; i++) {
+    int n = f(held);
+    y[i] = held = x[i] ? n : held;
+  }
+}
+
+void moves(long n, const int *x, char *to, const char *from) {
+  int held = 0;
+  // CHECK: :[[@LINE+1]]:3: remark: left as it is: it has a copy between blocks of memory that may overlap
+  for (long i = 0; i < n; i++) __builtin_memmove(to, from, held = x[i] ? x[i] : held);
+}
+
+void has_an_array_of_variable_length(long n, const int *x) {
+  int held = 1;
+  // CHECK: :[[@LINE+1]]:3: remark: left as it is: it has an array of variable length on the stack
+  for (long i = 0; i < n; i++) {
+    int row[held = x[i] ? x[i] : held];
+    use(row);
+  }
+}
+
+void has_assembly(long n, const int *x, int *y) {
+  int held = 0;
+  // CHECK: :[[@LINE+1]]:3: remark: left as it is: it has inline assembly
+  for (long i = 0; i < n; i++) {
+    y[i] = held = x[i] ? x[i] : held;
+    __asm__ volatile("pause");
+  }
+}
+
+void squares(long n, const int *x, int *y) {
+  int held = 0;
+  // CHECK: :[[@LINE+1]]:3: remark: left as it is: an address in `y` is not a linear function of the loop indexes
+  for (long i = 0; i < n; i++) y[i * i] = held = x[i] ? x[i] : held;
+}
