@@ -123,7 +123,10 @@ fn native_target(host: Host) -> Target {
 pub fn has_own_target(host: Host) -> bool {
     let features = |function: Value| function.attribute("target-features").map(|list| list.len());
     let own = features(host.function);
-    let others = host.module_functions().filter(|&other| other != host.function).filter_map(features).min();
+    // The referee of the races has the least target of all.
+    let is_users = |function: &Value| !function.symbol().starts_with("lanejam.");
+    let others =
+        host.module_functions().filter(|&other| other != host.function).filter(is_users).filter_map(features).min();
     // With nothing to compare with, features that the CPU lacks may as well come from an attribute as from a flag.
     let exceeds_cpu = host.function.attribute("target-cpu").is_some_and(|cpu| cpu == "x86-64")
         && ["sse3", "popcnt"].iter().any(|f| host.has_feature(f));

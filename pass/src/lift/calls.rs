@@ -50,6 +50,7 @@ impl Lifter<'_> {
         let origin = self.origin(call);
         if !is_supported {
             return Err(match what_call_does(call) {
+                Some(_) if call.is_vector() => Refusal::AlreadyVector,
                 Some(what) => Refusal::Unsupported { what, at: origin },
                 None if effects.is_simple && effects.only_errno => Refusal::ScalarCall(origin),
                 None => Refusal::Call(origin),
