@@ -18,8 +18,9 @@ void calls(long m, long n, const float *a, float *y) {
   }
 }
 
-void ragged(long m, long n, const long *lengths, const float *a, float *y) {
+void leaves_from_within(long m, long n, const float *a, float *y) {
   // CHECK: :[[@LINE+1]]:3: remark: left as it is: the number of iterations {{.*}} is not known
   for (long j = 0; j < m; j++)
-    for (long i = 0; i < lengths[j]; i++) y[i] += a[j * n + i];
+    for (long i = 0; i < n; i++)
+      if ((y[i] += a[j * n + i]) > 100) return;
 }

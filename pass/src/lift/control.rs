@@ -7,6 +7,7 @@ use lanejam_plan::ir::graph;
 use lanejam_plan::ir::types::Scalar;
 
 use super::Lifter;
+use super::breaks::Edge;
 use super::hints::hints;
 use crate::llvm::host::Loop;
 use crate::llvm::value::Block;
@@ -22,7 +23,7 @@ pub(super) fn is_fatal(block: Block) -> bool {
 }
 
 /// An exhaustive switch has such a block as its default.
-fn is_never_reached(block: Block) -> bool {
+pub(super) fn is_never_reached(block: Block) -> bool {
     block.instructions().next().is_some_and(|first| first.opcode() == "unreachable")
 }
 
@@ -34,6 +35,7 @@ impl Lifter<'_> {
         };
         let counter = self.counter();
         let phis: Vec<_> = header.phis().map(|phi| Ok((phi, self.define(phi)?))).try_collect()?;
+        let breaks = self.breaks(lp);
         let mut body = Vec::new();
         let mut seen = Vec::new();
         for block in self.host.blocks(lp) {
@@ -46,15 +48,19 @@ impl Lifter<'_> {
             let when = if block == header { self.graph.truth(true) } else { self.reached(block, &seen) };
             if is_inner_header {
                 body.push(Item::Loop(self.lift_inner(owner, when)?));
-                seen.extend(owner.ends().map(|ends| ends.1));
+                seen.extend(self.ways_out(owner).into_iter().map(|(from, _)| from).unique());
                 continue;
             }
             self.lift_effects(block, when, &mut body)?;
             if block.successors().iter().any(|next| *next != header && (seen.contains(next) || *next == block)) {
                 return self.unsupported("jumps that form a cycle with two entries", block.terminator());
             }
-            body.extend(self.branch(lp, block, when, block == latch)?);
+            body.extend(self.branch(lp, block, when, block == latch && breaks.is_empty(), &breaks)?);
             seen.push(block);
+        }
+        if !breaks.is_empty() {
+            let when = self.taken(&breaks);
+            body.push(Item::Exit(Exit { when, kind: ExitKind::Latch, origin: self.origin(latch.terminator()) }));
         }
         let mut carried = Vec::new();
         for (instruction, phi) in phis {
@@ -106,6 +112,11 @@ impl Lifter<'_> {
     fn lift_inner(&mut self, lp: Loop, guard: graph::Value) -> Result<form::Loop, Refusal> {
         let mut inner = self.lift_loop(lp, guard)?;
         let latch = lp.ends().expect("a lifted loop has a latch").1;
+        let breaks = self.breaks(lp);
+        if !breaks.is_empty() {
+            self.leave_by_breaks(lp, &mut inner, &breaks)?;
+            return Ok(inner);
+        }
         let Some(exit) = lp.latch_exit() else {
             return Err(Refusal::Uncounted(self.origin(latch.terminator())));
         };
@@ -150,19 +161,27 @@ impl Lifter<'_> {
     }
 
     /// Records the block's edges, and returns its exits.
-    fn branch(&mut self, lp: Loop, block: Block, when: graph::Value, is_latch: bool) -> Result<Vec<Item>, Refusal> {
+    fn branch(
+        &mut self,
+        lp: Loop,
+        block: Block,
+        when: graph::Value,
+        is_latch: bool,
+        breaks: &[Edge],
+    ) -> Result<Vec<Item>, Refusal> {
+        let is_predicate = |target: Block| lp.contains(target) || breaks.contains(&(block, target));
         let targets = block.successors();
         let conditions = self.conditions(block)?;
         // Once its exits are passed, they may as well lead to a block that stays, which keeps predicates simple.
         let stays = *targets.iter().find(|&&target| lp.contains(target)).expect("a loop's block leads on within it");
         let mut exits = Vec::new();
         for target in targets.iter().copied().unique() {
-            let is_taken = |other: Block| other == target || target == stays && !lp.contains(other);
+            let is_taken = |other: Block| other == target || target == stays && !is_predicate(other);
             let taken =
                 targets.iter().zip(&conditions).filter(|edge| is_taken(*edge.0)).map(|edge| *edge.1).collect_vec();
             let taken = if taken.len() == targets.len() { self.graph.truth(true) } else { self.graph.any(taken) };
             let when = self.graph.and(when, taken);
-            if lp.contains(target) {
+            if is_predicate(target) {
                 self.edges.insert((block, target), when);
             } else if !is_never_reached(target) {
                 let origin = self.origin(block.terminator());

@@ -2,6 +2,7 @@
 
 mod aliases;
 mod arithmetic;
+mod breaks;
 mod bulk;
 mod calls;
 mod control;

@@ -22,7 +22,7 @@ pub enum Claim {
 }
 
 impl Affine {
-    /// `None` unless the condition compares integers whose difference only counters change.
+    /// `None` unless the condition compares integers whose difference is [foreseeable](Self::is_foreseeable).
     pub fn claim(&mut self, graph: &mut Graph, condition: Value) -> Option<Claim> {
         let (test, a, b, holds) = graph.as_test(condition)?;
         if test == Compare::UnsignedLess && graph.scalar(b) == Scalar::I64 {
@@ -41,7 +41,7 @@ impl Affine {
         let x = side(a)?;
         let y = side(b)?;
         let excess = &x.poly - &y.poly;
-        if !self.is_affine(graph, &excess) {
+        if !self.is_foreseeable(graph, &excess) {
             return None;
         }
         let linear = |poly| Linear::congruent(poly, [x.needs, y.needs].concat());
@@ -66,7 +66,13 @@ impl Affine {
 
     /// The first iteration in which `condition` holds, provided that the result is not negative.
     pub fn first_exit(&mut self, graph: &mut Graph, condition: Value, counter: Value) -> Option<Linear> {
-        match self.claim(graph, condition)? {
+        let claim = self.claim(graph, condition)?;
+        let (Claim::NotNegative(linear) | Claim::Zero(linear, _) | Claim::NotZero(linear, _)) = &claim;
+        let data = linear.poly.atoms().filter(|&atom| !self.variance().is_counter(atom));
+        if self.variance().changes_in(graph, counter, data) {
+            return None;
+        }
+        match claim {
             Claim::NotNegative(claim) => self.first_not_negative(graph, claim, counter),
             Claim::Zero(claim, bits) => self.first_zero(graph, claim, bits, counter),
             Claim::NotZero(..) => None,
@@ -120,7 +126,7 @@ impl Affine {
         most_left: &Poly,
         needs: &mut Vec<Poly>,
     ) -> Option<Poly> {
-        if !self.is_invariant(graph, dividend) {
+        if !dividend.atoms().all(|atom| self.is_known_ahead(graph, atom)) {
             return None;
         }
         match divisor.as_constant() {

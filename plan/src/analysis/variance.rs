@@ -84,6 +84,13 @@ impl Variance {
         self.operations.get_mut().clear();
     }
 
+    /// The answers for a stretch of the nest in which these leaves keep their values.
+    pub fn with_fixed(&self, leaves: impl IntoIterator<Item = Value>) -> Self {
+        let mut fixed = Self { counters: self.counters.clone(), leaves: self.leaves.clone(), ..Self::default() };
+        fixed.leaves.extend(leaves.into_iter().map(|leaf| (leaf, NO_LOOP)));
+        fixed
+    }
+
     /// Declares one more count that grows in the outermost loop, such as the position of a cursor.
     pub fn add_counter(&mut self, counter: Value) {
         self.counters.entry(counter).or_insert(OUTERMOST);

@@ -72,6 +72,31 @@ pub fn steps(tree: &Tree, lp: &Loop, iterations_per_step: f64) -> f64 {
     f64::from(trips) / iterations_per_step + remainders
 }
 
+/// How often a loop without a count runs for so many lanes or copies, which all wait for the slowest.
+pub fn steps_until_exit(together: u32) -> f64 {
+    USUAL_TRIPS_UNTIL_EXIT * (1.0 + WAIT_PER_DOUBLING * f64::from(together).log2())
+}
+
+const USUAL_TRIPS_UNTIL_EXIT: f64 = 24.0;
+const WAIT_PER_DOUBLING: f64 = 0.08;
+
+// Probed strips.
+
+/// The iterations in a strip, in whole steps of so many. Rows that are crossed cost the square of that.
+pub fn probed_iterations(step: u32, has_crossings: bool, crosses_rows_of_one_array: bool) -> u32 {
+    let wanted = match () {
+        _ if crosses_rows_of_one_array => 8,
+        _ if has_crossings => 32,
+        _ => 256,
+    };
+    u32::next_multiple_of(wanted, step)
+}
+
+/// The rows that one row of a strip is compared with, on average.
+pub const ROWS_CROSSED: f64 = 6.0;
+/// While the probe keeps failing, the original runs twice as many iterations each time, up to this.
+pub const MOST_ITERATIONS_UNPROBED: i64 = 256;
+
 // Remainders.
 
 /// The sizes of the loops that take what a jammed loop leaves, before a last one takes single iterations.

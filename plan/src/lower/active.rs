@@ -44,6 +44,10 @@ impl Lanes<'_> {
         self.active.conditions.is_empty() || self.active.others_are_finished
     }
 
+    pub fn all_are_active(&self) -> bool {
+        self.active.conditions.is_empty()
+    }
+
     /// Whether some lanes are inactive, and only because they are finished.
     pub(super) fn skips_only_finished(&self) -> bool {
         self.active.others_are_finished
@@ -52,6 +56,17 @@ impl Lanes<'_> {
     /// Whether a condition holds in some active lane.
     pub fn any(&mut self, b: &mut Builder, condition: Value) -> Value {
         self.predicate(condition).any(self, b)
+    }
+
+    /// Whether a condition holds in every active lane.
+    pub fn all(&mut self, b: &mut Builder, condition: Value) -> Value {
+        if self.all_are_active() {
+            return self.in_every_lane(b, condition);
+        }
+        let active = Predicate(self.active.conditions.clone()).bits(self, b);
+        let holding = self.bits(b, condition);
+        let failing = b.and_not(active, holding);
+        b.equals(failing, 0)
     }
 
     /// Whether a lane is active, and the condition holds in it.

@@ -8,7 +8,7 @@ use super::vectors::Span;
 use super::widen::{Lanes, Wide};
 use crate::analysis::poly::Poly;
 use crate::ir::builder::Builder;
-use crate::ir::form::Origin;
+use crate::ir::form::{Access, Origin};
 use crate::ir::graph::Value;
 use crate::ir::op::{Binary, Math};
 use crate::ir::program::LoadKind;
@@ -88,6 +88,15 @@ impl Builder {
 }
 
 impl Lanes<'_> {
+    /// Makes a scalar load for a guard, and binds its leaf. If its condition fails, the value is arbitrary.
+    pub fn load_ahead(&mut self, b: &mut Builder, load: &Access) {
+        let when = self.scalar(b, load.when);
+        let address = self.scalar(b, load.address);
+        let loaded = b.read_if(when, self.source.scalar(load.value), address, load.origin);
+        let frozen = b.freeze(loaded);
+        self.bind_scalar(load.value, frozen);
+    }
+
     /// Loads for the active lanes. With `exact`, not even the bytes between or beside the elements are read.
     pub fn load(&mut self, b: &mut Builder, site: &Site, exact: bool) -> Wide {
         let Site { scalar, when, origin, .. } = *site;

@@ -122,6 +122,24 @@ impl Lanes<'_> {
         Place { scalar, base, offset: self.translate(b, &offset), stride: self.translate(b, &stride) }
     }
 
+    /// For each lane, a place whose first lane is that one.
+    pub fn lane_places(&mut self, b: &mut Builder, address: &Poly, scalar: Scalar) -> Vec<Place> {
+        let irregular = self.irregular_atoms(address);
+        let regular = self.regular_place(b, address, scalar);
+        let mut places = Vec::new();
+        for lane in 0..self.width {
+            let place = regular.clone().unwrap_or_else(|| {
+                let mut alone = self.fork();
+                for &atom in &irregular {
+                    alone.bind_scalar(atom, self.lane(b, atom, lane));
+                }
+                alone.place(b, address, scalar)
+            });
+            places.push(place.moved(&(&place.stride * i128::from(lane))));
+        }
+        places
+    }
+
     /// Each lane's own address.
     pub fn addresses(&mut self, b: &mut Builder, address: &Poly, scalar: Scalar) -> Vec<Value> {
         let width = self.width;

@@ -31,13 +31,14 @@ impl Builder {
         vectors
     }
 
-    /// A vector for each column of the block at `place`, with the span's rows in its lanes.
-    pub fn load_block(&mut self, place: &Place, rows: Span, origin: Origin) -> Vec<Value> {
-        let side = block_columns(place.scalar);
+    /// A vector for each column of the block whose rows start at `places`, with the span's rows in its lanes.
+    pub fn load_block(&mut self, places: &[Place], rows: Span, origin: Origin) -> Vec<Value> {
+        let scalar = places[0].scalar;
+        let side = block_columns(scalar);
         let gathered = (0..side).map(|first| {
             let parts = rows.range().skip(first as usize).step_by(side as usize).map(|row| {
-                let address = place.lane(self, row);
-                self.load(place.scalar.lanes(side), address, LoadKind::Plain, Some(origin))
+                let address = places[row as usize].lane(self, 0);
+                self.load(scalar.lanes(side), address, LoadKind::Plain, Some(origin))
             });
             let parts = parts.collect_vec();
             self.concat(&parts)
@@ -47,13 +48,13 @@ impl Builder {
     }
 
     /// `wanted` says for each lane of the step whether its row is stored.
-    pub fn store_block(&mut self, place: &Place, rows: Span, columns: Vec<Value>, wanted: &[Value], origin: Origin) {
-        let side = block_columns(place.scalar);
+    pub fn store_block(&mut self, places: &[Place], rows: Span, columns: Vec<Value>, wanted: &[Value], origin: Origin) {
+        let side = block_columns(places[0].scalar);
         let gathered = self.transpose(columns);
         for row in 0..rows.lanes {
             let part = self.slice(gathered[(row % side) as usize], Span { first: row / side * side, lanes: side });
             let is_wanted = wanted[(rows.first + row) as usize];
-            let address = place.lane(self, rows.first + row);
+            let address = places[(rows.first + row) as usize].lane(self, 0);
             let address = self.address_if(is_wanted, address);
             let origin = self.is_true(is_wanted).then_some(origin);
             self.store(address, part, origin);

@@ -408,14 +408,28 @@ impl<'a> Lanes<'a> {
         if !self.varies(value) {
             return self.scalar(b, value);
         }
-        let bits = match self.grain(b, value) {
-            Some(grain) if self.has_one_grain(b, value) => {
-                let masks = Span::cut(self.width, grain).map(|span| self.vector(b, value, span)).collect_vec();
-                let either = masks[1..].iter().fold(masks[0], |a, &other| b.or(a, other));
-                b.mask_bits(either)
-            }
-            _ => self.bits(b, value),
-        };
+        let (bits, _) = self.folded_bits(b, value, Binary::Or);
         b.nonzero(bits)
+    }
+
+    /// Whether a condition holds in every lane, active or not.
+    pub(super) fn in_every_lane(&mut self, b: &mut Builder, value: Value) -> Value {
+        if !self.varies(value) {
+            return self.scalar(b, value);
+        }
+        let (bits, count) = self.folded_bits(b, value, Binary::And);
+        b.equals(bits, low_bits(count) as i64)
+    }
+
+    /// The bits of a mask and their number, after its vectors have been combined where that is cheap.
+    fn folded_bits(&mut self, b: &mut Builder, mask: Value, joint: Binary) -> (Value, u32) {
+        match self.grain(b, mask) {
+            Some(grain) if self.has_one_grain(b, mask) => {
+                let masks = Span::cut(self.width, grain).map(|span| self.vector(b, mask, span)).collect_vec();
+                let joined = masks[1..].iter().fold(masks[0], |a, &other| b.binary(joint, a, other));
+                (b.mask_bits(joined), grain)
+            }
+            _ => (self.bits(b, mask), self.width),
+        }
     }
 }

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::probe::Probe;
 use crate::analysis::affine::Affine;
 use crate::analysis::guards::Guards;
 use crate::analysis::poly::Poly;
@@ -22,6 +23,10 @@ pub struct Nest<'f> {
     /// For each access and exit of the source, the condition under which its loops are entered.
     pub reached: FxHashMap<Origin, Value>,
     pub prelude: Prelude,
+    /// The guards that are tested as the root advances. `None` if planning does not look ahead.
+    pub probe: Option<Probe>,
+    /// The root's trip count is only a limit, and the original has to find its end.
+    pub is_open_ended: bool,
     pub versioning: Versioning,
     /// The trip count of the source's outermost loop, which a rewrite may have moved inwards.
     pub source_trips: Poly,

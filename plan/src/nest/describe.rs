@@ -26,6 +26,12 @@ pub fn notes(nest: &Nest, legal: &Legal) -> Vec<Note> {
     }
     notes.extend(tree.root.loops().into_iter().filter_map(|lp| note_on_loop(legal, lp)));
     notes.dedup_by(|a, b| a.kind == b.kind && a.how == b.how && !tree.edges.is_empty());
+    if nest.probe.as_ref().is_some_and(|probe| probe.has_tests()) {
+        notes.push(Note::plain("checked in strips"));
+    }
+    if tree.root.loops().iter().any(|lp| lp.until.is_some()) {
+        notes.push(Note::plain("inner loop runs until all have left it"));
+    }
     if !nest.versioning.tests().is_empty() {
         notes.push(Note::plain("unit stride assumed"));
     }

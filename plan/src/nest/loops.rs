@@ -10,8 +10,11 @@ use crate::ir::types::Scalar;
 pub struct Loop {
     /// Counts iterations from zero. It also names the loop.
     pub counter: Value,
-    /// A polynomial in the counters of the loops around this one.
+    /// A polynomial in the counters of the loops around this one, and in what the probe knows.
     pub trips: Poly,
+    /// If the loop has no count, the condition that makes an iteration the last. `trips` is then only a guess, and
+    /// nothing uses the counter.
+    pub until: Option<Value>,
     /// Whether the loop is reached. If it `may_be_empty`, this leaves out that `trips` is positive.
     pub guard: Value,
     pub may_be_empty: bool,
@@ -174,6 +177,16 @@ impl Loop {
         }
     }
 
+    /// The statements above the first inner loop.
+    pub fn first_segment(&self) -> &[Statement] {
+        self.body.split(Statement::is_loop).next().unwrap_or_default()
+    }
+
+    /// The statements below the last inner loop.
+    pub fn last_segment(&self) -> &[Statement] {
+        self.body.rsplit(Statement::is_loop).next().unwrap_or_default()
+    }
+
     /// The statements at every depth.
     pub fn statements(&self) -> impl Iterator<Item = &Statement> {
         self.loops().into_iter().flat_map(|lp| &lp.body)
@@ -236,6 +249,8 @@ impl Loop {
     /// The values that the loop reads, and those that it loads.
     pub fn values(&self) -> Vec<Value> {
         let mut values = vec![self.guard];
+        values.extend(self.until);
+        values.extend(self.trips.atoms());
         values.extend(self.carried.iter().map(|carried| carried.init));
         values.extend(self.outputs());
         values.extend(self.body.iter().flat_map(Statement::values));
@@ -245,6 +260,7 @@ impl Loop {
     /// Replaces values wherever they are used. Replacing a loaded leaf by a new one renames it.
     pub fn substitute(&mut self, graph: &mut Graph, map: &mut Substitution) {
         self.trips = substitute_atoms(&self.trips, graph, map);
+        self.until = self.until.map(|until| graph.substitute(until, map));
         self.guard = graph.substitute(self.guard, map);
         self.entered = graph.substitute(self.entered, map);
         for carried in &mut self.carried {

@@ -7,6 +7,8 @@
 //! | [`legal`] | a tree and a [`Schedule`](schedule::Schedule) | a [`Legal`](legal::Legal), or a refusal |
 //! | [`search`] | the trees | the `Legal` with the lowest price |
 //! | [`emit`] | a `Legal` | a program |
+//!
+//! A nest that is refused for what it reads from its data gets a second attempt, with a [`probe`].
 
 pub(crate) mod context;
 mod count;
@@ -14,6 +16,7 @@ mod describe;
 mod emit;
 pub(crate) mod legal;
 pub(crate) mod loops;
+mod probe;
 mod rewrite;
 mod rival;
 pub(crate) mod schedule;
@@ -33,7 +36,17 @@ use crate::{Plan, Planner};
 impl Planner<'_> {
     pub(crate) fn plan_nest(&mut self, form: &Form) -> Result<Plan, Refusal> {
         self.check_is_wanted(form)?;
-        let Counted { mut nest, tree: source, prelude_loads } = count::count(form)?;
+        match count::count(form).and_then(|counted| self.plan_counted(counted)) {
+            Err(refusal) if may_gain_by_looking_ahead(form, &refusal) => {
+                self.plan_counted(count::count_looking_ahead(form)?)
+            }
+            outcome => outcome,
+        }
+    }
+
+    fn plan_counted(&mut self, counted: Counted) -> Result<Plan, Refusal> {
+        let Counted { mut nest, tree: source, prelude_loads } = counted;
+        let form = nest.form;
         verify::verify(&nest, &source);
         legal::overlaps::keep_apart(&mut nest, &source, &prelude_loads)?;
         if self.explains {
@@ -96,5 +109,17 @@ impl Planner<'_> {
             JamHint::Wanted | JamHint::Factor(_) => false,
         };
         if is_forbidden { Err(Refusal::Disabled("a pragma forbids it")) } else { Ok(()) }
+    }
+}
+
+/// Whether a [`probe`], or inner loops that need no count, could remove the obstacle.
+fn may_gain_by_looking_ahead(form: &Form, refusal: &Refusal) -> bool {
+    match refusal {
+        _ if form.is_run => false,
+        Refusal::Uncounted(_) | Refusal::DivergentLoop | Refusal::Scatter(_) | Refusal::UnboundedLoad(_) => true,
+        Refusal::GuardsFail | Refusal::ReversedDependence { .. } | Refusal::NoGain(_) => {
+            count::is_steered_by_data(form)
+        }
+        _ => false,
     }
 }

@@ -10,7 +10,8 @@ use rustc_hash::FxHashMap;
 use super::context::Nest;
 use super::loops::{Loop, Statement};
 use crate::analysis::poly::Poly;
-use crate::analysis::variance::Variance;
+use crate::analysis::variance::{LoopTree, Variance};
+use crate::ir::form::Carried;
 use crate::ir::graph::Value;
 
 #[derive(Clone)]
@@ -45,6 +46,8 @@ pub struct Tree {
     variance: Variance,
     /// The leaves that keep one value, and that a guard may mention.
     symbols: Vec<Value>,
+    /// The counters of the ragged loops.
+    ragged: Vec<Value>,
     leaves_last_iteration: bool,
 }
 
@@ -79,8 +82,10 @@ impl Tree {
         let loaded_before = parts.before.iter().filter_map(Statement::as_access).map(|load| load.value);
         let mut variance = Variance::new(&parts.root, symbols.iter().copied().chain(loaded_before));
         variance.add_closed_forms(&nest.graph, &parts.closed_forms);
-        let leaves_last_iteration = !nest.form.can_finish || parts.scratch.is_some();
-        Self { parts, variance, symbols, leaves_last_iteration }
+        let leaves_last_iteration = !nest.form.can_finish || parts.scratch.is_some() || nest.is_open_ended;
+        let is_ragged = |lp: &&Loop| nest.graph.leaves(lp.trips.atoms()).iter().any(|leaf| !symbols.contains(leaf));
+        let ragged = parts.root.loops().into_iter().filter(is_ragged).map(|lp| lp.counter).collect();
+        Self { parts, variance, symbols, ragged, leaves_last_iteration }
     }
 
     /// A copy for a rewrite to edit.
@@ -129,9 +134,27 @@ impl Tree {
         nest.graph.leaves(others).iter().all(|leaf| self.symbols.contains(leaf))
     }
 
-    /// Whether the loop's trip count depends on an outer loop, as that of a triangle's row does.
+    /// Whether the loop's trip count depends on an outer loop or on the data, as that of a triangle's row does.
     pub fn is_ragged(&self, lp: &Loop) -> bool {
-        self.variance.has_counter(&lp.trips)
+        self.ragged.contains(&lp.counter)
+    }
+
+    /// The root's carried values whose next values are known above its first inner loop, and then the others.
+    pub fn early_and_late_carried(&self, nest: &Nest) -> (Vec<Carried>, Vec<Carried>) {
+        let root = &self.root;
+        let above = Loop { body: root.first_segment().to_vec(), ..root.clone() }.own_definitions();
+        let mut late_leaves = root.own_definitions();
+        late_leaves.retain(|leaf| !above.contains(leaf));
+        let mut early = root.carried.clone();
+        let mut late = Vec::new();
+        while let Some(position) = early
+            .iter()
+            .position(|carried| nest.graph.leaves([carried.next]).iter().any(|leaf| late_leaves.contains(leaf)))
+        {
+            late_leaves.push(early[position].phi);
+            late.push(early.remove(position));
+        }
+        (early, late)
     }
 
     /// How many of the loop's iterations are left to the original. It runs the root's last one if the code after the

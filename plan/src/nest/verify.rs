@@ -61,7 +61,7 @@ impl Verifier<'_> {
                 scope.define(carried.phi);
             }
             self.check_statements(scope, &lp.body);
-            self.read(scope, lp.outputs());
+            self.read(scope, lp.outputs().chain(lp.until));
         });
         for result in &lp.results {
             scope.define(result.after);

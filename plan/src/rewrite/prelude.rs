@@ -105,14 +105,9 @@ impl Prelude {
     /// Makes the loads and binds their leaves. A load whose condition fails gives an arbitrary value.
     pub fn emit(&self, b: &mut Builder, lanes: &mut Lanes) {
         for load in &self.loads {
-            if lanes.is_known(load.value) {
-                continue;
+            if !lanes.is_known(load.value) {
+                lanes.load_ahead(b, load);
             }
-            let when = lanes.scalar(b, load.when);
-            let address = lanes.scalar(b, load.address);
-            let loaded = b.read_if(when, lanes.source.scalar(load.value), address, load.origin);
-            let frozen = b.freeze(loaded);
-            lanes.bind_scalar(load.value, frozen);
         }
     }
 }

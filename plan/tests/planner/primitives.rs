@@ -351,17 +351,18 @@ fn block_shapes() -> impl Iterator<Item = (Target, Type)> {
 }
 
 /// Rows of one block and one element more.
-fn rows(address: Value, scalar: Scalar) -> Place {
+fn rows(address: Value, ty: Type) -> Vec<Place> {
+    let scalar = ty.scalar;
     let mut place = Place::row(address, scalar);
     place.stride = Poly::from(i128::from(16 + scalar.bytes()));
-    place
+    (0..ty.lanes).map(|row| place.moved(&(&place.stride * i128::from(row)))).collect()
 }
 
 #[test]
 fn a_block_is_loaded_as_its_columns() {
     for (target, ty) in block_shapes() {
         let function = Function::new(target, [I64.into()], |b, [address]| {
-            b.load_block(&rows(address, ty.scalar), Span { first: 0, lanes: ty.lanes }, Origin(0))
+            b.load_block(&rows(address, ty), Span { first: 0, lanes: ty.lanes }, Origin(0))
         });
         let (mut machine, mut dice, side) = (Machine::default(), Dice(0), block_columns(ty.scalar) as usize);
         let cells = (1..ty.lanes as usize * (side + 1)).map(|_| dice.bits() & ty.scalar.all_ones()).collect_vec();
@@ -380,7 +381,7 @@ fn a_block_is_stored_in_the_wanted_rows_only() {
             let column = |column| b.lane_constants(ty.scalar, (0..ty.lanes).map(|row| cell(row, column) as i64));
             let columns = (0..side).map(column).collect();
             let wanted = (0..ty.lanes).map(|row| b.extract(mask, row)).collect_vec();
-            b.store_block(&rows(address, ty.scalar), Span { first: 0, lanes: ty.lanes }, columns, &wanted, Origin(0));
+            b.store_block(&rows(address, ty), Span { first: 0, lanes: ty.lanes }, columns, &wanted, Origin(0));
             vec![]
         });
         // Each row has its own bit, so wide blocks need no more than a sample of the masks.

@@ -77,7 +77,10 @@ impl Affine {
         let after = self.of(graph, carried.next);
         let step = &after.poly - &carried.phi.into();
         // The closed form sums the steps of all earlier iterations, even those that scalar code ran and no guard saw.
-        let needs_are_steady = after.needs.iter().all(|need| !need.has(carried.phi) && !need.has(counter));
+        let is_unsteady = |atom| {
+            atom == counter || !self.variance.is_counter(atom) && self.variance.changes_in(graph, counter, [atom])
+        };
+        let needs_are_steady = !after.needs.iter().flat_map(Poly::atoms).any(is_unsteady);
         let start_leaves = graph.leaves(start.poly.atoms());
         let start_is_known = start_leaves.into_iter().all(|leaf| self.is_steady(graph, leaf, counter));
         if !self.is_invariant(graph, &step) || !needs_are_steady || !start_is_known {
@@ -138,10 +141,11 @@ impl Affine {
         Some(linear)
     }
 
-    /// Whether a leaf keeps its value while the loop with this counter runs, and is not data that the nest loads.
-    /// It may be a carried value of an outer loop that is itself on trial.
+    /// Whether a leaf keeps its value while the loop with this counter runs, and is not data that turns up in
+    /// the nest. It may be a carried value of an outer loop that is itself on trial.
     fn is_steady(&self, graph: &Graph, leaf: Value, counter: Value) -> bool {
         let may_have_closed_form = self.variance.is_counter(leaf) || self.definitions.contains_key(&leaf);
-        !self.varies(graph, leaf) || may_have_closed_form && !self.variance.changes_in(graph, counter, [leaf])
+        let may_be_known = may_have_closed_form || self.known_ahead.contains(&leaf);
+        !self.varies(graph, leaf) || may_be_known && !self.variance.changes_in(graph, counter, [leaf])
     }
 }

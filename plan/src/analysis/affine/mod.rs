@@ -11,7 +11,7 @@ mod inductions;
 mod linear;
 mod operations;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::linear::Linear;
 use super::poly::Poly;
@@ -61,6 +61,9 @@ pub struct Affine {
     pub extends_clamps: bool,
     /// Count a loop whose step is known only at run time, at the price of a division.
     pub takes_any_step: bool,
+    /// Leaves that change, but whose values are found before the iterations that use them, so that needs may have them.
+    /// Fill it before asking anything.
+    pub known_ahead: FxHashSet<Value>,
 }
 
 impl Affine {
@@ -76,6 +79,7 @@ impl Affine {
             optimistic: false,
             extends_clamps: false,
             takes_any_step: false,
+            known_ahead: FxHashSet::default(),
         };
         affine.add_loop(root, None);
         affine
@@ -114,6 +118,28 @@ impl Affine {
         self.variance.is_affine(graph, poly)
     }
 
+    /// Whether only counters and what is known ahead make the polynomial change.
+    pub fn is_foreseeable(&self, graph: &Graph, poly: &Poly) -> bool {
+        poly.atoms().all(|atom| self.variance.is_counter(atom) || self.is_known_ahead(graph, atom))
+    }
+
+    /// Whether a value is computed from invariants and from the leaves that are known ahead.
+    pub fn is_known_ahead(&self, graph: &Graph, value: Value) -> bool {
+        let is_known = |leaf: &Value| self.known_ahead.contains(leaf) || !self.varies(graph, *leaf);
+        !self.varies(graph, value) || !self.known_ahead.is_empty() && graph.leaves([value]).iter().all(is_known)
+    }
+
+    /// Gives no closed form to what this loop carries or leaves. Do so before asking anything.
+    pub fn leave_uncounted(&mut self, lp: &Loop) {
+        self.headers.remove(&lp.counter);
+        for header in self.headers.values_mut().filter(|header| header.parent == Some(lp.counter)) {
+            header.parent = None;
+        }
+        for leaf in lp.carried.iter().map(|carried| carried.phi).chain(lp.results.iter().map(|result| result.0)) {
+            self.definitions.remove(&leaf);
+        }
+    }
+
     /// Declares what a value is, in terms of a new counter. Do so before asking about anything computed from it.
     pub fn declare(&mut self, value: Value, linear: Linear, counter: Value) {
         self.variance.add_counter(counter);
@@ -149,7 +175,8 @@ impl Affine {
             return Some(linear);
         }
         // Narrow integers often use their whole range, so nothing is assumed of one that is merely read.
-        let is_merely_read = bits < 32 && self.is_invariant(graph, &linear.poly);
+        let is_data = |atom| !self.variance.is_counter(atom) && self.is_known_ahead(graph, atom);
+        let is_merely_read = bits < 32 && linear.poly.atoms().all(is_data);
         if is_merely_read || !self.can_be_bounded(graph, &linear.poly) {
             return None;
         }
@@ -162,7 +189,7 @@ impl Affine {
     }
 
     fn can_be_bounded(&mut self, graph: &mut Graph, poly: &Poly) -> bool {
-        self.is_affine(graph, poly) || self.extends_clamps && self.is_made_of_counters(graph, poly)
+        self.is_foreseeable(graph, poly) || self.extends_clamps && self.is_made_of_counters(graph, poly)
     }
 
     /// Whether a polynomial depends on no data, though perhaps on clamps and wraps of the counters.
@@ -192,7 +219,12 @@ impl Affine {
                 continue;
             }
             let linear = self.of(graph, value);
-            if self.is_affine(graph, &linear.poly) && (is_leaf || linear.needs.is_empty()) {
+            let has_form = if is_leaf {
+                self.is_foreseeable(graph, &linear.poly) && !linear.poly.has(value)
+            } else {
+                self.is_affine(graph, &linear.poly) && linear.needs.is_empty()
+            };
+            if has_form {
                 needs.extend(linear.needs);
                 forms.insert(value, linear.poly);
             }

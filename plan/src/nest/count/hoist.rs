@@ -46,7 +46,7 @@ fn hoist_one(source: &mut Source, aliases: &Aliases) -> Option<(Value, Value)> {
 }
 
 /// The leaves that addresses, exits and the guards of loops are computed from.
-fn steering_leaves(graph: &Graph, root: &Loop) -> Vec<Value> {
+pub(super) fn steering_leaves(graph: &Graph, root: &Loop) -> Vec<Value> {
     let mut steered = Vec::new();
     for lp in root.loops() {
         steered.push(lp.guard);

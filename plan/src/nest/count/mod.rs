@@ -8,17 +8,25 @@
 //! 4. [`divisions`]: an index that is divided by its loop's step counts that loop's iterations.
 //! 5. [`checks`]: no bounds check fails. And no index wraps, which is what each polynomial *needs*.
 //! 6. [`families`]: the accesses are sorted by array.
+//!
+//! When *looking ahead*, more comes between the fourth step and the last. [`steering`] and [`ahead`] find what is known
+//! before each iteration of the root, [`ends`] bounds a root without a count, and [`probing`] tests what that assumes.
 
+mod ahead;
 mod checks;
 mod divisions;
+mod ends;
 mod entered;
 mod families;
 mod hoist;
 mod needs;
+mod probing;
+mod steering;
 mod strides;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use self::ends::End;
 use self::needs::LocalNeeds;
 use super::context::Nest;
 use super::loops::{Access, Family, Loop, LoopResult, Statement};
@@ -27,7 +35,7 @@ use crate::analysis::affine::Affine;
 use crate::analysis::guards::Guards;
 use crate::analysis::poly::Poly;
 use crate::analysis::trips::Claim;
-use crate::ir::form::{self, ExitKind, Form, Item};
+use crate::ir::form::{self, Exit, ExitKind, Form, Item};
 use crate::ir::graph::{Graph, Substitution, Value};
 use crate::ir::op::Binary;
 use crate::ir::types::Scalar;
@@ -36,6 +44,8 @@ use crate::rewrite::prelude::Prelude;
 
 /// A count below two to this power cannot overflow when a step is added to it.
 const COUNT_BITS: u32 = 62;
+/// What stands for the trip count of a loop that has none, where the amount of work is judged.
+const GUESSED_TRIPS: i64 = 16;
 
 pub struct Counted<'f> {
     pub nest: Nest<'f>,
@@ -55,38 +65,71 @@ struct Source {
     /// Polynomials that must not be negative. They become guards once every loop's bounds are known.
     needs: Vec<Poly>,
     local_needs: Vec<LocalNeeds>,
+    /// Empty unless looking ahead; it then has at least the root's counter.
+    known_ahead: FxHashSet<Value>,
+    /// The counters of the inner loops that run until an exit is taken.
+    uncounted: Vec<Value>,
+    /// The exits that the probe has to watch.
+    exits: Vec<Exit>,
+    end: End,
+}
+
+/// What counting makes of an index that is not affine.
+#[derive(Clone, Copy, PartialEq)]
+enum Approach {
+    Opaque,
+    ExtendClamps,
+    LookAhead,
+}
+
+/// Whether an address, an exit or the guard of a loop depends on something that the nest loads.
+pub fn is_steered_by_data(form: &Form) -> bool {
+    let steering = steering::leaves(&form.graph, &form.root);
+    form.root.loops().iter().flat_map(|lp| lp.accesses()).any(|load| !load.is_store && steering.contains(&load.value))
 }
 
 pub fn count(form: &Form) -> Result<Counted<'_>, Refusal> {
     // Not every index that is made of counters can be bounded. As an atom, it needs no bounds.
-    match count_loops(form, true) {
-        Err(Refusal::GuardsFail | Refusal::TooLarge { .. }) => count_loops(form, false),
+    match count_loops(form, Approach::ExtendClamps) {
+        Err(Refusal::GuardsFail | Refusal::TooLarge { .. }) => count_loops(form, Approach::Opaque),
         counted => counted,
     }
 }
 
-fn count_loops(form: &Form, extends_clamps: bool) -> Result<Counted<'_>, Refusal> {
+/// The nest gets a [probe](super::probe), and its inner loops need no counts.
+pub fn count_looking_ahead(form: &Form) -> Result<Counted<'_>, Refusal> {
+    count_loops(form, Approach::LookAhead)
+}
+
+fn count_loops(form: &Form, approach: Approach) -> Result<Counted<'_>, Refusal> {
+    let looks_ahead = approach == Approach::LookAhead;
     let mut source = Source::new(form);
-    source.affine.extends_clamps = extends_clamps;
+    source.affine.extends_clamps = approach == Approach::ExtendClamps;
     hoist::hoist_symbols(&mut source, &form.aliases)?;
     entered::assume_loops_are_entered(&mut source)?;
     let versioning = strides::assume_unit_strides(&mut source);
     divisions::count_quotients(&mut source);
+    let mut hoisted = Vec::new();
+    if looks_ahead {
+        hoisted = steering::move_loads_out(&mut source)?;
+        ahead::find_what_is_known(&mut source)?;
+    }
 
     // The bounds are found again, now that they are specialized.
     source.guards.counters.clear();
-    let closed_forms = source.affine.closed_forms(&mut source.graph, &mut source.needs);
+    let mut closed_forms = source.affine.closed_forms(&mut source.graph, &mut source.needs);
     let mut optimistic = source.analyse();
     optimistic.optimistic = true;
-    let root = source.counted(&source.root.clone(), &closed_forms, &mut optimistic)?;
+    let mut root = source.counted(&source.root.clone(), &closed_forms, &mut optimistic)?;
     let loads = source.prelude.loads().to_vec();
     let prelude_loads = loads.iter().map(|load| source.access(load, Family::Prelude)).collect();
     source.cover_hand_over(&closed_forms);
+    let probe = looks_ahead.then(|| probing::start(&mut source, &mut root, &mut closed_forms, hoisted)).transpose()?;
 
     let always = source.graph.truth(true);
     let reached = needs::when_reached(&mut source.graph, &source.root, always);
 
-    let Source { mut graph, prelude, affine, guards, needs, local_needs, .. } = source;
+    let Source { mut graph, prelude, affine, guards, needs, local_needs, end, .. } = source;
     let mut nest = Nest {
         form,
         new_lanes: graph.define(Scalar::Bool),
@@ -95,6 +138,8 @@ fn count_loops(form: &Form, extends_clamps: bool) -> Result<Counted<'_>, Refusal
         affine,
         reached,
         prelude,
+        probe,
+        is_open_ended: end != End::Latch,
         versioning,
         source_trips: root.trips.clone(),
         second_counters: FxHashMap::default(),
@@ -120,6 +165,10 @@ impl Source {
             affine,
             needs: Vec::new(),
             local_needs: Vec::new(),
+            known_ahead: FxHashSet::default(),
+            uncounted: Vec::new(),
+            exits: Vec::new(),
+            end: End::Latch,
         }
     }
 
@@ -127,7 +176,15 @@ impl Source {
         let mut affine = Affine::for_loop(&self.root, self.prelude.leaves());
         affine.takes_any_step = true;
         affine.extends_clamps = self.affine.extends_clamps;
+        affine.known_ahead = self.known_ahead.clone();
+        for lp in self.root.loops().into_iter().filter(|lp| self.uncounted.contains(&lp.counter)) {
+            affine.leave_uncounted(lp);
+        }
         affine
+    }
+
+    fn looks_ahead(&self) -> bool {
+        !self.known_ahead.is_empty()
     }
 
     fn substitute(&mut self, mut replacements: Substitution) {
@@ -144,6 +201,35 @@ impl Source {
         self.needs.extend(last.needs);
         self.guards.counters.push((lp.counter, last.poly.clone()));
         Ok(last.poly)
+    }
+
+    /// The last value of a loop's counter. For a loop without a count it is a limit or a guess.
+    fn bound(&mut self, lp: &form::Loop) -> Result<Poly, Refusal> {
+        if self.uncounted.contains(&lp.counter) {
+            // As an atom, no analysis takes the guess for a fact.
+            let last = Poly::from(self.graph.int(GUESSED_TRIPS - 1));
+            self.guards.counters.push((lp.counter, last.clone()));
+            return Ok(last);
+        }
+        match self.last_iteration(lp) {
+            Err(_) if self.looks_ahead() && lp.counter == self.root.counter => Ok(ends::bound_root(self, lp)),
+            last => last,
+        }
+    }
+
+    /// Sees to it that an exit is not taken in any iteration that a plan runs.
+    fn rule_out(&mut self, exit: &Exit, optimistic: &mut Affine) -> Result<(), Refusal> {
+        if let Some(needs) = checks::needs_to_pass(self, optimistic, exit) {
+            self.local_needs.extend(needs);
+            return Ok(());
+        }
+        if !self.looks_ahead() {
+            return Err(Refusal::Uncounted(exit.origin));
+        }
+        let mut ways_out = self.graph.parts(exit.when, Binary::Or);
+        ways_out.retain(|&way_out| self.end != End::Limit(way_out));
+        self.exits.push(Exit { when: self.graph.any(ways_out), ..*exit });
+        Ok(())
     }
 
     /// The code after the nest gets each closed form one iteration past the last, so the last update must not wrap.
@@ -189,7 +275,8 @@ impl Source {
         closed_forms: &FxHashMap<Value, Poly>,
         optimistic: &mut Affine,
     ) -> Result<Loop, Refusal> {
-        let last = self.last_iteration(lp)?;
+        let last = self.bound(lp)?;
+        let is_open_root = lp.counter == self.root.counter && self.end != End::Latch;
         let conditions = self.graph.parts(lp.guard, Binary::And);
         let (tests_of_count, others): (Vec<_>, Vec<_>) =
             conditions.into_iter().partition(|&condition| self.only_tests_count(condition, &last));
@@ -206,17 +293,16 @@ impl Source {
                 Item::Access(access) => body.push(Statement::Access(self.access(access, Family::Array(0)))),
                 Item::Call(call) => body.push(Statement::Call(call.clone())),
                 Item::Loop(inner) => body.push(Statement::Loop(self.counted(inner, closed_forms, optimistic)?)),
-                Item::Exit(exit) if exit.kind == ExitKind::Latch => {}
-                Item::Exit(exit) => {
-                    let needs = checks::needs_to_pass(self, optimistic, exit);
-                    self.local_needs.extend(needs.ok_or(Refusal::Uncounted(exit.origin))?);
-                }
+                Item::Exit(exit) if exit.kind == ExitKind::Latch && !is_open_root => {}
+                Item::Exit(exit) => self.rule_out(exit, optimistic)?,
             }
         }
         let results = lp.results.iter().map(|&(after, inside)| LoopResult { after, inside });
-        Ok(Loop {
+        let latch = lp.exits().last().filter(|_| self.uncounted.contains(&lp.counter));
+        let counted = Loop {
             counter: lp.counter,
             trips: &last + 1,
+            until: latch.map(|latch| latch.when),
             guard: self.graph.all(others),
             may_be_empty,
             entered: lp.guard,
@@ -225,7 +311,13 @@ impl Source {
             body,
             hints: lp.hints,
             bulk: lp.bulk,
-        })
+        };
+        match latch {
+            Some(latch) if self.graph.leaves(counted.values()).contains(&lp.counter) => {
+                Err(Refusal::Uncounted(latch.origin))
+            }
+            _ => Ok(counted),
+        }
     }
 }
 

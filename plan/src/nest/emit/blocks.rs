@@ -7,7 +7,6 @@
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use crate::analysis::poly::Poly;
 use crate::cost::nest as cost;
 use crate::ir::builder::Builder;
 use crate::ir::graph::Value;
@@ -33,10 +32,10 @@ pub struct Blocks<'a> {
     walks: FxHashMap<usize, Walk<'a>>,
     /// The iteration within the step that is being emitted.
     iteration: u32,
-    /// For each block, its pieces, and in each piece a vector for each column.
-    loaded: FxHashMap<Place, Vec<Vec<Value>>>,
+    /// For each block, by the starts of its rows, its pieces, and in each piece a vector for each column.
+    loaded: FxHashMap<Vec<Place>, Vec<Vec<Value>>>,
     /// For each block, the columns so far, each in pieces.
-    stored: FxHashMap<Place, Vec<Vec<Value>>>,
+    stored: FxHashMap<Vec<Place>, Vec<Vec<Value>>>,
 }
 
 impl<'a> Walk<'a> {
@@ -72,12 +71,16 @@ impl<'a> Walk<'a> {
 fn has_a_row_in_each_lane(nest: &Nest, legal: &Legal, lp: &Loop, lanes: &mut Lanes, access: &Access) -> bool {
     let Some(lane_counter) = lanes.lane_counter else { return false };
     let near = cost::MOST_ELEMENTS_BETWEEN_NEAR_LANES * i128::from(access.scalar.bytes());
-    let mut others = access.address.atoms().filter(|&atom| atom != lane_counter && atom != lp.counter);
-    access.address.coefficient(lane_counter).as_constant().is_none_or(|apart| apart.abs() > near)
-        && legal.tree().is_strided_in(nest, lp, &access.address)
-        && others.all(|atom| !lanes.varies(atom))
-        && nest.graph.is_true(access.when)
-        && lanes.may_load_every_lane()
+    if !legal.tree().is_strided_in(nest, lp, &access.address) || !nest.graph.is_true(access.when) {
+        return false;
+    }
+    if lanes.irregular_atoms(&access.address).is_empty() {
+        let apart = access.address.coefficient(lane_counter).as_constant();
+        apart.is_none_or(|apart| apart.abs() > near) && lanes.may_load_every_lane()
+    } else {
+        // An inactive lane may not have loaded its pointer.
+        lanes.all_are_active()
+    }
 }
 
 impl<'a> Blocks<'a> {
@@ -119,8 +122,8 @@ impl<'a> Blocks<'a> {
         let columns = i128::from(block_columns(access.scalar));
         let walked = (i128::from(self.iteration) * stride.abs() + field) % columns;
         let column = if stride < 0 { columns - 1 - walked } else { walked };
-        let place = lanes.place(b, &access.address, access.scalar);
-        let start = place.moved(&Poly::from(-column * i128::from(access.scalar.bytes())));
+        let first_column = &access.address - column * i128::from(access.scalar.bytes());
+        let start = lanes.lane_places(b, &first_column, access.scalar);
         if !access.is_store {
             let spans = lanes.spans(b, access.scalar);
             let load = || spans.iter().map(|&rows| b.load_block(&start, rows, access.origin)).collect();
@@ -135,7 +138,7 @@ impl<'a> Blocks<'a> {
     }
 }
 
-fn store_block(b: &mut Builder, lanes: &mut Lanes, store: &Access, start: &Place, columns: &[Vec<Value>]) {
+fn store_block(b: &mut Builder, lanes: &mut Lanes, store: &Access, start: &[Place], columns: &[Vec<Value>]) {
     let wanted = (0..lanes.width).map(|row| lanes.holds_in_lane(b, store.when, row)).collect_vec();
     for (piece, rows) in lanes.spans(b, store.scalar).into_iter().enumerate() {
         b.store_block(start, rows, columns.iter().map(|column| column[piece]).collect(), &wanted, store.origin);

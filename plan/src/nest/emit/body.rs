@@ -31,13 +31,13 @@ impl<'a> Emitter<'a> {
         memory.flush(&mut self.b, copies);
     }
 
-    /// In the last segment, each copy takes the `passed` values from the copy before it.
-    pub(super) fn outer_body(&mut self, lp: &'a Loop, copies: &mut [Lanes<'a>], passed: &[Carried]) {
+    /// Each copy takes values from the copy before it: the `early` in the first segment, and the `late` in the last.
+    pub(super) fn outer_body(&mut self, lp: &'a Loop, copies: &mut [Lanes<'a>], early: &[Carried], late: &[Carried]) {
         let segments = lp.body.split(Statement::is_loop).collect_vec();
-        self.segment(segments[0], copies, &[]);
+        self.segment(segments[0], copies, early);
         for (number, inner) in lp.children().enumerate() {
             let is_last = number + 2 == segments.len();
-            self.inner_loop(inner, segments[number + 1], copies, if is_last { passed } else { &[] });
+            self.inner_loop(inner, segments[number + 1], copies, if is_last { late } else { &[] });
         }
     }
 
@@ -126,11 +126,12 @@ pub(super) fn bind_results(b: &mut Builder, lp: &Loop, lanes: &mut Lanes, state:
     }
 }
 
-/// The least count, or zero if that is negative. Counts are linear in the root's counter, so it is the first or the last.
+/// The least count, or zero if that is negative.
 fn shortest(b: &mut Builder, counts: &[Poly]) -> Poly {
-    let first = b.sum(&counts[0]);
-    let last = b.sum(&counts[counts.len() - 1]);
-    let least = b.min(first, last);
+    let is_linear = counts.iter().tuple_windows().map(|(count, next)| next - count).all_equal();
+    let candidates = if is_linear { vec![&counts[0], &counts[counts.len() - 1]] } else { counts.iter().collect() };
+    let candidates = candidates.into_iter().map(|count| b.sum(count)).collect_vec();
+    let least = candidates.into_iter().reduce(|least, count| b.min(least, count)).expect("there are copies");
     let zero = b.int(0);
     b.max(least, zero).into()
 }

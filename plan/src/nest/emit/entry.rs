@@ -128,11 +128,7 @@ fn run_strip<'a>(
     trips: &Poly,
 ) {
     let b = &mut emitter.b;
-    for (carried, held) in tree.root.carried.iter().zip(state) {
-        let number = nest.form.root.carried.iter().position(|own| own.phi == carried.phi);
-        let value = b.get(Variable(number.expect("the root carries only what the source does") as u32));
-        held.set(b, &Wide::Uniform(value));
-    }
+    take_over(b, nest, tree, state);
     let from = b.get(strips.done);
     let stop = b.get(strips.stop);
     let trips = b.sum(trips);
@@ -202,8 +198,17 @@ impl Counts {
     }
 }
 
+/// Gives the root the carried values that the original loop has.
+pub(super) fn take_over(b: &mut Builder, nest: &Nest, tree: &Tree, state: &State) {
+    for (carried, held) in tree.root.carried.iter().zip(state) {
+        let number = nest.form.root.carried.iter().position(|own| own.phi == carried.phi);
+        let value = b.get(Variable(number.expect("the root carries only what the source does") as u32));
+        held.set(b, &Wide::Uniform(value));
+    }
+}
+
 /// Sets the original loop's carried values to what they are after `done` iterations.
-fn hand_over(b: &mut Builder, nest: &Nest, tree: &Tree, top: &Lanes, state: &State, done: Poly) {
+pub(super) fn hand_over(b: &mut Builder, nest: &Nest, tree: &Tree, top: &Lanes, state: &State, done: Poly) {
     let source_root = &nest.form.root;
     let mut end = top.fork();
     end.set_counter(source_root.counter, done);

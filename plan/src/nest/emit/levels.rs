@@ -29,6 +29,13 @@ pub fn of_unrolling(factor: u32) -> Vec<Level> {
     if factor > 1 { vec![Level::whole(factor), Level::SERIAL] } else { vec![Level::SERIAL] }
 }
 
+/// Lanes that never move back.
+pub fn of_whole_steps(width: u32, one_vector: u32) -> Vec<Level> {
+    let mut factors = vec![width, one_vector, 1];
+    factors.dedup();
+    factors.into_iter().map(Level::whole).collect()
+}
+
 /// A constant count gets exactly the remainder that it needs. Copies that `are_in_lanes` come in powers of two.
 pub fn of_copies(copies: u32, count: Option<i128>, are_in_lanes: bool) -> Vec<Level> {
     let mut factors = vec![copies];

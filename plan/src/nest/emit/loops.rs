@@ -41,6 +41,9 @@ impl<'a> Emitter<'a> {
         if self.legal.mode(lp) == Some(Mode::Across) && copies.len() > 1 {
             return self.iterate_across(lp, copies, states, iterations);
         }
+        if let Some(until) = lp.until {
+            return self.iterate_until(lp, until, copies, states);
+        }
         let blocks = Blocks::plan(self.nest, self.legal, lp, &mut copies[0]);
         let levels = self.levels(lp, &iterations, blocks.as_ref());
         let from = self.b.sum(&iterations.from);
@@ -69,9 +72,10 @@ impl<'a> Emitter<'a> {
         matches!(self.legal.mode(lp), Some(Mode::Lanes(_))) && level.factor > 1
     }
 
-    /// A sum would count an iteration twice.
+    /// A sum would count an iteration twice. And with a probe, the root's loads are trusted to stay above its last stores.
     fn may_repeat(&self, lp: &Loop) -> bool {
-        self.legal.may_repeat(lp) && lp.carried.is_empty()
+        let is_probed = self.legal.tree().is_root(lp) && self.nest.probe.is_some();
+        self.legal.may_repeat(lp) && lp.carried.is_empty() && !is_probed
     }
 
     fn levels(&self, lp: &Loop, iterations: &Iterations, blocks: Option<&Blocks>) -> Vec<Level> {
@@ -89,6 +93,10 @@ impl<'a> Emitter<'a> {
 
     fn levels_of_lanes(&self, lp: &Loop, width: u32, count: Option<i128>, is_tail: bool) -> Vec<Level> {
         let one_vector = vector_lanes(self.nest, lp, self.b.target).min(width);
+        // The iterations before a strip have not been tested with it, so no step may move back over them.
+        if self.legal.tree().is_root(lp) && self.probe().is_some() {
+            return levels::of_whole_steps(width, one_vector);
+        }
         let mut levels = if is_tail {
             levels::of_lanes(one_vector, one_vector, None, true)
         } else {
@@ -111,7 +119,8 @@ impl<'a> Emitter<'a> {
             return true;
         }
         lp.loops().into_iter().filter(|each| each.is_innermost()).any(|each| {
-            each.accesses().any(|access| access.is_store)
+            each.until.is_some()
+                || each.accesses().any(|access| access.is_store)
                 || graph.cone(each.outputs()).into_iter().any(|value| may_raise(&graph[value].op))
         })
     }
@@ -221,7 +230,7 @@ impl<'a> Emitter<'a> {
             if lp.is_innermost() {
                 self.innermost_body(lp, &mut inside, blocks.as_mut());
             } else {
-                self.outer_body(lp, &mut inside, &[]);
+                self.outer_body(lp, &mut inside, &[], &[]);
             }
             values = inside.iter_mut().map(|lanes| outputs(&mut self.b, lp, lanes)).collect();
         }
@@ -254,8 +263,11 @@ impl<'a> Emitter<'a> {
             copies.push(at_iteration(root, top, &(start + i128::from(number)), &[]));
         }
         match self.legal.skewed_loop().filter(|_| count > 1) {
-            Some((inner, lag)) => self.skewed_body(inner, lag, &mut copies, &root.carried),
-            None => self.outer_body(root, &mut copies, &root.carried),
+            Some((inner, lag)) => self.skewed_body(inner, lag, &mut copies),
+            None => {
+                let (early, late) = self.legal.tree().early_and_late_carried(self.nest);
+                self.outer_body(root, &mut copies, &early, &late);
+            }
         }
         outputs(&mut self.b, root, &mut copies[count as usize - 1])
     }

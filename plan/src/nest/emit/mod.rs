@@ -20,12 +20,16 @@ mod levels;
 mod loops;
 mod memory;
 mod prefetch;
+mod probe;
 mod skew;
+mod strips;
 mod sums;
+mod until;
 
 use super::context::Nest;
 use super::legal::Legal;
 use super::loops::Loop;
+use super::probe::Probe;
 use crate::analysis::poly::Poly;
 use crate::ir::builder::Builder;
 use crate::ir::graph::Value;
@@ -118,7 +122,20 @@ impl<'a> Emitter<'a> {
     /// If the root is in lanes, its last step may move back over those. So `iterations.to` has to be no less than the
     /// least trip count that [`entry`] tests for.
     fn run_root(&mut self, top: &mut Lanes<'a>, state: &State, iterations: Iterations) {
+        match self.probe() {
+            Some(probe) => self.run_probed_strips(probe, top, state, iterations),
+            None => self.iterate_root(top, state, iterations),
+        }
+    }
+
+    fn iterate_root(&mut self, top: &mut Lanes<'a>, state: &State, iterations: Iterations) {
         self.iterate(&self.legal.tree().root, std::slice::from_mut(top), std::slice::from_ref(state), iterations);
+    }
+
+    /// The probe, if it has anything to test. A schedule that leaves the root serial stands for the original's price.
+    fn probe(&self) -> Option<&'a Probe> {
+        let is_original = self.is_pricing() && self.legal.mode(&self.legal.tree().root).is_none();
+        self.nest.probe.as_ref().filter(|probe| probe.has_tests() && !is_original)
     }
 
     /// A result starts as zero, which nothing uses: the code after a loop that is not entered selects another value.

@@ -15,13 +15,13 @@ use super::loops::{at_iteration, outputs};
 use super::{Emitter, Iterations, State};
 use crate::analysis::poly::Poly;
 use crate::cost::nest as cost;
-use crate::ir::form::Carried;
 use crate::lower::widen::Lanes;
 use crate::nest::loops::{Loop, Statement};
 
 impl<'a> Emitter<'a> {
     /// One step of the root, whose only inner loop is `lp`.
-    pub(super) fn skewed_body(&mut self, lp: &'a Loop, lag: u32, copies: &mut [Lanes<'a>], passed: &[Carried]) {
+    pub(super) fn skewed_body(&mut self, lp: &'a Loop, lag: u32, copies: &mut [Lanes<'a>]) {
+        let (early, late) = self.legal.tree().early_and_late_carried(self.nest);
         let segments = self.legal.tree().root.body.split(Statement::is_loop);
         let (above, below) = segments.collect_tuple().expect("a skewed root has one inner loop");
         let leads = (0..copies.len() as i128).rev().map(|behind| Poly::from(behind * i128::from(lag))).collect_vec();
@@ -29,7 +29,9 @@ impl<'a> Emitter<'a> {
         let shared = &count - &leads[0];
 
         let mut states = Vec::new();
-        for (lanes, lead) in copies.iter_mut().zip(&leads) {
+        for (copy, lead) in leads.iter().enumerate() {
+            pass_on(&mut self.b, copies, copy, &early);
+            let lanes = &mut copies[copy];
             self.segment(above, slice::from_mut(lanes), &[]);
             let state = self.initial_state(lp, lanes);
             self.run_alone(lp, lanes, &state, Poly::default(), lead.clone());
@@ -39,7 +41,7 @@ impl<'a> Emitter<'a> {
         for (copy, state) in states.iter().enumerate() {
             self.run_alone(lp, &mut copies[copy], state, &shared + &leads[copy], count.clone());
             bind_results(&mut self.b, lp, &mut copies[copy], state);
-            pass_on(&mut self.b, copies, copy, passed);
+            pass_on(&mut self.b, copies, copy, &late);
             self.segment(below, &mut copies[copy..=copy], &[]);
         }
     }

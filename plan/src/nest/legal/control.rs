@@ -18,10 +18,14 @@ pub fn check_copies(nest: &Nest, tree: &Tree, copies: u32) -> Result<(), Refusal
     if root.loops()[1..].iter().any(|inner| !inner.bulk && tree.changes_in(nest, root, [inner.guard])) {
         return Err(Refusal::DivergentLoop);
     }
-    // Below the last inner loop the copies run one after another, so values can pass between them only there.
+    for inner in root.loops() {
+        check_may_repeat_last_iteration(inner)?;
+    }
+    // Values pass between copies only where these run one after another: above the first inner loop, and below the last.
+    let (_, late) = tree.early_and_late_carried(nest);
     let last_loop = root.body.iter().rposition(Statement::is_loop).ok_or(Refusal::NotCandidate)?;
     let used_together = nest.graph.leaves(root.body[..=last_loop].iter().flat_map(Statement::values));
-    if let Some(carried) = root.carried.iter().find(|carried| used_together.contains(&carried.phi)) {
+    if let Some(carried) = late.iter().find(|carried| used_together.contains(&carried.phi)) {
         return Err(Refusal::CarriedThroughNest(carried.origin));
     }
     check_errno_order(root)
@@ -32,17 +36,19 @@ pub fn check_lanes(nest: &Nest, tree: &Tree, lp: &Loop, width: u32) -> Result<()
     if let Some(carried) = lp.carried.iter().find(|carried| !is_integer_sum(&nest.graph, lp, carried)) {
         return Err(Refusal::CarriedThroughNest(carried.origin));
     }
-    if lp.results.iter().any(|result| lp.carried.iter().all(|carried| carried.next != result.inside)) {
+    if lp.until.is_some()
+        || lp.results.iter().any(|result| lp.carried.iter().all(|carried| carried.next != result.inside))
+    {
         return Err(Refusal::NotCandidate);
     }
     check_count(tree, lp, width)?;
-    check_widening(lp, lp)
+    check_widening(nest, tree, lp, lp)
 }
 
 /// Whether the body of `lp` can run in lanes that come from the iterations of `source`.
 ///
 /// An inner loop that only some lanes enter is no obstacle: the others are inactive in it.
-pub fn check_widening(lp: &Loop, source: &Loop) -> Result<(), Refusal> {
+pub fn check_widening(nest: &Nest, tree: &Tree, lp: &Loop, source: &Loop) -> Result<(), Refusal> {
     if let Some(call) = lp.calls().find(|call| call.result.is_some()) {
         return Err(Refusal::ScalarCall(call.origin));
     }
@@ -51,10 +57,27 @@ pub fn check_widening(lp: &Loop, source: &Loop) -> Result<(), Refusal> {
     if jams_against_pragma || loops.iter().any(|each| each.hints.no_vectors || each.bulk) {
         return Err(Refusal::Disabled("a pragma forbids vectors"));
     }
-    if loops[1..].iter().any(|inner| inner.trips.has(source.counter)) {
+    let may_differ = |atom| atom == source.counter || !tree.is_counter(atom) && tree.changes_in(nest, source, [atom]);
+    if loops[1..].iter().any(|inner| inner.trips.atoms().any(may_differ)) {
         return Err(Refusal::DivergentLoop);
     }
-    Ok(())
+    loops.into_iter().try_for_each(check_may_repeat_last_iteration)
+}
+
+/// A lane or copy that is through with a loop without a count repeats its last iteration until all are.
+fn check_may_repeat_last_iteration(lp: &Loop) -> Result<(), Refusal> {
+    if lp.until.is_none() {
+        return Ok(());
+    }
+    if let Some(call) = lp.calls().find(|call| call.result.is_some()) {
+        return Err(Refusal::ScalarCall(call.origin));
+    }
+    match lp.accesses().find(|access| access.is_store) {
+        Some(store) => {
+            Err(Refusal::Unsupported { what: "a store in an inner loop that has no count", at: store.origin })
+        }
+        None => Ok(()),
+    }
 }
 
 /// Whether an innermost loop only adds to an integer, and nothing in it reads the sum. Each lane can then have its own.

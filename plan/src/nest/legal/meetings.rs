@@ -51,17 +51,35 @@ impl Meetings {
     ///
     /// This may add guards, such as that a row is no longer than the distance between rows.
     pub fn of(nest: &mut Nest, tree: &Tree, a: &NestedAccess, b: &NestedAccess, shared: usize) -> Self {
+        // `a[i * ld + j]` and `a[i * ld + ld + j]` show that `ld` is the length of a row only if each has its own `i`.
+        let are_rows_apart = |lp: &&Loop| {
+            let row = a.access.address.coefficient(lp.counter);
+            row.degree() > 0 && (&a.access.address - &b.access.address).atoms().any(|atom| row.has(atom))
+        };
+        let are_affine = tree.is_affine(nest, &a.access.address) && tree.is_affine(nest, &b.access.address);
+        if let Some(depth) = a.loops[..shared].iter().position(are_rows_apart).filter(|_| are_affine) {
+            let mut meetings = Self::of(nest, tree, a, b, depth);
+            let distances = a.loops[depth..shared].iter().map(|lp| nest.distance(lp.counter));
+            meetings.known.extend(distances.flat_map(|distance| between(&distance, 0, 0)));
+            return meetings;
+        }
+
         let own_loops = &b.loops[shared..];
         let for_b = |poly: &Poly| {
             let is_own = |atom| own_loops.iter().any(|lp| lp.counter == atom);
             poly.map_atoms(|atom| Poly::from(if is_own(atom) { nest.second_counter(atom) } else { atom }))
         };
+        // A count from the data may be another for each access.
+        let bounds = |lp: &Loop| bounds(lp).into_iter().filter(|bound| tree.is_affine(nest, bound));
         let mut known = a.loops.iter().flat_map(|lp| bounds(lp)).collect_vec();
         known.extend(own_loops.iter().flat_map(|lp| bounds(lp)).map(|bound| for_b(&bound)));
 
         let budget = nest.graph.budget.clone();
-        let are_affine = tree.is_affine(nest, &a.access.address) && tree.is_affine(nest, &b.access.address);
-        if !are_affine || budget.spend(STEPS_PER_PAIR).is_err() {
+        let are_rows = nest.probe.as_ref().is_some_and(|probe| probe.families_apart.contains(&a.access.family));
+        if are_rows && shared == 0 {
+            known.extend(between(&nest.distance(tree.root.counter), 0, 0));
+        }
+        if !are_affine && !are_rows || budget.spend(STEPS_PER_PAIR).is_err() {
             let in_any_iterations = Vec::new();
             return Self { known, ways: vec![in_any_iterations], budget };
         }

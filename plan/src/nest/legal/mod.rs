@@ -10,6 +10,7 @@ pub mod extents;
 pub mod meetings;
 pub mod order;
 pub mod overlaps;
+pub mod rows;
 pub mod skew;
 mod slack;
 mod stripes;
@@ -152,7 +153,7 @@ impl<'t> Checker<'t> {
                     }
                 }
                 Some(Mode::Across) => {
-                    control::check_widening(lp, root)?;
+                    control::check_widening(nest, tree, lp, root)?;
                     self.check_order(nest, root, Together::Lanes(lp.counter), copies)?;
                     self.add_slack(nest, &mut legal, lp, root, false);
                 }

@@ -58,9 +58,12 @@ fn accumulates(outer: &Loop, inner: &Loop) -> bool {
 }
 
 fn may_swap(nest: &mut Nest, tree: &Tree, outer: &Loop, inner: &Loop, loads: &[Statement]) -> bool {
-    let is_rectangle = !inner.trips.has(outer.counter) && !tree.changes_in(nest, outer, [inner.entered]);
+    let is_rectangle = !tree.changes_in(nest, outer, inner.trips.atoms().chain([inner.entered]));
+    // The probe goes through the iterations of the source's root.
+    let is_fixed = outer.until.or(inner.until).is_some() || tree.is_root(outer) && nest.probe.is_some();
     let load_positions = (0..loads.len()).collect_vec();
     is_rectangle
+        && !is_fixed
         && outer.is_stateless()
         && inner.is_stateless()
         && loads.iter().all(Statement::is_load)

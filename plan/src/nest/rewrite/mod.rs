@@ -35,6 +35,12 @@ pub fn candidates(nest: &mut Nest, source: &Tree, plain: Tree) -> Vec<Tree> {
         trees.extend(variant(nest, fuse::fuse, source));
         return trees;
     }
+    // The others rely on counts and addresses that are affine.
+    if nest.probe.is_some() {
+        trees.push(plain);
+        trees.extend(variant(nest, interchange::sink_reductions, source));
+        return trees;
+    }
     let plain = apply(nest, reset::stop_carrying_resets, &plain).unwrap_or(plain);
     let plain = apply(nest, partial::reduce_by_rows, &plain).unwrap_or(plain);
     trees.extend(variant(nest, borders::split_borders, &plain));

@@ -10,6 +10,7 @@
 
 use itertools::Itertools;
 
+use crate::analysis::logic::Logic;
 use crate::ir::form::Carried;
 use crate::ir::graph::{Graph, Substitution, Value};
 use crate::nest::context::Nest;
@@ -65,8 +66,23 @@ fn when_cell_exists(nest: &mut Nest, tree: &Tree, lp: &Loop, accesses: &[&Access
     match accesses {
         _ if is_always_accessed || is_never_read => Some(nest.graph.truth(true)),
         [load] if !tree.changes_in(nest, lp, [load.when]) => Some(load.when),
+        [load] if !load.is_store => when_first_made(nest, tree, lp, load),
         _ => None,
     }
+}
+
+/// A load below a `break` is made in the first iteration or never, if nothing else can skip it.
+fn when_first_made(nest: &mut Nest, tree: &Tree, lp: &Loop, load: &Access) -> Option<Value> {
+    let graph = &mut nest.graph;
+    let is_skipped = graph.not(load.when);
+    if !Logic::default().implies(graph, is_skipped, lp.until?) {
+        return None;
+    }
+    let mut first_values = lp.carried.iter().map(|carried| (carried.phi, carried.init)).collect();
+    let is_made_at_first = graph.substitute(load.when, &mut first_values);
+    // Where the loop is not entered, computing that might raise a floating-point flag.
+    let is_known = graph.is_true(lp.entered) || graph.leaves([is_made_at_first]).is_empty();
+    (is_known && !tree.changes_in(nest, lp, [is_made_at_first])).then_some(is_made_at_first)
 }
 
 /// Takes the accesses at these positions out of the loop, and makes them on the cell instead.

@@ -1,0 +1,250 @@
+//! Emits the [probe](crate::nest::probe) of one strip.
+//!
+//! A first pass over the iterations makes the tests, and notes the rows that each stores. If there are crossings, a
+//! second compares every row with the range around the stored ones and, if it lies within that, with each of them.
+
+use std::ops::Range;
+
+use itertools::Itertools;
+
+use super::State;
+use crate::cost::nest as cost;
+use crate::ir::builder::{Builder, RARELY};
+use crate::ir::graph::{Graph, Value};
+use crate::ir::op::Binary;
+use crate::ir::program::{Label, LoadKind, Variable};
+use crate::ir::types::Scalar;
+use crate::lower::widen::Lanes;
+use crate::nest::probe::{Crossing, Probe, Sources};
+use crate::nest::tree::Tree;
+
+/// A row is noted as its first byte and its end.
+const BYTES_PER_NOTE: u32 = 16;
+
+pub struct Prober<'a> {
+    pub graph: &'a Graph,
+    pub tree: &'a Tree,
+    pub probe: &'a Probe,
+    /// The most iterations in a strip.
+    pub length: u32,
+}
+
+/// The rows that one store has in the iterations of a strip.
+struct Notes {
+    stored: [Value; 2],
+    buffer: Value,
+    lowest: Variable,
+    highest: Variable,
+}
+
+/// One iteration of a pass.
+struct Visit<'a> {
+    lanes: Lanes<'a>,
+    /// Its number within the strip.
+    number: Value,
+    /// Leaving this ends the pass.
+    pass: Label,
+}
+
+impl<'a> Prober<'a> {
+    /// The first iteration from `first` on that may not run in the strip, or `limit` if all may.
+    pub fn first_failure(&self, b: &mut Builder, top: &Lanes<'a>, state: &State, first: Value, limit: Value) -> Value {
+        let stored = self.probe.crossings.iter().map(|crossing| crossing.stored).unique();
+        let notes = stored.map(|stored| Notes::new(b, stored, self.length)).collect_vec();
+        let failure = self.pass(b, top, state, first..limit, |b, visit| {
+            self.test(b, visit);
+            for notes in &notes {
+                let sources = self.probe.sources(self.graph, notes.stored);
+                self.load(b, &mut visit.lanes, &sources);
+                notes.add(b, visit);
+            }
+        });
+        if notes.is_empty() {
+            return failure;
+        }
+        let count = b.sub(failure, first);
+        let collision = self.pass(b, top, state, first..failure, |b, visit| {
+            for crossing in &self.probe.crossings {
+                let notes = notes.iter().find(|notes| notes.stored == crossing.stored).expect("each store has notes");
+                let sources = self.probe.sources(self.graph, crossing.other);
+                let frequency = if crossing.is_one_family { 1.0 } else { RARELY };
+                self.for_each_value(b, visit, &sources, &mut |b, visit| {
+                    notes.cross(b, visit, crossing, count, frequency);
+                });
+            }
+        });
+        let have_collided = b.less(collision, failure);
+        b.select(have_collided, first, failure)
+    }
+
+    /// Goes through some iterations of the root, and returns the one in which the pass was left.
+    fn pass(
+        &self,
+        b: &mut Builder,
+        top: &Lanes<'a>,
+        state: &State,
+        iterations: Range<Value>,
+        body: impl FnOnce(&mut Builder, &mut Visit<'a>),
+    ) -> Value {
+        let followed = self.probe.all_sources(self.graph).positions;
+        let mut positions = Vec::new();
+        for position in self.probe.positions.iter().filter(|position| followed.contains(&position.phi)) {
+            let number = self.tree.root.carried.iter().position(|carried| carried.phi == position.phi);
+            let value = state[number.expect("the root carries its positions")].pieces(b)[0];
+            positions.push((position, b.variable(value)));
+        }
+        let frequency = cost::steps(self.tree, &self.tree.root, 1.0);
+        count(b, iterations.clone(), frequency, |b, iteration, pass| {
+            let mut visit = Visit { lanes: top.fork(), number: b.sub(iteration, iterations.start), pass };
+            visit.lanes.set_counter(self.probe.root(), iteration.into());
+            for (position, variable) in &positions {
+                visit.lanes.bind_scalar(position.phi, b.get(*variable));
+            }
+            body(b, &mut visit);
+            for (position, variable) in &positions {
+                self.load(b, &mut visit.lanes, &self.probe.sources(self.graph, [position.next]));
+                let next = visit.lanes.scalar(b, position.next);
+                b.set(*variable, next);
+            }
+        })
+    }
+
+    fn test(&self, b: &mut Builder, visit: &mut Visit<'a>) {
+        let tests = self.probe.tests.iter().sorted_by_cached_key(|&&test| self.probe.last_load(self.graph, [test]));
+        for (sources, tests) in &tests.chunk_by(|&&test| self.probe.sources(self.graph, [test])) {
+            let tests = tests.collect_vec();
+            self.for_each_value(b, visit, &sources, &mut |b, visit| {
+                for &&test in &tests {
+                    let holds = visit.lanes.scalar(b, test);
+                    b.leave_unless(holds, visit.pass);
+                }
+            });
+        }
+    }
+
+    /// Runs `body` for all values that the sources have in this iteration, unless the first has had the same.
+    fn for_each_value(
+        &self,
+        b: &mut Builder,
+        visit: &mut Visit<'a>,
+        sources: &Sources,
+        body: &mut dyn FnMut(&mut Builder, &mut Visit<'a>),
+    ) {
+        if sources.changes_with_root || sources.scanned.is_empty() {
+            return self.scan(b, visit, sources, &sources.scanned, body);
+        }
+        let is_first = b.equals(visit.number, 0);
+        let mut once = Visit { lanes: visit.lanes.fork(), ..*visit };
+        b.when(is_first, 1.0 / f64::from(self.length), |b| self.scan(b, &mut once, sources, &sources.scanned, body));
+    }
+
+    fn scan(
+        &self,
+        b: &mut Builder,
+        visit: &mut Visit<'a>,
+        sources: &Sources,
+        counters: &[Value],
+        body: &mut dyn FnMut(&mut Builder, &mut Visit<'a>),
+    ) {
+        self.load(b, &mut visit.lanes, sources);
+        let Some((&counter, inner)) = counters.split_first() else { return body(b, visit) };
+        let last = self.probe.last_of(counter).expect("a scanned loop has a count");
+        let zero = b.int(0);
+        let trips = visit.lanes.evaluate(b, &(last + 1));
+        let frequency = cost::steps(self.tree, self.tree.root.find(counter), 1.0);
+        count(b, zero..trips, frequency, |b, iteration, _| {
+            let mut inside = Visit { lanes: visit.lanes.fork(), ..*visit };
+            inside.lanes.set_counter(counter, iteration.into());
+            self.scan(b, &mut inside, sources, inner, body);
+        });
+    }
+
+    /// Makes those of the loads that are yet to be made, and whose loops are being scanned.
+    fn load(&self, b: &mut Builder, lanes: &mut Lanes, sources: &Sources) {
+        for load in sources.loads.iter().map(|&number| &self.probe.loads[number]) {
+            let scanned = self.probe.sources(self.graph, [load.value]).scanned;
+            if !lanes.is_known(load.value) && scanned.into_iter().all(|counter| lanes.is_known(counter)) {
+                lanes.load_ahead(b, load);
+            }
+        }
+    }
+}
+
+impl Notes {
+    fn new(b: &mut Builder, stored: [Value; 2], length: u32) -> Self {
+        let greatest = b.int(i64::MAX);
+        let least = b.int(i64::MIN);
+        Self {
+            stored,
+            buffer: b.buffer(length * BYTES_PER_NOTE),
+            lowest: b.variable(greatest),
+            highest: b.variable(least),
+        }
+    }
+
+    /// The addresses at which an iteration's row is noted.
+    fn note(&self, b: &mut Builder, number: Value) -> [Value; 2] {
+        let start = b.element(self.buffer, number, BYTES_PER_NOTE);
+        [start, b.offset_by(start, BYTES_PER_NOTE / 2)]
+    }
+
+    fn add(&self, b: &mut Builder, visit: &mut Visit) {
+        let [start, end] = self.stored.map(|end| visit.lanes.scalar(b, end));
+        let [of_start, of_end] = self.note(b, visit.number);
+        b.store(of_start, start, None);
+        b.store(of_end, end, None);
+        let lowest = b.get(self.lowest);
+        let lowest = b.min(lowest, start);
+        b.set(self.lowest, lowest);
+        let highest = b.get(self.highest);
+        let highest = b.max(highest, end);
+        b.set(self.highest, highest);
+    }
+
+    /// Leaves the pass if the crossing's other row touches one of the first `noted` rows.
+    fn cross(&self, b: &mut Builder, visit: &mut Visit, crossing: &Crossing, noted: Value, frequency: f64) {
+        let row = crossing.other.map(|end| visit.lanes.scalar(b, end));
+        let range = [b.get(self.lowest), b.get(self.highest)];
+        let is_within_range = touch(b, row, range);
+        // Two rows of one store need to be compared only once.
+        let is_own_store = crossing.is_one_family && crossing.other == crossing.stored;
+        let rivals = if is_own_store { visit.number } else { noted };
+        let zero = b.int(0);
+        b.when(is_within_range, frequency, |b| {
+            count(b, zero..rivals, cost::ROWS_CROSSED, |b, number, _| {
+                let stored = self.note(b, number).map(|address| b.load(Scalar::I64, address, LoadKind::Plain, None));
+                let mut collide = touch(b, row, stored);
+                if crossing.is_one_family && !is_own_store {
+                    let is_own_iteration = b.identical(number, visit.number);
+                    collide = b.and_not(collide, is_own_iteration);
+                }
+                b.leave_if(collide, visit.pass);
+            });
+        });
+    }
+}
+
+fn touch(b: &mut Builder, [start, end]: [Value; 2], [other_start, other_end]: [Value; 2]) -> Value {
+    let starts_before_its_end = b.less(start, other_end);
+    let ends_after_its_start = b.less(other_start, end);
+    b.and(starts_before_its_end, ends_after_its_start)
+}
+
+/// A scalar loop. Returns the number at which it was left.
+fn count(
+    b: &mut Builder,
+    numbers: Range<Value>,
+    frequency: f64,
+    body: impl FnOnce(&mut Builder, Value, Label),
+) -> Value {
+    let next = b.variable(numbers.start);
+    let label = b.open(true);
+    let number = b.get(next);
+    let goes_on = b.less(number, numbers.end);
+    b.leave_unless(goes_on, label);
+    body(b, number, label);
+    let after = b.with(Binary::Add, number, 1);
+    b.set(next, after);
+    b.close(label, frequency);
+    b.get(next)
+}

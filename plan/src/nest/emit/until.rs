@@ -1,0 +1,87 @@
+//! An inner loop without a count, which each lane or copy leaves in an iteration of its own.
+//!
+//! ```c
+//! while (low < high) { middle = (low + high) / 2; if (table[middle] < key) low = middle + 1; else high = middle; }
+//! ```
+//!
+//! The loop goes on until all are through. One that is through keeps the values with which it began its last iteration,
+//! and so runs that iteration again. It loads what it has loaded before, raises no new flag, and comes to the same
+//! results, so nothing has to be masked.
+
+use itertools::Itertools;
+
+use super::loops::at_iteration;
+use super::{Emitter, State, in_every_lane};
+use crate::analysis::poly::Poly;
+use crate::cost::nest as cost;
+use crate::ir::builder::{Builder, RARELY};
+use crate::ir::form::Carried;
+use crate::ir::graph::Value;
+use crate::ir::types::Scalar;
+use crate::lower::widen::{Lanes, Wide};
+use crate::nest::loops::Loop;
+
+impl<'a> Emitter<'a> {
+    pub(super) fn iterate_until(&mut self, lp: &'a Loop, until: Value, copies: &[Lanes<'a>], states: &[State]) {
+        let label = self.b.open(true);
+        let mut inside = Vec::new();
+        for (lanes, state) in copies.iter().zip(states) {
+            let values = state[..lp.carried.len()].iter().map(|held| held.get(&mut self.b)).collect_vec();
+            inside.push(at_iteration(lp, lanes, &Poly::default(), &values));
+        }
+        if lp.is_innermost() {
+            self.innermost_body(lp, &mut inside, None);
+        } else {
+            self.outer_body(lp, &mut inside, &[], &[]);
+        }
+
+        let b = &mut self.b;
+        let together = copies.len() as u32 * copies[0].width;
+        for (lanes, state) in inside.iter_mut().zip(states) {
+            for (carried, held) in lp.carried.iter().zip(state) {
+                let value = if together == 1 {
+                    in_every_lane(b, lanes, carried.next)
+                } else {
+                    next_unless_through(b, lanes, carried, until)
+                };
+                held.set(b, &value);
+            }
+        }
+
+        // The test comes last, since LLVM packs and unpacks a mask that is used beyond its own block.
+        let are_through = inside.iter_mut().map(|lanes| lanes.all(b, until)).collect_vec();
+        let all_are_through = b.all(are_through);
+        let leaving = b.open(false);
+        for (lanes, state) in inside.iter().zip(states) {
+            let mut lanes = lanes.clone();
+            for (result, held) in lp.results.iter().zip(&state[lp.carried.len()..]) {
+                let value = in_every_lane(b, &mut lanes, result.inside);
+                held.set(b, &value);
+            }
+        }
+        b.leave(label);
+        b.close_if(leaving, all_are_through, RARELY);
+        b.close(label, cost::steps_until_exit(together));
+    }
+}
+
+fn next_unless_through(b: &mut Builder, lanes: &mut Lanes, carried: &Carried, until: Value) -> Wide {
+    let scalar = lanes.source.scalar(carried.phi);
+    let operands = [until, carried.phi, carried.next];
+    if lanes.width == 1 {
+        let [is_through, old, new] = operands.map(|value| lanes.scalar(b, value));
+        return Wide::Uniform(b.select(is_through, old, new));
+    }
+    if scalar == Scalar::Bool {
+        let [through, old, new] = operands.map(|value| lanes.bits(b, value));
+        let kept = b.and(old, through);
+        let changed = b.and_not(new, through);
+        return Wide::Bits(b.or(kept, changed));
+    }
+    let mut pieces = Vec::new();
+    for span in lanes.spans(b, scalar) {
+        let [is_through, old, new] = operands.map(|value| lanes.vector(b, value, span));
+        pieces.push(b.select(is_through, old, new));
+    }
+    pieces.into()
+}

@@ -1,0 +1,145 @@
+//! Keeps apart, with tests in the [probe](crate::nest::probe), the accesses that no guard before the nest can bound.
+//!
+//! In `out[i][j] = in[i][j] * scale[j]` with rows behind pointers, each row of `out` is tested against all of `scale`,
+//! and *crossed* with every row of `in` and every other row of `out` in its strip. Rows from `malloc` interleave, so one
+//! range around them would not do.
+
+use itertools::Itertools;
+
+use super::meetings::{Meetings, are_related};
+use super::overlaps::Group;
+use crate::analysis::alias::{Movement, Overlap};
+use crate::analysis::guards::Extent;
+use crate::ir::form::Origin;
+use crate::nest::context::Nest;
+use crate::nest::loops::{Access, Family, NestedAccess};
+use crate::nest::probe::{Crossing, Probe};
+use crate::nest::tree::Tree;
+use crate::refusal::Refusal;
+
+fn probe<'n>(nest: &'n Nest) -> &'n Probe {
+    nest.probe.as_ref().expect("the nest has a probe")
+}
+
+/// Whether an address depends on data that turns up only as the nest runs.
+pub fn goes_anywhere(nest: &Nest, tree: &Tree, access: &Access) -> bool {
+    !tree.is_affine(nest, &access.address) && probe(nest).sources(&nest.graph, access.address.atoms()).has_unknown
+}
+
+/// One of the groups stores, and at least one has no extent over the whole nest.
+pub(super) fn keep_apart(nest: &mut Nest, tree: &Tree, a: &Group, b: &Group) -> Result<(), Refusal> {
+    let mut extent = |group: &Group| {
+        let extent = group.extent.clone().or_else(|| row(nest, tree, group.accesses[0]));
+        extent.ok_or(group.unbounded())
+    };
+    let of_a = extent(a)?;
+    let of_b = extent(b)?;
+    if a.extent.is_some() || b.extent.is_some() {
+        let Nest { graph, probe, .. } = nest;
+        return probe.as_mut().expect("the nest has a probe").keep_apart(graph, &of_a, &of_b);
+    }
+    let (store, crossing) =
+        if a.accesses[0].is_store { (a, cross(nest, &of_a, &of_b)) } else { (b, cross(nest, &of_b, &of_a)) };
+    add_crossing(nest, crossing.ok_or(store.unbounded())?);
+    Ok(())
+}
+
+/// Where an inner loop stores to rows that the data choose, lets no two iterations of a strip meet in that family.
+pub(super) fn keep_iterations_apart(nest: &mut Nest, tree: &Tree) {
+    let inner_stores = tree.root.children().flat_map(|lp| lp.accesses()).filter(|access| access.is_store);
+    let moving = inner_stores.filter(|store| !tree.is_affine(nest, &store.address));
+    for family in moving.map(|store| store.family).unique().collect_vec() {
+        let Some(crossings) = crossings_within(nest, tree, family) else { continue };
+        for crossing in crossings {
+            add_crossing(nest, Crossing { is_one_family: true, ..crossing });
+        }
+        nest.probe.as_mut().expect("the nest has a probe").families_apart.push(family);
+    }
+}
+
+fn crossings_within(nest: &mut Nest, tree: &Tree, family: Family) -> Option<Vec<Crossing>> {
+    let members = tree.root.accesses().filter(|access| access.family == family).collect_vec();
+    let is_fixed_in_an_iteration = |atom| tree.is_counter(atom) || probe(nest).knows(&nest.graph, atom);
+    if !members.iter().all(|access| access.address.atoms().all(is_fixed_in_an_iteration)) {
+        return None;
+    }
+    let rows: Vec<Extent> = members.iter().map(|access| row(nest, tree, access)).collect::<Option<_>>()?;
+    let mut crossings = Vec::new();
+    for (_, stored) in members.iter().zip(&rows).filter(|(access, _)| access.is_store) {
+        for other in &rows {
+            crossings.push(cross(nest, stored, other)?);
+        }
+    }
+    Some(crossings)
+}
+
+/// The extent of an access in one iteration, with those of its neighbours in the same row, so that they share a test.
+fn row(nest: &mut Nest, tree: &Tree, access: &Access) -> Option<Extent> {
+    let Nest { graph, guards, probe, .. } = nest;
+    let probe = probe.as_mut().expect("the nest has a probe");
+    let mut row = probe.extent(graph, guards, &access.address, access.scalar.bytes())?;
+    let is_neighbour = |other: &&Access| {
+        other.is_store == access.is_store
+            && other.origin != access.origin
+            && (&other.address - &access.address).as_constant().is_some()
+    };
+    for neighbour in tree.root.accesses().filter(is_neighbour) {
+        let more = probe.extent(graph, guards, &neighbour.address, neighbour.scalar.bytes())?;
+        row = guards.union(graph, &row, &more).unwrap_or(row);
+    }
+    Some(row)
+}
+
+/// `None` if one iteration stores to many rows.
+fn cross(nest: &mut Nest, stored: &Extent, other: &Extent) -> Option<Crossing> {
+    let [stored, other] =
+        [stored, other].map(|extent| [&extent.start, &extent.end].map(|end| end.materialize(&mut nest.graph)));
+    let is_one_row = stored.iter().all(|&end| probe(nest).knows(&nest.graph, end));
+    is_one_row.then_some(Crossing { stored, other, is_one_family: false })
+}
+
+fn add_crossing(nest: &mut Nest, crossing: Crossing) {
+    let crossings = &mut nest.probe.as_mut().expect("the nest has a probe").crossings;
+    if !crossings.contains(&crossing) {
+        crossings.push(crossing);
+    }
+}
+
+/// The loads that the probe makes, or that have been hoisted, must find what the source's own would.
+pub(super) fn check_early_loads(nest: &mut Nest, tree: &Tree) -> Result<(), Refusal> {
+    let hoisted = probe(nest).hoisted.clone();
+    let numbers = probe(nest).all_sources(&nest.graph).loads;
+    let probed = numbers.iter().map(|&number| probe(nest).loads[number].origin).collect_vec();
+    let accesses = tree.root.nested_accesses();
+    let (stores, loads): (Vec<_>, Vec<_>) = accesses.iter().partition(|nested| nested.access.is_store);
+    for (load, store) in loads.into_iter().cartesian_product(stores) {
+        let origin = load.access.origin;
+        let is_hoisted = hoisted.contains(&origin);
+        let is_probed = probed.contains(&origin);
+        if (is_hoisted || is_probed) && may_overwrite(nest, tree, store, load, is_hoisted)
+            || is_probed && is_tested_too_late(nest, store.access, load.access, &probed)
+        {
+            return Err(Refusal::UnboundedLoad(origin));
+        }
+    }
+    Ok(())
+}
+
+/// Whether a store may reach a load of its own family that follows it.
+fn may_overwrite(nest: &mut Nest, tree: &Tree, store: &NestedAccess, load: &NestedAccess, is_hoisted: bool) -> bool {
+    let is_below = !is_hoisted && store.positions[0] > load.positions[0];
+    let follows = &nest.distance(tree.root.counter) - i128::from(is_below);
+    // That the iterations of a strip are apart is tested only after the loads.
+    let is_row = probe(nest).families_apart.contains(&load.access.family);
+    are_related(nest, store, load) && (is_row || Meetings::of(nest, tree, store, load, 0).include(&[follows]))
+}
+
+/// The probe must not follow a stale value. It tests each iteration's stores against the whole of a table before it
+/// goes on to the next, but crossings only at the end, and it cannot test a store before the loads below it.
+fn is_tested_too_late(nest: &mut Nest, store: &Access, load: &Access, probed: &[Origin]) -> bool {
+    let overlap = nest.form.aliases.overlap(load.origin, store.origin, Movement::LoadAboveStore);
+    let is_followed_below_store = probed.iter().any(|&later| later > load.origin && later > store.origin);
+    overlap == Overlap::Possible
+        && store.family != load.family
+        && (is_followed_below_store || Group::of(nest, load).extent.is_none())
+}

@@ -1,0 +1,233 @@
+//! The probe: guards whose operands are known only as the root advances.
+//!
+//! ```c
+//! for (i = 0; i < n; i++)
+//!     for (j = 0; j < m; j++) y[j] += row[i][j];
+//! ```
+//!
+//! No test before the nest can keep `y` apart from the rows. So the root runs in *strips*, and before each a scalar loop
+//! goes through its iterations. It makes only the loads that steer, here `row[i]`, follows the carried *positions*, and
+//! tests each iteration. The strip ends at the first that fails, and the original runs that one.
+//!
+//! A test that needs a load from an inner loop, such as `b[k]` in a product of matrices, *scans* that loop.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::loops::Family;
+use crate::analysis::guards::{Extent, Guards};
+use crate::analysis::poly::Poly;
+use crate::analysis::variance::Variance;
+use crate::ir::form::{Access, Carried, Origin};
+use crate::ir::graph::{Graph, Value};
+use crate::refusal::Refusal;
+
+pub struct Probe {
+    /// Each counter with its last value, outer before inner.
+    pub counters: Vec<(Value, Poly)>,
+    /// Nothing bounds the root's counter, so only the probe can test what depends on it.
+    pub is_unbounded: bool,
+    pub closed_forms: FxHashMap<Value, Poly>,
+    pub variance: Variance,
+    /// The loads that it may make, in source order. Their conditions include that their loops are entered.
+    pub loads: Vec<Access>,
+    /// The root's carried values that it can follow.
+    pub positions: Vec<Carried>,
+    /// The loads that have been moved up, out of their loops or onto an earlier load of the same thing.
+    pub hoisted: Vec<Origin>,
+    /// What has to hold in each iteration.
+    pub tests: Vec<Value>,
+    pub crossings: Vec<Crossing>,
+    /// The families in which the crossings let no two iterations of a strip meet.
+    pub families_apart: Vec<Family>,
+}
+
+/// Two extents that both move with the root. Neither may touch the other in any two iterations of a strip.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Crossing {
+    /// The first byte and the end. These need no scan.
+    pub stored: [Value; 2],
+    pub other: [Value; 2],
+    /// Within one iteration they may touch.
+    pub is_one_family: bool,
+}
+
+/// What the probe needs to compute some values.
+#[derive(Default, PartialEq)]
+pub struct Sources {
+    /// The numbers of the loads, in order.
+    pub loads: Vec<usize>,
+    /// The inner loops to scan, outer before inner.
+    pub scanned: Vec<Value>,
+    pub positions: Vec<Value>,
+    pub changes_with_root: bool,
+    /// Something is needed that the probe cannot know.
+    pub has_unknown: bool,
+}
+
+impl Probe {
+    pub fn root(&self) -> Value {
+        self.counters[0].0
+    }
+
+    pub fn has_tests(&self) -> bool {
+        !self.tests.is_empty() || !self.crossings.is_empty()
+    }
+
+    pub fn last_of(&self, counter: Value) -> Option<&Poly> {
+        self.counters.iter().find(|(each, _)| *each == counter).map(|(_, last)| last)
+    }
+
+    pub fn sources(&self, graph: &Graph, values: impl IntoIterator<Item = Value>) -> Sources {
+        let mut sources = Sources::default();
+        let mut seen = FxHashSet::default();
+        let mut pending = graph.leaves(values);
+        while let Some(leaf) = pending.pop() {
+            if !seen.insert(leaf) || !self.variance.varies(graph, leaf) {
+                continue;
+            }
+            if let Some(closed_form) = self.closed_forms.get(&leaf) {
+                pending.extend(graph.leaves(closed_form.atoms()));
+            } else if let Some(last) = self.last_of(leaf) {
+                pending.extend(graph.leaves(last.atoms()));
+            } else if let Some(number) = self.loads.iter().position(|load| load.value == leaf) {
+                sources.loads.push(number);
+                pending.extend(graph.leaves([self.loads[number].address, self.loads[number].when]));
+            } else if self.positions.iter().any(|position| position.phi == leaf) {
+                sources.positions.push(leaf);
+            } else {
+                sources.has_unknown = true;
+            }
+        }
+        sources.loads.sort_unstable();
+        sources
+            .scanned
+            .extend(self.counters[1..].iter().map(|&(counter, _)| counter).filter(|each| seen.contains(each)));
+        sources.changes_with_root = seen.contains(&self.root()) || !sources.positions.is_empty();
+        sources
+    }
+
+    /// Whether the probe can compute a value for an iteration of the root, without a scan.
+    pub fn knows(&self, graph: &Graph, value: Value) -> bool {
+        let sources = self.sources(graph, [value]);
+        !sources.has_unknown && sources.scanned.is_empty()
+    }
+
+    /// The origin of the last load that some values need. Tests run in this order, so that each load comes after the
+    /// bounds checks that protect it.
+    pub fn last_load(&self, graph: &Graph, values: impl IntoIterator<Item = Value>) -> Option<Origin> {
+        self.sources(graph, values).loads.last().map(|&number| self.loads[number].origin)
+    }
+
+    /// The positions that it has to follow, and the loads that it makes.
+    pub fn all_sources(&self, graph: &Graph) -> Sources {
+        let mut values = self.tests.clone();
+        values.extend(self.crossings.iter().flat_map(|crossing| [crossing.stored, crossing.other].concat()));
+        let mut followed = 0;
+        loop {
+            let sources = self.sources(graph, values.iter().copied());
+            if sources.positions.len() == followed {
+                return sources;
+            }
+            followed = sources.positions.len();
+            let positions = self.positions.iter().filter(|position| sources.positions.contains(&position.phi));
+            values.extend(positions.map(|position| position.next));
+        }
+    }
+
+    /// The atoms that bounds on a polynomial may have: its own, and those of its counters' last values.
+    pub fn atoms_of_bounds(&self, poly: &Poly) -> Vec<Value> {
+        let mut atoms = Vec::from_iter(poly.atoms());
+        for (counter, last) in self.counters.iter().rev() {
+            if atoms.contains(counter) {
+                atoms.extend(last.atoms());
+            }
+        }
+        atoms
+    }
+
+    /// Whether a polynomial grows with a root that nothing bounds.
+    pub fn has_no_limit(&self, poly: &Poly) -> bool {
+        self.is_unbounded && self.atoms_of_bounds(poly).contains(&self.root())
+    }
+
+    /// Whether a polynomial can be bounded only from what the probe finds.
+    pub fn is_needed_for(&self, graph: &Graph, poly: &Poly) -> bool {
+        let is_found = |&atom: &Value| {
+            self.last_of(atom).is_none()
+                && self.variance.varies(graph, atom)
+                && !self.sources(graph, [atom]).has_unknown
+        };
+        self.has_no_limit(poly) || self.atoms_of_bounds(poly).iter().any(is_found)
+    }
+
+    /// Adds a test, unless it is there already.
+    pub fn add_test(&mut self, graph: &Graph, test: Value) -> Result<(), Refusal> {
+        if graph.is_false(test) {
+            return Err(Refusal::GuardsFail);
+        }
+        if !graph.is_true(test) && !self.tests.contains(&test) {
+            self.tests.push(test);
+        }
+        Ok(())
+    }
+
+    /// Assumes that a polynomial is never negative, and tests that as far out as possible.
+    pub fn assume(&mut self, graph: &mut Graph, guards: &mut Guards, need: &Poly) -> Result<(), Refusal> {
+        let mut local = self.local_guards(graph, guards, need);
+        local.assume(graph, need)?;
+        self.adopt(graph, guards, &local)
+    }
+
+    /// The bytes that an access may touch for one value of all that the probe knows of it.
+    pub fn extent(&mut self, graph: &mut Graph, guards: &mut Guards, address: &Poly, bytes: u32) -> Option<Extent> {
+        let mut local = self.local_guards(graph, guards, address);
+        let extent = local.extent(graph, address, bytes)?;
+        self.adopt(graph, guards, &local).ok()?;
+        Some(extent)
+    }
+
+    /// Tests in each iteration that two extents share no byte.
+    pub fn keep_apart(&mut self, graph: &mut Graph, a: &Extent, b: &Extent) -> Result<(), Refusal> {
+        let mut alone = Guards::for_loop(self.all_fixed(graph, [&a.start, &a.end, &b.start, &b.end]));
+        alone.keep_apart(graph, a, b)?;
+        let test = alone.test(graph)?;
+        self.add_test(graph, test)
+    }
+
+    /// Guards for which all that the probe knows of a polynomial is fixed, and only the other counters vary.
+    fn local_guards(&self, graph: &Graph, guards: &Guards, poly: &Poly) -> Guards {
+        let mut atoms = self.atoms_of_bounds(poly);
+        atoms.retain(|&atom| self.last_of(atom).is_none() && !self.sources(graph, [atom]).has_unknown);
+        let sources = self.sources(graph, atoms.iter().copied());
+        let mut fixed = [graph.leaves(atoms), sources.scanned].concat();
+        if sources.changes_with_root || self.is_unbounded {
+            fixed.push(self.root());
+        }
+        let mut local = guards.clone();
+        local.counters.retain(|(counter, _)| !fixed.contains(counter));
+        local.variance = self.variance.with_fixed(fixed);
+        local
+    }
+
+    /// Takes over what the local guards have assumed.
+    fn adopt(&mut self, graph: &mut Graph, guards: &mut Guards, local: &Guards) -> Result<(), Refusal> {
+        for assumption in local.assumptions() {
+            if guards.assumptions().contains(assumption) {
+                continue;
+            }
+            if !guards.varies(graph, assumption) {
+                guards.assume(graph, assumption)?;
+                continue;
+            }
+            let mut alone = Guards::for_loop(self.all_fixed(graph, [assumption]));
+            alone.assume(graph, assumption)?;
+            let test = alone.test(graph)?;
+            self.add_test(graph, test)?;
+        }
+        Ok(())
+    }
+
+    fn all_fixed<'p>(&self, graph: &Graph, polys: impl IntoIterator<Item = &'p Poly>) -> Variance {
+        self.variance.with_fixed(graph.leaves(polys.into_iter().flat_map(Poly::atoms)))
+    }
+}
