@@ -15,6 +15,7 @@
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/CodeExtractor.h"
+#include "llvm/Transforms/Utils/ModuleUtils.h"
 #include "llvm/Transforms/Utils/PromoteMemToReg.h"
 
 using namespace llvm;
@@ -131,6 +132,8 @@ Function *bridge_outline(BasicBlock **blocks, size_t count, Text suffix, bool sa
     if (auto *result = dyn_cast<LoadInst>(next)) result->setVolatile(true);
   return outlined;
 }
+
+void bridge_mark_used(Function *function) { appendToCompilerUsed(*function->getParent(), {function}); }
 
 // Lets a function read and write global variables, whatever was inferred of it before.
 void bridge_allow_globals(Function *function) {

@@ -12,7 +12,7 @@
 
 using namespace llvm;
 
-extern "C" bool lanejam_run(Host *host, Function *function, Text recorded, Text flag, Text parameters);
+extern "C" bool lanejam_run(Host *host, Function *function, bool is_before_link, Text recorded, Text flag, Text parameters);
 
 extern "C" Text lanejam_original_of(Text copy);
 
@@ -39,14 +39,16 @@ struct RecordOptionsPass : PassInfoMixin<RecordOptionsPass> {
 
 struct LaneJamPass : PassInfoMixin<LaneJamPass> {
   std::string parameters;
+  bool is_before_link;
 
-  explicit LaneJamPass(StringRef parameters) : parameters(parameters) {}
+  LaneJamPass(StringRef parameters, bool is_before_link) : parameters(parameters), is_before_link(is_before_link) {}
   static StringRef name() { return "lanejam"; }
 
   PreservedAnalyses run(Function &function, FunctionAnalysisManager &analyses) {
     Host host{function, analyses};
     StringRef recorded = function.getFnAttribute(RECORDED_OPTIONS).getValueAsString();
-    bool changed = lanejam_run(&host, &function, recorded, StringRef(optionsFlag()), StringRef(parameters));
+    bool changed =
+        lanejam_run(&host, &function, is_before_link, recorded, StringRef(optionsFlag()), StringRef(parameters));
     return changed ? PreservedAnalyses::none() : PreservedAnalyses::all();
   }
 };
@@ -63,10 +65,14 @@ struct NameOriginalsPass : PassInfoMixin<NameOriginalsPass> {
   }
 };
 
-void addPasses(FunctionPassManager &passes, StringRef parameters) {
+void addPasses(FunctionPassManager &passes, StringRef parameters, bool is_before_link) {
   passes.addPass(LoopSimplifyPass());
   passes.addPass(LCSSAPass());
-  passes.addPass(LaneJamPass(parameters));
+  passes.addPass(LaneJamPass(parameters, is_before_link));
+}
+
+bool isBeforeLink(ThinOrFullLTOPhase phase) {
+  return phase == ThinOrFullLTOPhase::ThinLTOPreLink || phase == ThinOrFullLTOPhase::FullLTOPreLink;
 }
 
 } // namespace
@@ -82,18 +88,22 @@ void bridge_register(PassBuilder *builder) {
   builder->registerPipelineParsingCallback([](StringRef name, FunctionPassManager &passes, auto) {
     if (!name.consume_front("lanejam") || !(name.empty() || (name.consume_front("<") && name.consume_back(">"))))
       return false;
-    addPasses(passes, name);
+    addPasses(passes, name, false);
     return true;
   });
   builder->registerPipelineStartEPCallback(
       [](ModulePassManager &passes, OptimizationLevel) { passes.addPass(NameOriginalsPass()); });
-  builder->registerVectorizerStartEPCallback([](FunctionPassManager &passes, OptimizationLevel level) {
+  // Only the first of these two is told the phase, and the pipeline of a full link skips it.
+  auto phase = std::make_shared<ThinOrFullLTOPhase>(ThinOrFullLTOPhase::None);
+  builder->registerOptimizerEarlyEPCallback(
+      [phase](ModulePassManager &, OptimizationLevel, ThinOrFullLTOPhase current) { *phase = current; });
+  builder->registerVectorizerStartEPCallback([phase](FunctionPassManager &passes, OptimizationLevel level) {
+    bool is_before_link = isBeforeLink(std::exchange(*phase, ThinOrFullLTOPhase::None));
     if (versions::isForSpeed(level))
-      addPasses(passes, "");
+      addPasses(passes, "", is_before_link);
   });
   builder->registerOptimizerLastEPCallback([](ModulePassManager &passes, OptimizationLevel, ThinOrFullLTOPhase phase) {
-    bool is_before_link = phase == ThinOrFullLTOPhase::ThinLTOPreLink || phase == ThinOrFullLTOPhase::FullLTOPreLink;
-    if (is_before_link && !optionsFlag().empty())
+    if (isBeforeLink(phase) && !optionsFlag().empty())
       passes.addPass(RecordOptionsPass());
   });
   if (auto *instrumentation = builder->getPassInstrumentationCallbacks())

@@ -2,6 +2,7 @@
 
 use lanejam_formats::Options;
 use lanejam_plan::Target;
+use llvm_sys::LLVMCallConv;
 
 use crate::llvm::host::Host;
 use crate::llvm::value::Value;
@@ -85,14 +86,28 @@ impl Machine {
         if host.has_feature("avx2") {
             return Some(Self::Native(native_target(host)));
         }
-        if options.no_dispatch || is_freestanding(host) || !AVX2.is_allowed(host.function) {
+        if options.no_dispatch || is_freestanding(host) || !AVX2.is_allowed(host.function) || keeps_vectors(host) {
             return None;
         }
         Some(Self::Dispatched)
     }
 }
 
-pub fn is_freestanding(host: Host) -> bool {
+/// Whether callers may count on their vector registers, whose upper halves a function without AVX cannot save.
+fn keeps_vectors(host: Host) -> bool {
+    use LLVMCallConv::{LLVMCCallConv, LLVMFastCallConv, LLVMWin64CallConv, LLVMX8664SysVCallConv};
+    let ordinary = [LLVMCCallConv, LLVMFastCallConv, LLVMX8664SysVCallConv, LLVMWin64CallConv];
+    !ordinary.into_iter().any(|convention| convention as u32 == host.calling_convention())
+        || host.function.attribute("no_caller_saved_registers").is_some()
+}
+
+/// A kernel or a boot loader may have no clock and no memory for verdicts, and a recursion no stack to spare.
+pub fn may_race(host: Host) -> bool {
+    let is_within = |user: Value| user.block().is_some_and(|block| block.function() == host.function);
+    !is_freestanding(host) && !host.function.users().any(is_within)
+}
+
+fn is_freestanding(host: Host) -> bool {
     !host.platform().is_hosted() || host.function.attribute("no-builtins").is_some()
 }
 

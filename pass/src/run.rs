@@ -41,8 +41,7 @@ pub fn run(host: Host, option_strings: &[Cow<str>]) -> bool {
     let Some(mut options) = read_options(host, option_strings) else { return false };
     let outermost = host.loops_in(None);
     let Some(machine) = outermost.first().and_then(|_| Machine::of(host, &options)) else { return false };
-    // A kernel or a boot loader may have no clock to read, and no memory to keep verdicts in.
-    options.no_race |= machine::is_freestanding(host);
+    options.no_race |= !machine::may_race(host);
     let name = host.function.symbol();
     let reporter = Reporter::new(host, &options);
     let mut run = Run { host, options: &options, machine, name, numbers: FxHashMap::default(), reporter, jobs: vec![] };

@@ -117,6 +117,7 @@ impl<'a, 'e> Emitter<'a, 'e> {
 pub fn emit(host: Host, jobs: &[Job]) -> Emitted<bool> {
     let ir = Editor::new(host);
     let mut shared = Shared::default();
+    let passes_static_variable = mentions_static_variable(&ir);
     // This needs LLVM's analyses, which the first new block outdates.
     for job in jobs {
         prepare_original(host, job);
@@ -128,7 +129,20 @@ pub fn emit(host: Host, jobs: &[Job]) -> Emitted<bool> {
         site::emit(&ir, &mut shared, job)?;
     }
     ir.promote(shared.variables);
-    Ok(outline::outline_all(host, &ir, &shared.outlines) && edit::is_valid(ir.function))
+    if !outline::outline_all(host, &ir, &shared.outlines) {
+        return Ok(false);
+    }
+    // LLVM believes that no loaded pointer leads to a static variable whose address was never stored. The arguments and
+    // results of an outlined function are stored in a struct.
+    if passes_static_variable {
+        host.reanalyze_globals();
+    }
+    Ok(edit::is_valid(ir.function))
+}
+
+fn mentions_static_variable(ir: &Editor) -> bool {
+    let instructions = ir.function.get_basic_block_iter().flat_map(|block| Block::of(block).instructions());
+    instructions.flat_map(Value::operands).any(|operand| operand.mentions(Value::is_static_variable))
 }
 
 fn prepare_original(host: Host, job: &Job) {

@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use crate::llvm::edit::{self, Editor};
 use crate::llvm::host::Host;
-use crate::llvm::value::{Block, Value};
+use crate::llvm::value::Block;
 use crate::machine::Level;
 
 /// These run code before a function's prologue that may change registers which the C convention does not keep.
@@ -24,7 +24,6 @@ pub struct Outline {
 
 /// Returns whether all the new functions are valid IR.
 pub fn outline_all(host: Host, ir: &Editor, outlines: &[Outline]) -> bool {
-    let passes_static_variable = mentions_static_variable(ir);
     let saves_registers = ENTRY_HOOKS.iter().all(|hook| host.function.attribute(hook).is_none());
     for outline in outlines {
         let suffix = outline.level.map_or(".lanejam", |level| level.suffix);
@@ -34,17 +33,7 @@ pub fn outline_all(host: Host, ir: &Editor, outlines: &[Outline]) -> bool {
             return false;
         }
     }
-    // LLVM believes that no loaded pointer leads to a static variable whose address was never stored. Arguments and
-    // results are stored in a struct.
-    if passes_static_variable {
-        host.reanalyze_globals();
-    }
     true
-}
-
-fn mentions_static_variable(ir: &Editor) -> bool {
-    let instructions = ir.function.get_basic_block_iter().flat_map(|block| Block::of(block).instructions());
-    instructions.flat_map(Value::operands).any(|operand| operand.mentions(Value::is_static_variable))
 }
 
 /// The new function starts out with its caller's attributes.

@@ -216,6 +216,8 @@ fn define_referee<'a>(caller: &Editor<'a>) -> Emitted<FunctionValue<'a>> {
     function.add_attribute(AttributeLoc::Function, context.create_string_attribute("target-cpu", "x86-64"));
 
     let ir = caller.for_function(function);
+    // The link may make more sites.
+    ir.expect_more_calls();
     let [body, end] = ["", ""].map(|name| context.append_basic_block(function, name));
     let program = referee::program();
     let inputs = function.get_param_iter().map(Value::of).collect_vec();

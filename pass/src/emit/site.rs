@@ -161,22 +161,13 @@ impl<'a, 'e> Site<'a, 'e> {
         builder.position_at_end(copied);
         if !has_strips {
             builder.build_unconditional_branch(self.remainder)?;
-            self.remainder(false)?;
-        } else if self.job.is_nest {
-            // Counting a nest's outer iterations costs nothing, so one copy runs both strips and remainders.
-            builder.build_unconditional_branch(self.remainder)?;
-            builder.position_at_end(self.remainder);
-            // LLVM bounds the addresses of all inner loops at once by this count, and lets a huge one overflow.
-            let stop = self.get(self.stop)?;
-            let is_earlier = builder.build_int_compare(IntPredicate::SLT, stop, sizes.iterations, "")?;
-            let stop = builder.build_select(is_earlier, stop, sizes.iterations, "")?.into_int_value();
-            self.strip_of_the_original(shared, stop, paused)?;
         } else {
+            // The rest runs in a copy of its own. LLVM lets the addresses that it checks overflow for a huge count.
             let stop = self.get(self.stop)?;
             self.leave_if(self.equals(stop, NEVER as u64)?, self.remainder, [1, 1])?;
             self.strip_of_the_original(shared, stop, paused)?;
-            self.remainder(false)?;
         }
+        self.remainder(false)?;
         race.end_at_exits()
     }
 

@@ -233,6 +233,12 @@ impl<'a> Editor<'a> {
         }
     }
 
+    /// Keeps LLVM from fitting the function to the calls that it has now.
+    pub fn expect_more_calls(&self) {
+        // SAFETY: the function is live.
+        unsafe { ffi::bridge_mark_used(self.function.as_value_ref()) }
+    }
+
     /// Lets the function read and write global variables, whatever LLVM has inferred of it.
     pub fn allow_globals(&self) {
         // SAFETY: the function is live.

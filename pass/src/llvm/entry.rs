@@ -76,13 +76,14 @@ extern "C" fn llvmGetPassPluginInfo() -> PluginInfo {
 unsafe extern "C" fn lanejam_run(
     raw: ffi::Host,
     function: LLVMValueRef,
+    is_before_link: bool,
     recorded: Text,
     flag: Text,
     parameters: Text,
 ) -> bool {
     // SAFETY: the pass object and LLVM's context own the texts, and outlive this call.
     let options = [recorded, flag, parameters].map(|text| unsafe { text.read() }.unwrap_or_default());
-    crate::run::run(Host { raw, function: Value(function) }, &options)
+    crate::run::run(Host { raw, function: Value(function), is_before_link }, &options)
 }
 
 /// Empty unless the path is that of a copy that `lanejam fc` made.

@@ -13,6 +13,8 @@ use super::value::{self, Block, Value};
 pub struct Host {
     pub(super) raw: ffi::Host,
     pub function: Value,
+    /// Link-time optimization will work on the function again, and may inline it anywhere.
+    pub is_before_link: bool,
 }
 
 /// Describes the IR as it was before the pass changed it.
@@ -48,6 +50,11 @@ impl Host {
     pub fn block_count(self) -> usize {
         // SAFETY: it is a function.
         unsafe { LLVMCountBasicBlocks(self.function.0) as usize }
+    }
+
+    pub fn calling_convention(self) -> u32 {
+        // SAFETY: it is a function.
+        unsafe { llvm_sys::core::LLVMGetFunctionCallConv(self.function.0) }
     }
 
     pub fn loop_of(self, block: Block) -> Option<Loop> {

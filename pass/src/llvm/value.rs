@@ -278,6 +278,11 @@ impl Block {
         }
     }
 
+    pub fn function(self) -> Value {
+        // SAFETY: a block that the pass sees is in a function.
+        Value(unsafe { LLVMGetBasicBlockParent(self.0) })
+    }
+
     pub fn phis(self) -> impl Iterator<Item = Value> {
         self.instructions().take_while(|instruction| instruction.opcode() == "phi")
     }

@@ -44,13 +44,19 @@ fn may_fold_inexactly(host: Host, product: Value) -> bool {
     }
 }
 
+/// Link-time optimization may find a constant for an argument, a variable or the result of a call.
+fn may_be_known_at_link(host: Host, value: Value) -> bool {
+    let source = if value.opcode() == "load" { value.operands()[0] } else { value };
+    !value.is_pointer() && source.block().and_then(|block| host.loop_of(block)).is_none()
+}
+
 /// What a value folds to, up to its sign, in a copy of a first iteration or in a loop that is unrolled completely.
 fn folded(host: Host, value: Value, depth: u32) -> Option<Constant> {
     if let Some((scalar, bits)) = value.scalar().zip(value.constant_bits()) {
         let number = if scalar.is_float() { fold::float(scalar, bits) } else { scalar.signed(bits) as f64 };
         return Some(Constant::Known(number));
     }
-    if value.is_constant_global() {
+    if value.is_constant_global() || (host.is_before_link && may_be_known_at_link(host, value)) {
         return Some(Constant::Unknown);
     }
     let depth = depth.checked_sub(1)?;

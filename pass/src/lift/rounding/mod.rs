@@ -70,7 +70,7 @@ impl Lifter<'_> {
             return Err(Refusal::Disabled("a pragma lets LLVM regroup one of its sums, with other results"));
         }
         if !self.has_fma {
-            return Ok(());
+            return self.check_link(instructions);
         }
         // A product just above the region may be the first value of a sum within it.
         let above = self.region.preheader.instructions();
@@ -82,6 +82,18 @@ impl Lifter<'_> {
         match doubt {
             Some(Doubt { why, at }) => Err(Refusal::UncertainRounding { why, at: self.origin(at) }),
             None => Ok(()),
+        }
+    }
+
+    /// A function without fused multiply-adds gets them if the link inlines it into one that has them.
+    fn check_link(&mut self, instructions: &[Value]) -> Result<(), Refusal> {
+        let may_fuse = |product: Value| product.intrinsic() == "llvm.fmuladd" || product.may_contract();
+        match instructions.iter().find(|&&product| multiplies_floats(product) && may_fuse(product)) {
+            Some(&product) if self.host.is_before_link => Err(Refusal::UncertainRounding {
+                why: "the link may inline a product into a function that fuses it",
+                at: self.origin(product),
+            }),
+            _ => Ok(()),
         }
     }
 }

@@ -42,9 +42,12 @@ const SHORT_CALL_TICKS: i64 = 1500;
 const DUEL_OVERHEAD_TICKS: i64 = 300;
 /// The pause after a race is this multiple of the time that it wasted.
 const FIRST_PAUSE: i64 = 64;
-/// The pause doubles each time the champion wins again: this often if the winner may change, and this often if not.
-const DOUBLINGS_IF_SHIFTING: i64 = 2;
-const DOUBLINGS_IF_STEADY: i64 = 12;
+/// Unless the winner may change at any time, the pause doubles each time that it wins again, this often at most.
+const MOST_DOUBLINGS: i64 = 6;
+/// A heat that takes more than this multiple of its rival's time may have been interrupted, and wastes only this much.
+const MOST_WASTE: i64 = 16;
+/// No cold cache explains a margin of this many ticks. A challenger that loses by so much, and by half, has lost the race.
+const ROUT_TICKS: i64 = 8000;
 /// Rates are ticks for this much work.
 const RATE_SCALE: i64 = 4096;
 
@@ -406,6 +409,7 @@ impl Referee {
         let has_strips = self.flag(Card::Strip);
         let wasted = self.slot(Slot::Wasted);
         let lead = self.slot(Slot::Lead);
+        let deadline = self.slot(Slot::Deadline);
 
         let b = &mut self.b;
         let [faster, slower] = [b.min(first_rate, second_rate), b.max(first_rate, second_rate)].map(|rate| {
@@ -413,7 +417,9 @@ impl Referee {
             b.with(Binary::UDiv, scaled, RATE_SCALE)
         });
         let margin = b.sub(slower, faster);
-        let wasted = b.add(wasted, margin);
+        let most = b.with(Binary::Mul, faster, MOST_WASTE);
+        let waste = b.min(margin, most);
+        let wasted = b.add(wasted, waste);
         let wasted = b.with(Binary::Add, wasted, DUEL_OVERHEAD_TICKS);
 
         let is_first_duel = b.equals(heats, 2);
@@ -435,6 +441,16 @@ impl Referee {
         let raised = b.add(lead, won);
         let lowered = b.sub(lead, won);
         let lead = b.select(challenger_wins, raised, lowered);
+
+        // A first race is too cold to end so: its first heat may be the first to touch the arrays.
+        let has_raced = b.nonzero(deadline);
+        let is_slight = b.less_than(margin, ROUT_TICKS);
+        let is_doubled = b.less(faster, margin);
+        let is_rout = b.and_not(is_doubled, is_slight);
+        let is_rout = b.and_not(is_rout, challenger_wins);
+        let is_rout = b.and(is_rout, has_raced);
+        let lost = b.int(-WINNING_LEAD);
+        let lead = b.select(is_rout, lost, lead);
 
         let is_close = b.with(Binary::Add, lead, WINNING_LEAD - 1);
         let width = b.int(2 * WINNING_LEAD - 1);
@@ -477,7 +493,7 @@ impl Referee {
         // The original may have won only because some guard failed.
         let may_change = b.or(is_shifting, is_original);
 
-        let most = self.choose(may_change, DOUBLINGS_IF_SHIFTING, DOUBLINGS_IF_STEADY);
+        let most = self.choose(may_change, 0, MOST_DOUBLINGS);
         let kind = self.choose(is_final, FINAL as i64, WATCHED as i64);
         let b = &mut self.b;
         let doublings = b.min(streak, most);
