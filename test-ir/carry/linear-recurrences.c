@@ -42,7 +42,14 @@ uint32_t noise(int n, uint32_t seed, float *y) {
   return seed;
 }
 
+void windows(int n, uint32_t mask, const uint8_t *s, uint32_t *codes) {
+  uint32_t code = 0;
+  // CHECK: :[[@LINE+1]]:{{.*}} linear recurrence `code`
+  for (int i = 0; i < n; i++) codes[i] = code = (code << 2 | (s[i] & 3)) & mask;
+}
+
 TRIAL {
+  windows(n, between(0, 1) ? 0xfffff : 0xf0fff, ARRAY(uint8_t, n), ARRAY(uint32_t, n));
   OBSERVE(by_shifts(n, ARRAY(uint8_t, n)));
   OBSERVE(run_time_factor(n, 0x100000001b3, ARRAY(int, n)));
   OBSERVE(skipping(n, ARRAY(int8_t, n)));

@@ -19,10 +19,31 @@ void crosses(long n, int *a, const int *b) {
   for (long i = 0; i < n; i++) a[i] = a[n - 1 - i] + b[i];
 }
 
+void runs_over(long n, int *a, const int *b) {
+  // CHECK: :[[@LINE+1]]:{{.*}} accesses that cross `a`
+  for (long i = 0; i < n; i++) a[i] = a[70] + b[i];
+}
+
+void stores_first(long n, int *restrict a, int *restrict b) {
+  int held = 0;
+  // CHECK: :[[@LINE+1]]:{{.*}} accesses reordered `a`
+  for (long i = 0; i < n; i++) a[i] = held * 3, held = b[i] + 1, b[i] = a[i] - 2;
+}
+
 void wraps_round(int n, const int *x, int *y) {
   int left = n - 1, far = n / 2;
   // CHECK: :[[@LINE+1]]:{{.*}} first iterations peeled
   for (int i = 0; i < n; i++) y[i] = x[i] + 2 * x[left] + 3 * x[far], far = left, left = i;
+}
+
+void clamped(int n, const int *x, int *y) {
+  // CHECK: :[[@LINE+1]]:{{.*}} borders left out `x`
+  for (int i = 0; i < n; i++) y[i] = x[i < 2 ? 0 : i - 2] - 3 * x[i == n - 1 ? 0 : i + 1];
+}
+
+void periodic(int n, int length, const int *x, int *y) {
+  // CHECK: :[[@LINE+1]]:{{.*}} borders left out `x`
+  for (int i = 0; i < n; i++) y[i] = x[(i + 2) % length] - 3 * x[(i - 1 + length) % length];
 }
 
 void upwind(int n, const int *flow, const float *q, float *y) {
@@ -52,7 +73,12 @@ TRIAL {
   overwrites(n, ARRAY(int, n + 1), ARRAY(int, n));
   overwrites(n, shared + 1, shared + between(0, 3));
   crosses(n, ARRAY(int, n), ARRAY(int, n));
+  runs_over(n, ARRAY(int, n + 71), ARRAY(int, n));
+  stores_first(n, ARRAY(int, n), ARRAY(int, n));
   wraps_round(n, ARRAY(int, n), ARRAY(int, n));
+  clamped(n, ARRAY(int, n), ARRAY(int, n));
+  periodic(n, n, ARRAY(int, n), ARRAY(int, n));
+  periodic(n, n / 2 + 1, ARRAY(int, n / 2 + 1), ARRAY(int, n));
   upwind(n, ARRAY(int, n), ARRAY(float, n + 2), ARRAY(float, n));
   overlay(n, ARRAY(uint8_t, n), ARRAY(uint8_t, n));
   flips_case(&(struct Text){ARRAY(char, n), n});

@@ -36,6 +36,8 @@ impl Lifter<'_> {
         let counter = self.counter();
         let phis: Vec<_> = header.phis().map(|phi| Ok((phi, self.define(phi)?))).try_collect()?;
         let breaks = self.breaks(lp);
+        self.phis.extend(phis.iter().map(|&(instruction, phi)| (phi, instruction)));
+        self.is_in_innermost_loop = self.host.loops_in(Some(lp)).is_empty();
         let mut body = Vec::new();
         let mut seen = Vec::new();
         for block in self.host.blocks(lp) {
@@ -68,7 +70,9 @@ impl Lifter<'_> {
             let next = self.value(instruction.incoming_from(latch))?;
             carried.push(Carried { phi, init, next, origin: self.origin(instruction) });
         }
-        Ok(form::Loop { counter, guard, carried, body, results: vec![], hints: hints(self.host, lp), bulk: false })
+        self.is_in_innermost_loop = false;
+        let hints = Hints { forks_load: std::mem::take(&mut self.has_forked_load), ..hints(self.host, lp) };
+        Ok(form::Loop { counter, guard, carried, body, results: vec![], hints, bulk: false })
     }
 
     /// A run of loops is the body of a loop that runs once.

@@ -13,7 +13,7 @@ const MOST_CHOICES: u32 = 2;
 impl Lifter<'_> {
     /// Like [`Self::forks`], for a load.
     pub(super) fn forks_of_load(&mut self, address: Value, when: Value) -> Vec<(Value, Value)> {
-        if self.fork_condition(address).is_none() {
+        if !self.is_in_innermost_loop || self.fork_condition(address).is_none() {
             return vec![(address, when)];
         }
         let forks = match self.regular_forks(address, when, MOST_CHOICES) {
@@ -40,12 +40,14 @@ impl Lifter<'_> {
     }
 
     fn is_induction(&self, leaf: Value) -> bool {
-        self.links.state.iter().any(|&phi| self.values[&phi] == leaf && self.host.is_induction(phi))
+        self.phis.get(&leaf).is_some_and(|&phi| self.host.is_induction(phi))
     }
 
     /// The addresses that an access is made at, each with its condition. At most one of the conditions holds.
     pub(super) fn forks(&mut self, address: Value, when: Value) -> Vec<(Value, Value)> {
-        let Some(condition) = self.fork_condition(address) else { return vec![(address, when)] };
+        let Some(condition) = self.fork_condition(address).filter(|_| self.region.is_single_loop) else {
+            return vec![(address, when)];
+        };
         let (yes, no) = self.graph.cofactors(address, condition);
         if !self.are_separate_streams(yes, no) {
             return vec![(address, when)];
@@ -55,9 +57,6 @@ impl Lifter<'_> {
 
     /// The condition of the last select in an address that depends on loaded data.
     fn fork_condition(&self, address: Value) -> Option<Value> {
-        if !self.region.is_single_loop {
-            return None;
-        }
         let selects = self.graph.cone([address]).into_iter().rev().filter_map(|value| self.graph.as_select(value));
         let mut conditions = selects.map(|(condition, ..)| condition);
         conditions.find(|&condition| self.graph.leaves([condition]).iter().any(|&leaf| self.is_data(leaf)))
@@ -78,7 +77,7 @@ impl Lifter<'_> {
 
     /// Whether a leaf is the result of a load or a call.
     fn is_data(&self, value: Value) -> bool {
-        self.is_defined(value) && !self.links.state.iter().any(|phi| self.values[phi] == value)
+        self.is_defined(value) && !self.phis.contains_key(&value)
     }
 
     fn is_defined(&self, value: Value) -> bool {

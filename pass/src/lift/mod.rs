@@ -63,7 +63,11 @@ struct Lifter<'a> {
     host: Host,
     region: &'a Region,
     has_fma: bool,
+    /// Whether the loop being lifted has none inside, and whether a load in it has been forked.
+    is_in_innermost_loop: bool,
     has_forked_load: bool,
+    /// The phi that each carried value stands for.
+    phis: FxHashMap<graph::Value, Value>,
     graph: Graph,
     logic: Logic,
     links: &'a mut Links,
@@ -97,7 +101,9 @@ pub fn lift(host: Host, region: &Region, links: &mut Links, purpose: Purpose) ->
         host,
         region,
         has_fma: rounding::has_fma(host),
+        is_in_innermost_loop: false,
         has_forked_load: false,
+        phis: FxHashMap::default(),
         graph: Graph::default(),
         logic: Logic::default(),
         links,
@@ -119,7 +125,6 @@ pub fn lift(host: Host, region: &Region, links: &mut Links, purpose: Purpose) ->
         }
         _ => lifter.lift_run()?,
     };
-    root.hints.forks_load = lifter.has_forked_load;
     lifter.check_movable()?;
     let instructions = region.instructions().collect_vec();
     if purpose == Purpose::Transforming {

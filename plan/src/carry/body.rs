@@ -28,6 +28,7 @@ pub struct Body {
     pub assumptions: Assumptions,
     pub sunk: Vec<SunkStore>,
     pub bitmaps: Vec<Bitmap>,
+    pub bit_stores: Vec<BitStore>,
     pub packed: Vec<PackedFlags>,
     /// What the loop has, besides its cycles, that LLVM's own vectorizer does badly or not at all.
     pub notes: Vec<Note>,
@@ -88,6 +89,10 @@ pub struct Assumptions {
     pub needs: Vec<Poly>,
     /// Addresses whose polynomials a rewrite has relied on, so that the guards must cover their needs.
     pub addresses: Vec<Value>,
+    /// Other polynomials that must not be negative in any iteration of an episode.
+    pub needs: Vec<Poly>,
+    /// Counts of iterations that an episode must not exceed.
+    pub limits: Vec<Value>,
 }
 
 /// A store to a fixed address, made once when an episode ends.
@@ -99,7 +104,8 @@ pub struct SunkStore {
     pub origin: Origin,
 }
 
-/// A load of one bit in each iteration.
+/// An access to one bit in each iteration.
+#[derive(Clone)]
 pub struct Bitmap {
     pub bit: Value,
     pub origin: Origin,
@@ -107,6 +113,24 @@ pub struct Bitmap {
     /// The number of the bit, which grows by one in each iteration.
     pub index: Poly,
     pub needs: Vec<Poly>,
+}
+
+/// A load and a store that change one bit of a bitmap in each iteration.
+pub struct BitStore {
+    pub bitmap: Bitmap,
+    /// The accesses of the source whose work it does.
+    pub stands_for: Vec<Origin>,
+    pub when: Value,
+    /// The new bit, if the old one is clear and if it is set.
+    pub outcomes: [Value; 2],
+    /// The first bit of each byte is its highest.
+    pub is_reversed: bool,
+}
+
+impl BitStore {
+    pub fn inputs(&self) -> [Value; 3] {
+        [self.when, self.outcomes[0], self.outcomes[1]]
+    }
 }
 
 /// A word with one bit for each element of a group, where each iteration reads the next group.
@@ -178,6 +202,7 @@ impl Body {
             assumptions: Assumptions::default(),
             sunk: Vec::new(),
             bitmaps: Vec::new(),
+            bit_stores: Vec::new(),
             packed: Vec::new(),
             notes: Vec::new(),
         }
@@ -219,6 +244,12 @@ impl Body {
 
     pub fn loads(&self) -> impl Iterator<Item = &Access> {
         self.lp.accesses().filter(|access| !access.is_store)
+    }
+
+    /// The bitmap that an access of the source goes through, a bit in each iteration.
+    pub fn bitmap_at(&self, origin: Origin) -> Option<&Bitmap> {
+        let stored = self.bit_stores.iter().find(|store| store.stands_for.contains(&origin));
+        stored.map(|store| &store.bitmap).or_else(|| self.bitmaps.iter().find(|bitmap| bitmap.origin == origin))
     }
 
     pub fn call_of(&self, leaf: Value) -> Option<&Call> {
@@ -273,7 +304,8 @@ impl Body {
         let handed_over = self.entry.values.iter_mut().map(|value| &mut value.at_top);
         let assumed = self.assumptions.addresses.iter_mut().chain(&mut self.assumptions.doubts);
         let sunk = self.sunk.iter_mut().flat_map(|store| [&mut store.value, &mut store.written]);
-        for value in handed_over.chain(assumed).chain(sunk) {
+        let bits = self.bit_stores.iter_mut().flat_map(|store| store.outcomes.iter_mut().chain([&mut store.when]));
+        for value in handed_over.chain(assumed).chain(sunk).chain(bits) {
             *value = self.graph.substitute(*value, map);
         }
     }

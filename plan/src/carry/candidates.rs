@@ -90,6 +90,6 @@ pub fn is_likely_short(analysis: &Analysis, form: &Form) -> bool {
     };
     let trims = !has_stores(form) && analysis.accesses.iter().any(goes_backward);
     // A loop that tests its next element at the bottom carries that element, and nothing of substance.
-    let only_shifts = |cycle: &Cycle| cycle.update().is_some_and(|update| body.graph.is_true(update.replaced));
+    let only_shifts = |cycle: &Cycle| cycle.only_shifts(&body.graph);
     analysis.cycles.iter().all(only_shifts) && (is_unbounded || form.uses_field || trims)
 }

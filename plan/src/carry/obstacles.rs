@@ -12,8 +12,9 @@ use crate::target::Target;
 
 pub fn find(analysis: &Analysis, form: &Form, target: Target) -> Vec<Note> {
     let mut notes = of_calls(analysis);
-    if let Some([upper, _]) = order::backward_pairs(analysis).next() {
-        notes.push(Note::of("accesses reordered", upper.origin()));
+    let backward = order::backward_pairs(analysis).next().map(|[upper, _]| upper);
+    if let Some(access) = backward.or_else(|| store_above_its_input(analysis)) {
+        notes.push(Note::of("accesses reordered", access.origin()));
     }
     if let Some(store) = order::crossing(analysis) {
         notes.push(Note::of("accesses that cross", store.origin()));
@@ -57,6 +58,19 @@ fn of_calls(analysis: &Analysis) -> Vec<Note> {
         notes.push(Note::of(kind, call.origin));
     }
     notes
+}
+
+/// In `y[i] = s; s = x[i];` the store needs, from other lanes, what is loaded below it. LLVM moves no store down.
+fn store_above_its_input(analysis: &Analysis) -> Option<&VectorAccess> {
+    let body = &analysis.body;
+    let position_of = |leaf| analysis.load_of(leaf).map(|load| body.position(load.origin()));
+    analysis.accesses.iter().filter(|access| access.is_store()).find(|store| {
+        let stored = body.graph.leaves([store.source.value]);
+        let carried = body.lp.carried.iter().filter(|carried| stored.contains(&carried.phi));
+        let inputs = body.graph.leaves(carried.map(|carried| carried.next));
+        let is_only_obstacle = analysis.cycles.iter().all(|cycle| cycle.only_shifts(&body.graph));
+        is_only_obstacle && inputs.into_iter().filter_map(position_of).any(|load| load > body.position(store.origin()))
+    })
 }
 
 /// LLVM cannot count the iterations up to such an exit.

@@ -234,6 +234,13 @@ impl Graph {
         Some((a, self.signed_of(b)?))
     }
 
+    /// `x` and `shift`, if the value is `(uint32_t)x >> shift` as LLVM spells it in 64 bits.
+    pub fn as_shifted_low_half(&self, value: Value) -> Option<(Value, i64)> {
+        let (shifted, mask) = self.as_with(value, Binary::And)?;
+        self.as_with(shifted, Binary::LShr)
+            .filter(|&(_, shift)| (0..32).contains(&shift) && mask == 0xffff_ffff >> shift)
+    }
+
     pub fn as_not(&self, value: Value) -> Option<Value> {
         self.as_with(value, Binary::Xor).filter(|&(_, bits)| bits == -1).map(|(inner, _)| inner)
     }

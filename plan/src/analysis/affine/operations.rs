@@ -12,7 +12,9 @@ impl Affine {
     pub(super) fn operation(&mut self, graph: &mut Graph, value: Value) -> Option<Linear> {
         let Node { op, args, .. } = graph[value].clone();
         match op {
-            Op::Binary(op, promised) => self.binary(graph, op, promised, args[0], args[1]),
+            Op::Binary(op, promised) => {
+                self.binary(graph, op, promised, args[0], args[1]).or_else(|| self.exact_quotient(graph, value))
+            }
             Op::Cast(Cast::SExt, _) => self.exactly(graph, args[0], true),
             Op::Cast(Cast::ZExt, promised) => self.zero_extension(graph, args[0], promised.signed),
             Op::Cast(Cast::Trunc, promised) => self.truncation(graph, value, promised),
@@ -43,6 +45,21 @@ impl Affine {
             }
             _ => None,
         }
+    }
+
+    /// `i >> 3`, where `i` goes in steps of eight.
+    fn exact_quotient(&mut self, graph: &mut Graph, value: Value) -> Option<Linear> {
+        let of_low_half = graph.as_shifted_low_half(value);
+        let (whole, shift) = of_low_half.or(graph.as_with(value, Binary::LShr))?;
+        let divisor = (1..LONGEST_SHIFT).contains(&shift).then(|| 1 << shift)?;
+        if !self.varies(graph, whole) || self.of(graph, whole).poly.divide_exactly(divisor).is_none() {
+            return None;
+        }
+        let dividend = match of_low_half {
+            Some(_) => self.low_half(graph, whole, false)?,
+            None => self.exactly(graph, whole, false)?,
+        };
+        Some(Linear { poly: dividend.poly.divide_exactly(divisor)?, exact: BOTH_WAYS, ..dividend })
     }
 
     /// The low 32 bits of a value, extended to 64 again.

@@ -1,6 +1,7 @@
 //! Writes the program for a single loop. From the outside in, that is the [`skeleton`], an [`episode`] and a [`step`].
 
 mod best;
+mod bit_stores;
 mod calls;
 mod episode;
 mod guess;

@@ -8,7 +8,7 @@ use crate::carry::legal::update::Update;
 use crate::ir::builder::Builder;
 use crate::ir::form::Carried;
 use crate::ir::graph::{Reach, Value};
-use crate::ir::op::{Binary, Cast};
+use crate::ir::op::Cast;
 use crate::ir::types::Scalar;
 use crate::lower::clamp;
 use crate::lower::scan::{Combine, Scanned};
@@ -68,10 +68,11 @@ fn linear(b: &mut Builder, lanes: &mut Lanes, recurrence: Recurrence, carry: Val
     let mut maps = b.scan_linear(&maps);
     maps.push(maps[maps.len() - 1].map(|part| b.splat_last(part)));
 
+    let kept = lanes.vector(b, recurrence.kept, Span { first: 0, lanes: b.lanes_of(carry) });
     let mut states = vec![carry];
     for map in maps {
         let whole = map.apply(b, carry);
-        states.push(b.with(Binary::And, whole, recurrence.kept));
+        states.push(b.and(whole, kept));
     }
     let carry = states.pop().expect("the last map gives the next carry");
     let before = states.windows(2).map(|pair| b.shift_in(pair[0], pair[1])).collect_vec();

@@ -10,8 +10,8 @@ use super::guess::Guess;
 use super::loads::Loader;
 use super::staging::Staged;
 use super::trackers::Tracker;
-use super::{loads, prefetch, solve};
-use crate::carry::body::Role;
+use super::{bit_stores, loads, prefetch, solve};
+use crate::carry::body::{BitStore, Role};
 use crate::carry::legal::accesses::VectorAccess;
 use crate::carry::legal::cycles::{Method, Solution};
 use crate::carry::legal::finals::Wanted;
@@ -132,6 +132,7 @@ impl<'a> Step<'a, '_> {
         }
         self.know(self.direct_stores().flat_map(|store| [store.source.value, store.source.when]))?;
         self.know(self.episode.staged.iter().flat_map(Staged::inputs))?;
+        self.know(body.bit_stores.iter().flat_map(BitStore::inputs))?;
         for call in body.lp.calls() {
             if !call.result.is_some_and(|result| self.lanes.is_known(result)) {
                 self.call(call)?;
@@ -155,6 +156,9 @@ impl<'a> Step<'a, '_> {
         };
         let stores = stores.into_iter().map(widen).collect_vec();
         self.lanes.store_all(self.b, &stores);
+        for store in &self.analysis.body.bit_stores {
+            bit_stores::store(self.b, &mut self.lanes, store);
+        }
         for staged in &self.episode.staged {
             staged.stage(self.b, &mut self.lanes, position);
         }

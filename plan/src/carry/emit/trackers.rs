@@ -160,7 +160,8 @@ impl<'a> Tracker<'a> {
                 let factor = start.scalar(b, recurrence.map.factor);
                 let pieces = partial.pieces(b);
                 let total = b.horner_total(&pieces, factor);
-                end.bind_scalar(phi, b.with(Binary::And, total, recurrence.kept));
+                let kept = start.scalar(b, recurrence.kept);
+                end.bind_scalar(phi, b.and(total, kept));
             }
             Self::Best(ref best) => best.bind_final_values(b, job, phi, start, end),
             Self::Follower => {}

@@ -14,7 +14,6 @@ use crate::analysis::affine::Affine;
 use crate::carry::body::Body;
 use crate::ir::form::Carried;
 use crate::ir::graph::{Graph, Reach, Value};
-use crate::ir::op::Binary;
 use crate::ir::types::Scalar;
 use crate::lower::bits::BitMoves;
 use crate::refusal::Refusal;
@@ -89,6 +88,11 @@ impl Cycle {
 
     pub fn update(&self) -> Option<Update> {
         if let Solution::Exact(Method::Scan { update, .. }) = self.solution { Some(update) } else { None }
+    }
+
+    /// Whether every iteration replaces the value, as in `previous = x[i]`.
+    pub fn only_shifts(&self, graph: &Graph) -> bool {
+        self.update().is_some_and(|update| graph.is_true(update.replaced))
     }
 
     pub fn recurrence(&self) -> Option<Recurrence> {
@@ -214,10 +218,12 @@ fn exact_method(body: &mut Body, member: Carried) -> Option<Method> {
 
 fn linear_method(body: &mut Body, member: Carried) -> Option<Method> {
     let recurrence = linear::read(&mut body.graph, member.phi, member.next)?;
-    if recurrence.kept != -1 {
+    let graph = &mut body.graph;
+    if graph.signed_of(recurrence.kept) != Some(-1) {
+        body.assumptions.lasting.push(recurrence.keeps_low_bits(graph));
         // A seed may have more bits than the values that follow it.
-        let excess = body.graph.with(Binary::And, member.init, !recurrence.kept);
-        body.assumptions.passing.push(body.graph.equals(excess, 0));
+        let excess = graph.and_not(member.init, recurrence.kept);
+        body.assumptions.passing.push(graph.equals(excess, 0));
     }
     Some(Method::Linear(recurrence))
 }

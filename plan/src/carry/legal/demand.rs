@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use super::Analysis;
 use super::cycles::Solution;
 use crate::analysis::logic::{Logic, Set};
-use crate::carry::body::Role;
+use crate::carry::body::{BitStore, Role};
 use crate::ir::graph::{Graph, Value};
 use crate::ir::op::{Binary, Op};
 use crate::ir::types::Scalar;
@@ -46,6 +46,7 @@ fn final_uses(analysis: &mut Analysis, ignored: &[Value]) -> Vec<Use> {
     }
     uses.extend(analysis.exits.checked.iter().map(|check| always(check.when)));
     uses.extend(body.assumptions.doubts.iter().copied().map(always));
+    uses.extend(body.bit_stores.iter().flat_map(BitStore::inputs).map(always));
     for call in body.lp.calls() {
         uses.extend(call.args.iter().map(|&value| Use { value, when: call.when }));
         uses.push(always(call.when));

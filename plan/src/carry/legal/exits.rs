@@ -43,8 +43,8 @@ impl Exits {
 
 pub fn sort(body: &mut Body, can_finish: bool, needs: &mut Vec<Poly>) -> Exits {
     let mut affine = body.affine();
+    let mut limits = body.assumptions.limits.clone();
     let Body { graph, logic, lp, .. } = body;
-    let mut limits = Vec::new();
     let mut ends = Vec::new();
     let mut checked = Vec::new();
     let mut never_true = Vec::new();

@@ -78,8 +78,8 @@ fn counters(analysis: &Analysis) -> Vec<(Value, Poly)> {
 /// The bytes that each access may touch in an episode, if they can be told.
 fn extents(analysis: &mut Analysis, guards: &mut Guards) -> Vec<Option<Extent>> {
     let body = &mut analysis.body;
-    let extent = |access: &VectorAccess| match body.bitmaps.iter().find(|bitmap| bitmap.origin == access.origin()) {
-        Some(bitmap) => Some(extent_of_bitmap(&mut body.graph, bitmap, body.lp.counter, analysis.length)),
+    let extent = |access: &VectorAccess| match body.bitmap_at(access.origin()).cloned() {
+        Some(bitmap) => Some(extent_of_bitmap(&mut body.graph, &bitmap, body.lp.counter, analysis.length)),
         None => guards.extent(&body.graph, &access.bounded, access.size()),
     };
     analysis.accesses.iter().map(extent).collect()

@@ -13,17 +13,33 @@ use crate::lower::linear::LinearMap;
 pub struct Recurrence {
     pub map: LinearMap,
     /// The low bits that the state is cut to, as in `(h * 31 + c) & 0x7fffffff`; all of them if it is not.
-    pub kept: i64,
+    pub kept: Value,
 }
 
 pub fn read(graph: &mut Graph, phi: Value, next: Value) -> Option<Recurrence> {
     if graph.scalar(phi).is_float() || graph.pointers.contains(&phi) {
         return None;
     }
-    let is_low_bits = |&(_, mask): &(Value, i64)| mask & mask.wrapping_add(1) == 0;
-    let (whole, kept) = graph.as_with(next, Binary::And).filter(is_low_bits).unwrap_or((next, -1));
-    let map = Reader { slice: Slice::new(graph, phi), known: FxHashMap::default() }.read(whole)?;
-    Some(Recurrence { map, kept })
+    let (whole, kept) = as_masked(graph, next).unwrap_or((next, graph.constant_like(phi, -1)));
+    let recurrence =
+        Recurrence { map: Reader { slice: Slice::new(graph, phi), known: FxHashMap::default() }.read(whole)?, kept };
+    let is_possible = recurrence.keeps_low_bits(graph);
+    (!graph.is_false(is_possible)).then_some(recurrence)
+}
+
+/// The value under a mask that is known before the loop, and the mask.
+fn as_masked(graph: &Graph, value: Value) -> Option<(Value, Value)> {
+    let (a, b) = graph.as_binary(value, Binary::And)?;
+    [(a, b), (b, a)].into_iter().find(|&(_, mask)| graph.leaves([mask]).is_empty())
+}
+
+impl Recurrence {
+    /// Cutting once does for cutting in every iteration only if this holds.
+    pub fn keeps_low_bits(self, graph: &mut Graph) -> Value {
+        let above = graph.with(Binary::Add, self.kept, 1);
+        let common = graph.and(self.kept, above);
+        graph.equals(common, 0)
+    }
 }
 
 struct Reader<'a> {

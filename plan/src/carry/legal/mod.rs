@@ -61,7 +61,8 @@ pub struct Legal<'a> {
 }
 
 pub fn analyse(mut body: Body, form: &Form, target: Target) -> Result<Analysis, Refusal> {
-    let mut needs = body.bitmaps.iter().flat_map(|bitmap| bitmap.needs.clone()).collect_vec();
+    let bitmaps = body.bitmaps.iter().chain(body.bit_stores.iter().map(|store| &store.bitmap));
+    let mut needs = bitmaps.flat_map(|bitmap| bitmap.needs.clone()).collect_vec();
     needs.extend(body.assumptions.needs.iter().cloned());
     let mut exits = exits::sort(&mut body, form.can_finish, &mut needs);
     let mut affine = body.affine();

@@ -8,10 +8,10 @@ use itertools::Itertools;
 
 use super::Analysis;
 use super::accesses::VectorAccess;
-use crate::carry::body::Role;
+use crate::carry::body::{MOST_ITERATIONS, Role};
 
 /// With this many iterations between two accesses, LLVM can vectorize them in the order they have.
-const HARMLESS_LEAD: i128 = 8;
+const HARMLESS_LEAD: i128 = 4;
 
 type Pair<'a> = [&'a VectorAccess; 2];
 
@@ -40,17 +40,33 @@ pub fn reverses_stores(analysis: &Analysis) -> bool {
     backward_pairs(analysis).any(|pair| pair.iter().all(is_direct_store))
 }
 
-/// A store that runs towards a load from the other end of its array, as in `a[i] = a[n - 1 - i] + b[i]`. Only short
-/// episodes keep the two apart. A loop that swaps the ends stops where they meet.
+/// A store that runs towards a load from its array, as in `a[i] = a[n - 1 - i] + b[i]` or `a[i] = a[100] + b[i]`. Only
+/// short episodes keep the two apart. A loop that swaps the ends stops where they meet.
 pub fn crossing(analysis: &Analysis) -> Option<&VectorAccess> {
-    let approach = |[a, b]: &Pair| {
-        let gap = &b.site.address - &a.site.address;
-        let is_one_array = gap.atoms().all(|atom| !analysis.body.graph.pointers.contains(&atom));
-        is_one_array && stride(analysis, a).zip(stride(analysis, b)).is_some_and(|(a, b)| a == -b)
-    };
-    let opposite = pairs(analysis).filter(approach).collect_vec();
-    if opposite.iter().any(|[a, b]| a.is_store() && b.is_store()) {
+    let approach =
+        |&[a, b]: &Pair| are_opposite(analysis, a, b) || runs_over(analysis, a, b) || runs_over(analysis, b, a);
+    let approaching = pairs(analysis).filter(approach).collect_vec();
+    if approaching.iter().any(|[a, b]| a.is_store() && b.is_store()) {
         return None;
     }
-    opposite.into_iter().flatten().find(|access| access.is_store())
+    approaching.into_iter().flatten().find(|access| access.is_store())
+}
+
+fn are_opposite(analysis: &Analysis, a: &VectorAccess, b: &VectorAccess) -> bool {
+    let gap = &b.site.address - &a.site.address;
+    let is_one_array = gap.atoms().all(|atom| !analysis.body.graph.pointers.contains(&atom));
+    is_one_array && stride(analysis, a).zip(stride(analysis, b)).is_some_and(|(a, b)| a == -b)
+}
+
+/// Whether a store starts at a known distance before a fixed cell, and the loop may be long enough to get there.
+fn runs_over(analysis: &Analysis, store: &VectorAccess, cell: &VectorAccess) -> bool {
+    let body = &analysis.body;
+    let Some(step) = stride(analysis, store).filter(|_| store.is_store() && !cell.site.address.has(body.lp.counter))
+    else {
+        return false;
+    };
+    let gap = (&cell.site.address - &store.site.address)
+        .filter(|atoms| !atoms.contains(&body.lp.counter) && !atoms.contains(&body.entry.done));
+    let trips = body.lp.hints.trips.map_or(MOST_ITERATIONS, i128::from);
+    gap.as_constant().is_some_and(|gap| (1..trips).contains(&(gap / step)))
 }

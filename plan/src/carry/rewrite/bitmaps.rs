@@ -14,7 +14,8 @@ pub fn find(body: &mut Body) {
     let carried = body.lp.carried.iter().map(|carried| carried.next);
     for value in body.graph.cone(accessed.chain(carried)) {
         let Some(test) = BitTest::of(&body.graph, value) else { continue };
-        let is_word = |access: &Access| !access.is_store && access.value == test.word;
+        let is_word =
+            |access: &Access| !access.is_store && access.value == test.word && body.graph.is_true(access.when);
         let Some(load) = body.live_accesses().into_iter().find(is_word) else { continue };
         let Some(bitmap) = read_bitmap(body, load, test.position) else { continue };
 
@@ -30,23 +31,25 @@ pub fn find(body: &mut Body) {
     }
 }
 
-/// `Some` if the load and the position in its word go through consecutive bits.
-fn read_bitmap(body: &mut Body, load: Access, position: Value) -> Option<Bitmap> {
+/// `Some` if the access and the position in its word go through consecutive bits.
+pub fn read_bitmap(body: &mut Body, access: Access, position: Value) -> Option<Bitmap> {
     let mut affine = body.affine();
     let graph = &mut body.graph;
-    let word = graph.scalar(load.value);
-    let address = affine.of(graph, load.address);
+    let word = graph.scalar(access.value);
+    let address = affine.of(graph, access.address);
     let subscript = address.poly.atoms().filter(|&atom| affine.varies(graph, atom)).exactly_one().ok()?;
-    let (shifted, index_bits) = uncast(graph, subscript);
+    let (shifted, index_bits) = match graph.as_shifted_low_half(subscript) {
+        Some(_) => (graph[subscript].args[0], u32::BITS),
+        None => uncast(graph, subscript),
+    };
     let signed_shift = graph.as_with(shifted, Binary::AShr);
     let (index, shift) = signed_shift.or(graph.as_with(shifted, Binary::LShr))?;
     let (low_index, mask) = graph.as_with(position, Binary::And)?;
     let index = affine.exactly(graph, index, signed_shift.is_some())?;
     let low_index = affine.of(graph, low_index);
 
-    let is_word_array = graph.is_true(load.when)
-        && graph.scalar(subscript).bits() >= 32
-        && address.poly.coefficient(subscript) == i128::from(word.bytes()).into();
+    let is_word_array =
+        graph.scalar(subscript).bits() >= 32 && address.poly.coefficient(subscript) == i128::from(word.bytes()).into();
     let splits_index = shift == word.bits().ilog2().into() && mask == (word.bits() - 1).into();
     let is_consecutive = affine.is_affine(graph, &index.poly) && index.poly.coefficient(body.lp.counter) == 1.into();
     if !(is_word_array && splits_index && is_consecutive && index.poly == low_index.poly) {
@@ -58,7 +61,7 @@ fn read_bitmap(body: &mut Body, load: Access, position: Value) -> Option<Bitmap>
     let bounds = vec![index.poly.clone(), &greatest - &index.poly];
     Some(Bitmap {
         bit: graph.define(Scalar::Bool),
-        origin: load.origin,
+        origin: access.origin,
         base: address.poly.filter(|atoms| !atoms.contains(&subscript)),
         index: index.poly,
         needs: [address.needs, index.needs, low_index.needs, bounds].concat(),
@@ -101,7 +104,7 @@ impl BitTest {
 }
 
 /// The value under a chain of integer casts, and how many of its low bits come through all of them.
-fn uncast(graph: &Graph, mut value: Value) -> (Value, u32) {
+pub fn uncast(graph: &Graph, mut value: Value) -> (Value, u32) {
     let mut kept = graph.scalar(value).bits();
     while let Op::Cast(Cast::ZExt | Cast::SExt | Cast::Trunc, _) = graph[value].op {
         value = graph[value].args[0];

@@ -4,7 +4,9 @@
 //! records hold. An access that is no longer made stays in the loop: a rewrite changes the access's [`Role`](super::body::Role), and the overlap checks
 //! then keep other accesses away.
 
+mod bit_stores;
 mod bitmaps;
+mod borders;
 mod cells;
 mod classes;
 mod conversions;
@@ -54,10 +56,12 @@ pub fn apply_all(form: &Form, target: Target) -> Result<Body, Refusal> {
     apply(&unit_strides::assume)?;
     apply(&merge::accesses)?;
     apply(&|body| previous::carry(body, &form.aliases))?;
+    apply(&bit_stores::find)?;
     apply(&bitmaps::find)?;
     apply(&fields::join)?;
     apply(&packed_flags::find)?;
-    // No load may be made early after this, since its address would rest on an assumption that is tested later.
+    // No load may be made early after these, since its address would rest on an assumption that is tested later.
+    apply(&borders::leave_out)?;
     apply(&lagging::peel)?;
     // All state is in carried values now.
     apply(&flags::narrow)?;
