@@ -89,8 +89,6 @@ pub struct Assumptions {
     pub needs: Vec<Poly>,
     /// Addresses whose polynomials a rewrite has relied on, so that the guards must cover their needs.
     pub addresses: Vec<Value>,
-    /// Other polynomials that must not be negative in any iteration of an episode.
-    pub needs: Vec<Poly>,
     /// Counts of iterations that an episode must not exceed.
     pub limits: Vec<Value>,
 }
