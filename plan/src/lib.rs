@@ -35,6 +35,8 @@ pub use crate::target::Target;
 
 pub const MOST_INSTRUCTIONS: usize = 2000;
 pub const MOST_ACCESSES: usize = 128;
+/// A block may have more, since its inner loops have been unrolled and its overlap checks are few.
+pub const MOST_BLOCK_ACCESSES: usize = 320;
 pub const MOST_CARRIED: usize = 32;
 pub const MOST_DEPTH: usize = 6;
 pub const MOST_LOOPS: usize = 16;
@@ -93,11 +95,7 @@ impl<'a> Planner<'a> {
         }
         self.log(|| form.to_string());
         ir::verify::form(&form.graph, &form.root, []);
-        let plan = if loops.len() == 1 {
-            self.plan_block(form).map_or_else(|| self.plan_single(form), Ok)
-        } else {
-            self.plan_nest(form)
-        };
+        let plan = if loops.len() == 1 { self.plan_innermost(form) } else { self.plan_nest(form) };
         form.graph.budget.check()?;
         let mut plan = plan?;
         environment::modes::test_on_entry(form, &mut plan.program);
@@ -108,6 +106,16 @@ impl<'a> Planner<'a> {
         }
         self.audit(form, &plan.program)?;
         Ok(plan)
+    }
+
+    fn plan_innermost(&mut self, form: &Form) -> Result<Plan, Refusal> {
+        if let Some(plan) = self.plan_block(form) {
+            return Ok(plan);
+        }
+        if form.root.accesses().count() > MOST_ACCESSES {
+            return Err(Refusal::TooLarge { what: "loads and stores", limit: MOST_ACCESSES });
+        }
+        self.plan_single(form)
     }
 
     /// Only versions with the same bits may race, or the results would change from one run to the next.

@@ -60,6 +60,27 @@ void in_place(int *block) {
   }
 }
 
+int counts_as_it_stores(const int16_t *in, int16_t *out) {
+  int nonzero = 3, peak = -5;
+  // CHECK: :[[@LINE+1]]:{{.*}} unrolled block
+  ROLLED for (int i = 0; i < 16; i++) {
+    int level = in[i] / 2;
+    out[zigzag[i]] = level;
+    nonzero += level != 0;
+    if (level > peak) peak = level;
+  }
+  return nonzero * 100 + peak;
+}
+
+void step_from_a_variable(float *block, int step) {
+  // CHECK: :[[@LINE+1]]:{{.*}} unrolled block
+  ROLLED for (int r = 0; r < 8; r++) {
+    float *row = block + r * step;
+    float sum = row[0] + row[3], difference = row[1] - row[2];
+    row[0] = sum, row[1] = difference, row[2] = sum * difference, row[3] = -sum;
+  }
+}
+
 void skips_a_store(const int *in, int *out) {
   // CHECK-NOT: unrolled block
   ROLLED for (int i = 0; i < 16; i++)
@@ -79,5 +100,7 @@ TRIAL {
   int16_t *words = ARRAY(int16_t, 48);
   load_through_table(words + n % 33, words + 16);
   in_place(ARRAY(int, 35));
+  OBSERVE(counts_as_it_stores(ARRAY(int16_t, 16), ARRAY(int16_t, 16)));
+  step_from_a_variable(ARRAY(float, 7 * pitch + 4), pitch);
   skips_a_store(ARRAY(int, 16), ARRAY(int, 16));
 }

@@ -89,11 +89,24 @@ impl<'a> Emitter<'a, '_> {
                 for (at, arg) in args.into_iter().enumerate() {
                     copy.set_operand(at, arg);
                 }
-                self.values.extend(result.map(|result| (result, copy.basic())));
+                if let Some(result) = result {
+                    self.values.insert(result, self.result_of(copy, origin)?);
+                }
             }
             _ => unreachable!("control statements are emitted elsewhere"),
         }
         Ok(())
+    }
+
+    fn result_of(&self, call: Value, origin: Origin) -> Emitted<BasicValueEnum<'a>> {
+        let builder = &self.ir.builder;
+        match (self.site().job.links.call_parts.get(&origin), call.basic()) {
+            (None, whole) => Ok(whole),
+            (Some(&part), BasicValueEnum::VectorValue(pair)) => {
+                builder.build_extract_element(pair, self.index(part), "")
+            }
+            (Some(&part), pair) => builder.build_extract_value(pair.into_struct_value(), part, ""),
+        }
     }
 
     /// A vector is only as aligned as the source's elements, which may be packed. It gets no alias metadata, since

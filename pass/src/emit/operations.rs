@@ -72,7 +72,7 @@ impl<'a> Emitter<'a, '_> {
         self.constant(ty, std::iter::repeat(bits & ty.scalar.all_ones()))
     }
 
-    fn index(&self, lane: u32) -> IntValue<'a> {
+    pub(super) fn index(&self, lane: u32) -> IntValue<'a> {
         self.integer(32).const_int(lane.into(), false)
     }
 

@@ -11,7 +11,7 @@
 use itertools::Itertools;
 use lanejam_plan::analysis::alias::{Aliases, Evidence};
 use lanejam_plan::ir::form::{self, Origin};
-use lanejam_plan::{MOST_ACCESSES, Refusal};
+use lanejam_plan::{MOST_ACCESSES, MOST_BLOCK_ACCESSES, Refusal};
 use rustc_hash::FxHashMap;
 
 use super::Lifter;
@@ -88,7 +88,8 @@ impl Comparer {
 impl Lifter<'_> {
     pub(super) fn aliases(&self, root: &form::Loop) -> Result<Aliases, Refusal> {
         let accesses = root.loops().into_iter().flat_map(form::Loop::accesses).collect_vec();
-        check_limit(accesses.len(), MOST_ACCESSES, "loads and stores")?;
+        let limit = if self.may_be_block(root) { MOST_BLOCK_ACCESSES } else { MOST_ACCESSES };
+        check_limit(accesses.len(), limit, "loads and stores")?;
         let facts = accesses.into_iter().filter_map(|access| self.facts(access)).collect_vec();
         let mut comparer = Comparer { host: self.host, objects_differ: FxHashMap::default() };
         let mut aliases = Aliases::default();

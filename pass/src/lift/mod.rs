@@ -48,6 +48,8 @@ pub struct Links {
     pub state: Vec<Value>,
     /// The lifetime markers, anywhere in the function, that have to go if the region is transformed.
     pub needless_markers: Vec<Value>,
+    /// For the calls that give a complex number, the part that each origin stands for.
+    pub call_parts: FxHashMap<Origin, u32>,
     pub multiplies_floats: bool,
     /// Stock LLVM raises invalid for any NaN that the region tests with `<` and the like.
     pub signals_on_nan: bool,

@@ -43,10 +43,9 @@ impl Lifter<'_> {
     /// Whether this is the call with which a product of complex numbers recovers its infinities.
     pub(super) fn is_complex_helper(&self, call: Value, when: graph::Value) -> bool {
         let is_helper = |callee: &Value| matches!(&*callee.symbol(), "__mulsc3" | "__muldc3");
-        self.region.is_single_loop
-            && !self.graph.is_true(when)
+        !self.graph.is_true(when)
             && call.complex_part().is_some()
-            && call.operands().last().is_some_and(is_helper)
+            && matches!(&call.operands()[..], [_, _, _, _, callee] if is_helper(callee))
     }
 
     /// The form has a call for each part of the result.
@@ -64,6 +63,7 @@ impl Lifter<'_> {
             let part = self.graph.define(scalar);
             self.parts.insert((call, number), part);
             let origin = self.origin(call);
+            self.links.call_parts.insert(origin, number);
             let args = args.clone();
             body.push(Item::Call(Call { result: Some(part), args, when, sets_errno: false, is_rare: true, origin }));
         }

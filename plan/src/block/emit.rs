@@ -65,7 +65,7 @@ pub fn program(unrolled: &Unrolled, packed: &Packed, guard: Value, form: &Form, 
         emitter.lanes.bind(*leaf, wide);
     }
     emitter.store(packed);
-    emitter.finish()
+    emitter.finish(packed)
 }
 
 /// Joins sorted cells into runs, across gaps of at most `longest_gap` bytes.
@@ -107,9 +107,15 @@ impl Emitter<'_> {
         self.b.decline_if(is_unsafe);
     }
 
-    fn finish(mut self) -> Emitted {
-        for (&value, at) in self.unrolled.finals.iter().zip(0..) {
-            let value = self.lanes.scalar(&mut self.b, value);
+    fn finish(mut self, packed: &Packed) -> Emitted {
+        let b = &mut self.b;
+        let mut finals = self.unrolled.finals.iter().map(|&value| self.lanes.scalar(b, value)).collect_vec();
+        for (total, terms) in self.unrolled.totals.iter().zip(&packed.terms) {
+            let pieces = terms.iter().flat_map(|&term| self.lanes.pieces(b, term)).collect_vec();
+            let combined = b.reduce(&pieces, |b, x, y| total.op.apply(b, x, y));
+            finals[total.position] = total.op.apply(b, finals[total.position], combined);
+        }
+        for (value, at) in finals.into_iter().zip(0..) {
             self.b.set(Variable(at), value);
         }
         self.b.push(Statement::Finish);

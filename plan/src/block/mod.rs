@@ -18,6 +18,7 @@
 mod emit;
 mod guards;
 mod packs;
+mod totals;
 mod unroll;
 
 use self::packs::{Layout, Packed};
@@ -61,7 +62,8 @@ impl Planner<'_> {
                 best = Some(Plan { program: emitted.program, headline, notes, overlap_checks, gain, contest });
             }
         }
-        best.filter(|plan| plan.gain >= cost::LEAST_GAIN || self.options.force)
+        let least_gain = if self.may_race(form) { cost::LEAST_GAIN_IF_RACED } else { cost::LEAST_GAIN };
+        best.filter(|plan| plan.gain >= least_gain || self.options.force)
     }
 }
 
@@ -71,7 +73,6 @@ fn may_be_block(form: &Form) -> bool {
     lp.hints.trips.is_some_and(|trips| (LEAST_TRIPS..=MOST_TRIPS).contains(&trips))
         && form.can_finish
         && lp.calls().next().is_none()
-        && lp.accesses().any(|access| access.is_store)
         && lp.accesses().any(|access| !access.is_store)
 }
 

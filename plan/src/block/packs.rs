@@ -37,6 +37,8 @@ pub struct Packed {
     pub layout: Layout,
     pub width: u32,
     pub packs: Vec<Pack>,
+    /// For each total, the templates of its terms.
+    pub terms: Vec<Vec<Value>>,
     /// The leaves of the templates.
     pub columns: Vec<(Value, Column)>,
 }
@@ -52,7 +54,7 @@ struct Packer<'a> {
 
 /// `None` if stores that would share a vector are not computed alike.
 pub fn pack(unrolled: &mut Unrolled, layout: Layout, target: Target) -> Option<Packed> {
-    let Unrolled { graph, cells, known, .. } = unrolled;
+    let Unrolled { graph, cells, known, totals, .. } = unrolled;
     let mut stores = cells.iter().filter_map(|(address, cell)| Some((address, cell.stored?))).collect_vec();
     if layout == Layout::Copies && stores.iter().map(|(_, stored)| stored.position).all_equal() {
         return None;
@@ -65,9 +67,14 @@ pub fn pack(unrolled: &mut Unrolled, layout: Layout, target: Target) -> Option<P
     };
     stores.sort_by_key(|store| (kind(graph, store), store.1.iteration, store.1.position));
     let kinds = stores.chunk_by(|a, b| kind(graph, a) == kind(graph, b)).collect_vec();
-    let longest = kinds.iter().map(|stores| stores.len()).max()?;
-    let narrowest = stores.iter().map(|(_, stored)| graph.scalar(stored.value)).min_by_key(|scalar| scalar.bytes())?;
-    let width = longest.next_power_of_two().min(target.lanes(narrowest) as usize);
+    let counts = kinds.iter().map(|stores| stores.len()).chain(totals.iter().map(|total| total.terms.len()));
+    let results = stores.iter().map(|(_, stored)| stored.value).chain(totals.iter().map(|total| total.term));
+    let most_lanes = results.map(|result| target.lanes(graph.scalar(result))).max()?;
+    let width = counts.max()?.next_power_of_two().min(most_lanes as usize);
+    // A repeated lane would count twice in a sum.
+    if width == 1 || totals.iter().any(|total| total.terms.len() % width != 0) {
+        return None;
+    }
 
     let cells = cells.iter().map(|(address, cell)| (cell.leaf, address)).collect();
     let mut packer = Packer { graph, known: known.clone(), cells, templates: FxHashMap::default(), columns: vec![] };
@@ -77,7 +84,11 @@ pub fn pack(unrolled: &mut Unrolled, layout: Layout, target: Target) -> Option<P
         let addresses = stores.iter().map(|&(address, _)| address.clone()).collect();
         packs.push(Pack { template: packer.template(values)?, addresses });
     }
-    (width > 1).then_some(Packed { layout, width: width as u32, packs, columns: packer.columns })
+    let mut terms = Vec::new();
+    for total in totals {
+        terms.push(total.terms.chunks(width).map(|terms| packer.template(terms.to_vec())).collect::<Option<_>>()?);
+    }
+    Some(Packed { layout, width: width as u32, packs, terms, columns: packer.columns })
 }
 
 /// Promises about overflow may differ between copies, and are never emitted.

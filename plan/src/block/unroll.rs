@@ -13,9 +13,11 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use crate::analysis::affine::Affine;
+use super::totals::{self, Total};
+use crate::analysis::affine::{Affine, Linear};
 use crate::analysis::logic::Logic;
 use crate::analysis::poly::Poly;
+use crate::analysis::trips::Claim;
 use crate::cost::block as cost;
 use crate::ir::form::{Access, ExitKind, Form, Loop};
 use crate::ir::graph::{Graph, Substitution, Value};
@@ -23,7 +25,7 @@ use crate::ir::op::Binary;
 use crate::ir::types::Scalar;
 
 /// The most accesses that all iterations together may make.
-const MOST_ACCESSES: usize = 1024;
+const MOST_ACCESSES: usize = 2048;
 /// How many choices of address one access may be split by.
 const MOST_FORKS: u32 = 2;
 
@@ -59,8 +61,9 @@ pub struct Unrolled {
     /// The leaves that stand for inductions and for entries of constant tables, with their values. As leaves they keep
     /// the iterations alike, where `x * 0` and `x * 1` would be simplified each in its own way.
     pub known: Substitution,
-    /// The carried values after the last iteration.
+    /// The carried values after the last iteration; for a total, before the first.
     pub finals: Vec<Value>,
+    pub totals: Vec<Total>,
     /// Polynomials that must not be negative in any iteration.
     pub needs: Vec<Poly>,
     pub has_conditions: bool,
@@ -90,13 +93,17 @@ struct Unroller {
     unrolled: Unrolled,
 }
 
-/// `None` unless the count is a constant, all carried values are inductions, and no address depends on the data.
+/// `None` unless the count is a constant, each carried value is an induction or a total, and no address
+/// depends on the data.
 pub fn unroll(form: &Form) -> Option<Unrolled> {
     let lp = &form.root;
     let mut graph = form.graph.clone();
     let mut affine = Affine::for_loop(lp, []);
-    if !lp.carried.iter().all(|carried| affine.is_induction(&mut graph, carried.phi)) {
-        return None;
+    let mut totals = Vec::new();
+    for (position, carried) in lp.carried.iter().enumerate() {
+        if !affine.is_induction(&mut graph, carried.phi) {
+            totals.push(totals::read(&mut graph, lp, position)?);
+        }
     }
     let mut needs = Vec::new();
     let trips = count(&mut graph, &mut affine, lp, &mut needs)?;
@@ -113,6 +120,7 @@ pub fn unroll(form: &Form) -> Option<Unrolled> {
         has_short_strides: accesses.iter().all(|access| has_short_stride(&mut graph, &mut affine, lp, access)),
         finals: lp.carried.iter().map(|carried| carried.init).collect(),
         graph,
+        totals,
         trips,
         cells: BTreeMap::new(),
         known: Substitution::default(),
@@ -128,7 +136,8 @@ pub fn unroll(form: &Form) -> Option<Unrolled> {
 /// The trip count. The `needs` make sure that no other exit is taken, as a bounds check might be.
 fn count(graph: &mut Graph, affine: &mut Affine, lp: &Loop, needs: &mut Vec<Poly>) -> Option<u32> {
     let latch = lp.exits().find(|exit| exit.kind == ExitKind::Latch)?;
-    let last = affine.first_exit(graph, latch.when, lp.counter)?;
+    let last = last_of_scaled_count(graph, affine, lp, latch.when)
+        .or_else(|| affine.first_exit(graph, latch.when, lp.counter))?;
     let trips = u32::try_from(last.poly.as_constant()? + 1).ok()?;
     needs.extend(last.needs);
     for exit in lp.exits().filter(|exit| exit.kind != ExitKind::Latch) {
@@ -139,6 +148,17 @@ fn count(graph: &mut Graph, affine: &mut Affine, lp: &Loop, needs: &mut Vec<Poly
         }
     }
     (super::LEAST_TRIPS..=super::MOST_TRIPS).contains(&trips).then_some(trips)
+}
+
+/// The last iteration of `for (i = 0; i < 8 * step; i += step)`, with the need that the step is positive.
+fn last_of_scaled_count(graph: &mut Graph, affine: &mut Affine, lp: &Loop, exit: Value) -> Option<Linear> {
+    let Claim::NotNegative(mut claim) = affine.claim(graph, exit)? else { return None };
+    let last = Poly::from(i128::from(lp.hints.trips? - 1));
+    if !claim.poly.substitute(lp.counter, &last).is_zero() {
+        return None;
+    }
+    claim.needs.push(&claim.poly.coefficient(lp.counter) - 1);
+    Some(Linear::congruent(last, claim.needs))
 }
 
 /// LLVM joins the last stores of two arms into one, at a choice of addresses. This splits it again.
@@ -183,8 +203,11 @@ impl Unroller {
         }
 
         let graph = &mut self.unrolled.graph;
-        for (carried, value) in lp.carried.iter().zip(&mut self.unrolled.finals) {
-            *value = graph.substitute(carried.next, &mut iteration.concrete);
+        for (position, carried) in lp.carried.iter().enumerate() {
+            match self.unrolled.totals.iter_mut().find(|total| total.position == position) {
+                Some(total) => total.terms.push(graph.substitute(total.term, &mut iteration.symbolic)),
+                None => self.unrolled.finals[position] = graph.substitute(carried.next, &mut iteration.concrete),
+            }
         }
         if !graph.leaves(self.unrolled.finals.iter().copied()).is_empty() {
             return None;

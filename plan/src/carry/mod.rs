@@ -13,7 +13,7 @@ mod candidates;
 mod choice;
 mod early;
 mod emit;
-mod legal;
+pub(crate) mod legal;
 mod notes;
 mod obstacles;
 mod rewrite;

@@ -109,7 +109,7 @@ pub struct Call {
     pub args: Vec<Value>,
     pub when: Value,
     pub sets_errno: bool,
-    /// It is for unusual data, and only a copy of the original loop can make it.
+    /// It mends a complex product in which there is an infinity. Its four arguments have the type of its result.
     pub is_rare: bool,
     pub origin: Origin,
 }

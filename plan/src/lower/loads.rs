@@ -58,6 +58,21 @@ impl Builder {
         self.less(last, within)
     }
 
+    /// A loop over the numbers of the bits that are set, of which there are about `expected`.
+    pub(super) fn for_each_bit(&mut self, bits: Value, expected: f64, body: impl FnOnce(&mut Self, Value)) {
+        let left = self.variable(bits);
+        let each = self.open(true);
+        let bits = self.get(left);
+        let done = self.equals(bits, 0);
+        self.leave_if(done, each);
+        let number = self.math(Math::TrailingZeros, &[bits]);
+        body(self, number);
+        let below = self.with(Binary::Add, bits, -1);
+        let rest = self.and(bits, below);
+        self.set(left, rest);
+        self.close(each, expected);
+    }
+
     /// Where `lanes` elements can be read with [`LoadKind::WithinPage`], of which only those in `bits` are
     /// known to exist: at `address` itself if they share a page, and otherwise in a copy.
     pub fn readable_copy(&mut self, address: Value, scalar: Scalar, lanes: u32, bits: Value) -> Value {
@@ -68,19 +83,11 @@ impl Builder {
         let from = self.variable(chosen);
         let crosses = self.crosses_page(address, bytes);
         self.when(crosses, f64::from(bytes) / f64::from(PAGE), |b| {
-            let left = b.variable(bits);
-            let each = b.open(true);
-            let bits = b.get(left);
-            let done = b.equals(bits, 0);
-            b.leave_if(done, each);
-            let lane = b.math(Math::TrailingZeros, &[bits]);
-            let [source, target] = [address, copy].map(|array| b.element(array, lane, scalar.bytes()));
-            let element = b.load(scalar, source, LoadKind::Plain, None);
-            b.store(target, element, None);
-            let below = b.with(Binary::Add, bits, -1);
-            let rest = b.and(bits, below);
-            b.set(left, rest);
-            b.close(each, f64::from(lanes) / 2.0);
+            b.for_each_bit(bits, f64::from(lanes) / 2.0, |b, lane| {
+                let [source, target] = [address, copy].map(|array| b.element(array, lane, scalar.bytes()));
+                let element = b.load(scalar, source, LoadKind::Plain, None);
+                b.store(target, element, None);
+            });
             b.set(from, copy);
         });
         self.get(from)

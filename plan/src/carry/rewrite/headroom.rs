@@ -43,8 +43,12 @@ fn has_other_readers(body: &Body, total: Carried) -> bool {
 
 fn find_test(body: &mut Body, total: Carried) -> Option<OverflowTest> {
     let graph = &mut body.graph;
-    let op = if graph.as_binary(total.next, Binary::Add).is_some() { Binary::Add } else { Binary::Sub };
-    let (a, b) = graph.as_binary(total.next, op)?;
+    let changed = match graph.as_select(total.next) {
+        Some((_, changed, kept) | (_, kept, changed)) if kept == total.phi => changed,
+        _ => total.next,
+    };
+    let op = if graph.as_binary(changed, Binary::Add).is_some() { Binary::Add } else { Binary::Sub };
+    let (a, b) = graph.as_binary(changed, op)?;
     let term = if a == total.phi { b } else { a };
     let is_total = a == total.phi || b == total.phi && op == Binary::Add;
     if !is_total || graph.leaves([term]).contains(&total.phi) {

@@ -49,7 +49,7 @@ pub fn check_lanes(nest: &Nest, tree: &Tree, lp: &Loop, width: u32) -> Result<()
 ///
 /// An inner loop that only some lanes enter is no obstacle: the others are inactive in it.
 pub fn check_widening(nest: &Nest, tree: &Tree, lp: &Loop, source: &Loop) -> Result<(), Refusal> {
-    if let Some(call) = lp.calls().find(|call| call.result.is_some()) {
+    if let Some(call) = lp.calls().find(|call| call.result.is_some() && !call.is_rare) {
         return Err(Refusal::ScalarCall(call.origin));
     }
     let loops = lp.loops();
@@ -69,7 +69,7 @@ fn check_may_repeat_last_iteration(lp: &Loop) -> Result<(), Refusal> {
     if lp.until.is_none() {
         return Ok(());
     }
-    if let Some(call) = lp.calls().find(|call| call.result.is_some()) {
+    if let Some(call) = lp.calls().find(|call| call.result.is_some() && !call.is_rare) {
         return Err(Refusal::ScalarCall(call.origin));
     }
     match lp.accesses().find(|access| access.is_store) {
