@@ -72,10 +72,11 @@ int counts_as_it_stores(const int16_t *in, int16_t *out) {
   return nonzero * 100 + peak;
 }
 
-void step_from_a_variable(float *block, int step) {
+void step_from_a_variable(float *block, int more) {
+  unsigned long step = 4 + (unsigned)more % 8;
   // CHECK: :[[@LINE+1]]:{{.*}} unrolled block
-  ROLLED for (int r = 0; r < 8; r++) {
-    float *row = block + r * step;
+  ROLLED for (unsigned long at = 0; at < 8 * step; at += step) {
+    float *row = block + at;
     float sum = row[0] + row[3], difference = row[1] - row[2];
     row[0] = sum, row[1] = difference, row[2] = sum * difference, row[3] = -sum;
   }
@@ -101,6 +102,6 @@ TRIAL {
   load_through_table(words + n % 33, words + 16);
   in_place(ARRAY(int, 35));
   OBSERVE(counts_as_it_stores(ARRAY(int16_t, 16), ARRAY(int16_t, 16)));
-  step_from_a_variable(ARRAY(float, 7 * pitch + 4), pitch);
+  step_from_a_variable(ARRAY(float, 32 + 7 * (n % 8)), n);
   skips_a_store(ARRAY(int, 16), ARRAY(int, 16));
 }

@@ -35,6 +35,11 @@ TRACK(points, float, 3)
 // CHECK: :[[@LINE+1]]:{{.*}} conditional scalar
 TRACK(quadruples, int, 4)
 
+void grey_to_colour(int n, const uint8_t *grey, uint8_t *out, int step) {
+  // CHECK: :[[@LINE+1]]:{{.*}} records at a variable step
+  for (int i = 0; i < n; i++, out += step) out[0] = grey[i], out[1] = grey[i] / 2, out[2] = ~grey[i];
+}
+
 void weigh_rows(int n, int taps, const uint8_t *restrict in, const float *restrict weights, float *restrict out) {
   // CHECK: :[[@LINE+1]]:{{.*}} width
   for (long x = 0; x < n; x++) {
@@ -55,5 +60,6 @@ TRIAL {
   pairs(n, ARRAY(double, 2 * n), ARRAY(double, 2 * n));
   points(n, ARRAY(float, 3 * n), ARRAY(float, 3 * n));
   quadruples(n, ARRAY(int, 4 * n), ARRAY(int, 4 * n));
+  for (int step = 1; step <= 4; step++) grey_to_colour(n, ARRAY(uint8_t, n), ARRAY(uint8_t, step * n + 2), step);
   weigh_rows(n, 5, ARRAY(uint8_t, 15 * n), ARRAY(float, 5), ARRAY(float, 3 * n));
 }

@@ -82,5 +82,8 @@ fn is_ordinary(unrolled: &Unrolled, packed: &Packed, moves_lanes: bool, overlap_
         return false;
     }
     let is_long = unrolled.trips >= cost::LEAST_TRIPS_FOR_LLVM && packed.layout == Layout::Iterations;
-    is_long && unrolled.has_short_strides || !moves_lanes && overlap_checks == 0
+    // LLVM cannot tell that the rows of one array are apart if a variable says how far.
+    let mut written = unrolled.cells.iter().filter(|(_, cell)| cell.stored.is_some());
+    let has_variable_pitch = written.any(|(address, _)| address.row.terms().count() > 1);
+    is_long && unrolled.has_short_strides || !moves_lanes && overlap_checks == 0 && !has_variable_pitch
 }

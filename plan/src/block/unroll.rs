@@ -153,10 +153,8 @@ fn count(graph: &mut Graph, affine: &mut Affine, lp: &Loop, needs: &mut Vec<Poly
 /// The last iteration of `for (i = 0; i < 8 * step; i += step)`, with the need that the step is positive.
 fn last_of_scaled_count(graph: &mut Graph, affine: &mut Affine, lp: &Loop, exit: Value) -> Option<Linear> {
     let Claim::NotNegative(mut claim) = affine.claim(graph, exit)? else { return None };
-    let last = Poly::from(i128::from(lp.hints.trips? - 1));
-    if !claim.poly.substitute(lp.counter, &last).is_zero() {
-        return None;
-    }
+    let mut iterations = (0..i128::from(lp.hints.trips?)).map(Poly::from);
+    let last = iterations.find(|last| claim.poly.substitute(lp.counter, last).is_zero())?;
     claim.needs.push(&claim.poly.coefficient(lp.counter) - 1);
     Some(Linear::congruent(last, claim.needs))
 }

@@ -24,9 +24,13 @@ impl UnitStride {
     /// `None` unless the access's stride in the loop with this counter is a multiple of a single symbol.
     pub fn of(graph: &mut Graph, affine: &mut Affine, access: &Access, counter: Value) -> Option<Self> {
         let stride = affine.of(graph, access.address).poly.coefficient(counter);
+        Self::of_size(&stride, graph[access.value].ty.bytes().into())
+    }
+
+    /// The same for elements of any size, such as records.
+    pub fn of_size(stride: &Poly, size: i128) -> Option<Self> {
         let (atoms, factor) = stride.terms().exactly_one().ok()?;
         let symbol = atoms.into_iter().exactly_one().ok()?;
-        let size = i128::from(graph[access.value].ty.bytes());
         let unit = (size / factor.abs()).max(1) as i64;
         Some(Self { symbol, unit })
     }
