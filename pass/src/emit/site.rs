@@ -50,13 +50,8 @@ struct WaysOut<'a> {
 }
 
 impl Job {
-    /// Two plans are raced against each other even if both are sure to beat the original.
     pub fn is_raced(&self) -> bool {
-        self.versions.iter().any(|version| match version.plan.contest {
-            Contest::None => false,
-            Contest::Certain => self.versions.len() > 1,
-            Contest::Steady | Contest::Shifting => true,
-        })
+        self.versions.iter().any(|version| version.plan.contest != Contest::None)
     }
 
     /// What the length of a strip has to be a multiple of, if all versions can run in strips.

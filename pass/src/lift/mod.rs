@@ -139,8 +139,10 @@ pub fn lift(host: Host, region: &Region, links: &mut Links, purpose: Purpose) ->
     lifter.read_tables(&root);
     let aliases = lifter.aliases(&root)?;
     let can_finish = lifter.can_finish();
-    let surroundings = host.loop_of(region.preheader).map_or(host.block_count(), |parent| host.blocks(parent).len());
-    let is_incidental = surroundings > region.blocks.len() + BLOCKS_AROUND_A_KERNEL;
+    let parent = host.loop_of(region.preheader);
+    let surroundings = parent.map_or(host.block_count(), |parent| host.blocks(parent).len());
+    let skips_elements = parent.is_some() && root.stops_at_an_element(&lifter.graph);
+    let is_incidental = skips_elements || surroundings > region.blocks.len() + BLOCKS_AROUND_A_KERNEL;
     let uses_field = lifter.links.inputs.iter().any(|&input| is_integer_field(input));
     let sanitized = lifter.is_sanitized();
     Ok(Form {

@@ -8,7 +8,7 @@ use super::legal::{Analysis, calls};
 use crate::cost::carry::{LEAST_GAIN_WITH_CALLS, NARROW_DATA_RATIO};
 use crate::cost::original;
 use crate::cost::price::CYCLES_PER_CALL;
-use crate::ir::form::{Access, Call, ExitKind, Form, Origin};
+use crate::ir::form::{Call, Form, Origin};
 use crate::target::Target;
 
 /// Whether LLVM's own vectorizer does the loop as well, or there is nothing in it to gain from.
@@ -57,10 +57,7 @@ pub fn dominant_call(analysis: &Analysis, form: &Form, target: Target) -> Option
 /// A loop that only reads, and stops at some element, in a place that suggests few iterations. Large programs have so
 /// many that analysing them would show in the compile time.
 pub fn is_incidental_search(form: &Form) -> bool {
-    let exits = form.root.exits().filter(|exit| exit.kind != ExitKind::Fatal);
-    let tested = form.graph.leaves(exits.map(|exit| exit.when));
-    let is_element = |load: &Access| tested.contains(&load.value) && !form.graph.leaves([load.address]).is_empty();
-    is_incidental_reader(form) && form.root.accesses().any(is_element)
+    is_incidental_reader(form) && form.root.stops_at_an_element(&form.graph)
 }
 
 fn is_incidental_reader(form: &Form) -> bool {

@@ -42,7 +42,7 @@ pub fn best_plan(planner: &mut Planner, form: &Form, analysis: &mut Analysis) ->
     let mut gain = best.gain;
     let mut tuning = chooser.tuning_for(&best);
     let contest = chooser.contest(gain);
-    tuning.has_strips = matches!(contest, Contest::Steady | Contest::Shifting) && cost::may_be_long(form.root.hints);
+    tuning.has_strips = contest != Contest::None && cost::may_be_long(form.root.hints);
     if chooser.may_win_on_mispredictions(gain) {
         tuning.least_trips = cost::LEAST_TRIPS_FOR_MISPREDICTIONS.max(best.width);
         gain = cost::gain_on_random_branches(gain, original);
@@ -146,8 +146,6 @@ impl Chooser<'_, '_> {
         match gain {
             _ if !self.may_race() => Contest::None,
             _ if self.has_unknown_cost() => Contest::Shifting,
-            // The estimate compares with scalar code, but LLVM may get past an obstacle in some way of its own.
-            cost::CERTAIN_GAIN.. if self.analysis.body.notes.is_empty() => Contest::Certain,
             cost::STEADY_GAIN.. => Contest::Steady,
             _ => Contest::Shifting,
         }

@@ -31,8 +31,6 @@ pub const LEAST_UNRACED_GAIN: f64 = 1.5;
 const UNKNOWN_COST_FACTOR: f64 = 1.6;
 /// From this gain on, no data are expected to make the original faster. The race only looks for errors of the model.
 pub const STEADY_GAIN: f64 = 2.0;
-/// No plan with this estimate has been measured slower than its original, so there is no race.
-pub const CERTAIN_GAIN: f64 = 4.0;
 
 /// What the rest of a loop must promise beside calls that are made lane by lane, much of which overlaps with them anyway.
 pub const LEAST_GAIN_WITH_CALLS: f64 = 1.25;

@@ -2,6 +2,9 @@
 //!
 //! `bench/yardstick/yardstick time bench/kernels/nest/*` shows what a change to one of these does.
 
+use itertools::Itertools;
+
+use crate::analysis::poly::Poly;
 use crate::ir::form::Carried;
 use crate::ir::graph::Reach;
 use crate::nest::context::Nest;
@@ -174,11 +177,23 @@ pub fn least_gain(nest: &Nest, legal: &Legal, is_raced: bool) -> f64 {
         || !legal.tree().edges.is_empty()
         || matches!(legal.mode(root), Some(Mode::Lanes(_)))
         || root.children().any(|child| legal.mode(child).is_some());
-    match (has_near_lanes, is_raced) {
-        (false, _) => LEAST_GAIN_WITHOUT_NEAR_LANES,
-        (true, true) => LEAST_RACED_GAIN,
-        (true, false) => LEAST_UNRACED_GAIN,
+    if !has_near_lanes || copies_share_nothing(legal) {
+        return LEAST_GAIN_WITHOUT_NEAR_LANES;
     }
+    if is_raced { LEAST_RACED_GAIN } else { LEAST_UNRACED_GAIN }
+}
+
+/// Such copies only save some counting, and the new code may cost the original a register or two.
+fn copies_share_nothing(legal: &Legal) -> bool {
+    let root = &legal.tree().root;
+    let accesses = root.nested_accesses();
+    let pitch = |address: &Poly| address.coefficient(root.counter);
+    let is_a_row_on = |a: &Poly, b: &Poly| (&(a - b) - &pitch(a)).as_constant().is_some();
+    let addresses = accesses.iter().map(|nested| &nested.access.address);
+    matches!(legal.mode(root), Some(Mode::Copies(_)))
+        && root.children().all(|child| child.is_innermost() && child.carried.is_empty())
+        && addresses.clone().all(|address| pitch(address).as_constant().is_none())
+        && !addresses.clone().cartesian_product(addresses).any(|(a, b)| is_a_row_on(a, b))
 }
 
 /// Whether a recurrence has a select. The back end may make that a branch, whose mispredictions no price includes.

@@ -26,7 +26,7 @@ pub struct Form {
     pub regroups: bool,
     /// Fast-math flags let LLVM's version of the region give other bits than a plan does.
     pub has_open_bits: bool,
-    /// The region is a small part of the function or loop around it, and so more likely short.
+    /// The region is a small part of what is around it, or a search in another loop, and so more likely short.
     pub is_incidental: bool,
     /// Some integer that it starts from is a field of a struct or a global, as the length of a small table is.
     pub uses_field: bool,
@@ -175,6 +175,13 @@ impl Loop {
 
     pub fn exits(&self) -> impl Iterator<Item = &Exit> {
         self.body.iter().filter_map(|item| if let Item::Exit(exit) = item { Some(exit) } else { None })
+    }
+
+    /// Whether an exit tests what the loop has just loaded from a moving address, as a search does.
+    pub fn stops_at_an_element(&self, graph: &Graph) -> bool {
+        let exits = self.exits().filter(|exit| exit.kind != ExitKind::Fatal);
+        let tested = graph.leaves(exits.map(|exit| exit.when));
+        self.accesses().any(|load| tested.contains(&load.value) && !graph.leaves([load.address]).is_empty())
     }
 
     pub fn calls(&self) -> impl Iterator<Item = &Call> {

@@ -46,8 +46,6 @@ pub const GAIN_TO_TRUST: f64 = 2.0;
 pub enum Contest {
     /// It is chosen at compile time.
     None,
-    /// It is sure to beat the original, but not another plan.
-    Certain,
     /// The CPU and the sizes decide.
     Steady,
     /// The data decide too, so the winner may change at any time.
