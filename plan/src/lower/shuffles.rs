@@ -82,7 +82,7 @@ impl Builder {
         let ty = self[picks[0].vector].ty;
         let group = BYTES_PER_UNPACK / ty.scalar.bytes();
         let run_length = run as usize;
-        let is_pair_of_runs = |pair: &[Pick]| pair[0].lane % run == 0 && pair[0].lane == pair[run_length].lane;
+        let is_pair_of_runs = |pair: &[Pick]| pair[0].lane.is_multiple_of(run) && pair[0].lane == pair[run_length].lane;
         if 2 * run > group || picks.len() < 2 * run_length || !picks.chunks(2 * run_length).all(is_pair_of_runs) {
             return None;
         }

@@ -69,7 +69,7 @@ fn check_may_repeat_last_iteration(lp: &Loop) -> Result<(), Refusal> {
     if lp.until.is_none() {
         return Ok(());
     }
-    if let Some(call) = lp.calls().find(|call| call.result.is_some() && !call.is_rare) {
+    if let Some(call) = lp.calls().find(|call| call.result.is_some()) {
         return Err(Refusal::ScalarCall(call.origin));
     }
     match lp.accesses().find(|access| access.is_store) {
