@@ -40,10 +40,23 @@ float largest_change(long rows, long n, float *a) {
   return largest;
 }
 
+void behind_pointers(long rows, long n, double **row) {
+  // CHECK: :[[@LINE+1]]:{{.*}} wavefront with lag 1
+  for (long i = 1; i < rows - 1; i++) {
+    double *up = row[i - 1], *middle = row[i], *down = row[i + 1];
+    for (long j = 1; j < n - 1; j++) middle[j] = (up[j] + down[j] + middle[j - 1] + middle[j + 1]) / 4;
+  }
+}
+
 TRIAL {
   int rows = between(0, 11), columns = n + 3;
   relax(rows, n, ARRAY(double, rows * n));
   *ARRAY(float, 1) = largest_change(rows, n, ARRAY(float, rows * n));
   looks_further(rows, columns, ARRAY(float, rows * columns), ARRAY(float, rows));
   starts_at_the_other_end(rows, columns, ARRAY(float, rows * columns));
+
+  // Now and then a row is there twice, or overlaps the next.
+  double *cells = ARRAY(double, 21 * n + 2), *row[20];
+  for (int i = 0; i < 20; i++) row[i] = cells + (between(0, 9) ? i * n : between(0, i) * n + between(0, 2));
+  behind_pointers(between(0, 20), n, row);
 }

@@ -39,6 +39,8 @@ pub struct Probe {
     pub crossings: Vec<Crossing>,
     /// The families in which the crossings let no two iterations of a strip meet.
     pub families_apart: Vec<Family>,
+    /// The family in which the crossings let two rows meet only if they are the same.
+    pub aligned_family: Option<Family>,
 }
 
 /// Two extents that both move with the root. Neither may touch the other in any two iterations of a strip.
@@ -49,6 +51,8 @@ pub struct Crossing {
     pub other: [Value; 2],
     /// Within one iteration they may touch.
     pub is_one_family: bool,
+    /// They may touch if they start at one address, and otherwise not even within one iteration.
+    pub may_coincide: bool,
 }
 
 /// What the probe needs to compute some values.

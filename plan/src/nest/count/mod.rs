@@ -20,6 +20,7 @@ mod entered;
 mod families;
 mod hoist;
 mod needs;
+mod neighbours;
 mod probing;
 mod steering;
 mod strides;
@@ -150,6 +151,7 @@ fn count_loops(form: &Form, approach: Approach) -> Result<Counted<'_>, Refusal> 
     }
     let unsorted = Tree::new(&nest, Parts { before: vec![], root, closed_forms, scratch: None, edges: vec![] });
     let tree = families::sort_accesses(&nest, &unsorted);
+    let tree = neighbours::join_rows(&mut nest, &tree).unwrap_or(tree);
     Ok(Counted { nest, tree, prelude_loads })
 }
 

@@ -49,6 +49,7 @@ pub(super) fn start(
         tests: Vec::new(),
         crossings: Vec::new(),
         families_apart: Vec::new(),
+        aligned_family: None,
     };
 
     for exit in &source.exits {

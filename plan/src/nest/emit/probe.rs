@@ -214,7 +214,10 @@ impl Notes {
             count(b, zero..rivals, cost::ROWS_CROSSED, |b, number, _| {
                 let stored = self.note(b, number).map(|address| b.load(Scalar::I64, address, LoadKind::Plain, None));
                 let mut collide = touch(b, row, stored);
-                if crossing.is_one_family && !is_own_store {
+                if crossing.may_coincide {
+                    let is_same_row = b.identical(row[0], stored[0]);
+                    collide = b.and_not(collide, is_same_row);
+                } else if crossing.is_one_family && !is_own_store {
                     let is_own_iteration = b.identical(number, visit.number);
                     collide = b.and_not(collide, is_own_iteration);
                 }

@@ -79,11 +79,15 @@ impl Meetings {
         if are_rows && shared == 0 {
             known.extend(between(&nest.distance(tree.root.counter), 0, 0));
         }
-        if !are_affine && !are_rows || budget.spend(STEPS_PER_PAIR).is_err() {
+        let are_aligned = nest.probe.as_ref().is_some_and(|probe| probe.aligned_family == Some(a.access.family));
+        if !are_affine && !are_rows && !are_aligned || budget.spend(STEPS_PER_PAIR).is_err() {
             let in_any_iterations = Vec::new();
             return Self { known, ways: vec![in_any_iterations], budget };
         }
-        let gap = &a.access.address - &for_b(&b.access.address);
+        let mut gap = &a.access.address - &for_b(&b.access.address);
+        if are_aligned {
+            gap = gap.filter(|atoms| !atoms.iter().any(|atom| nest.graph.pointers.contains(atom)));
+        }
         let overlapping = 1 - i128::from(a.access.scalar.bytes())..=i128::from(b.access.scalar.bytes()) - 1;
         let ways = subscripts::ways_to_lie_in(&nest.graph, &mut nest.guards, &gap, &overlapping);
         let mut meetings = Self { known, ways, budget };

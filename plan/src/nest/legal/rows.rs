@@ -47,7 +47,8 @@ pub(super) fn keep_apart(nest: &mut Nest, tree: &Tree, a: &Group, b: &Group) -> 
 /// Where an inner loop stores to rows that the data choose, lets no two iterations of a strip meet in that family.
 pub(super) fn keep_iterations_apart(nest: &mut Nest, tree: &Tree) {
     let inner_stores = tree.root.children().flat_map(|lp| lp.accesses()).filter(|access| access.is_store);
-    let moving = inner_stores.filter(|store| !tree.is_affine(nest, &store.address));
+    let is_aligned = |store: &Access| probe(nest).aligned_family == Some(store.family);
+    let moving = inner_stores.filter(|store| !tree.is_affine(nest, &store.address) && !is_aligned(store));
     for family in moving.map(|store| store.family).unique().collect_vec() {
         let Some(crossings) = crossings_within(nest, tree, family) else { continue };
         for crossing in crossings {
@@ -95,7 +96,7 @@ fn cross(nest: &mut Nest, stored: &Extent, other: &Extent) -> Option<Crossing> {
     let [stored, other] =
         [stored, other].map(|extent| [&extent.start, &extent.end].map(|end| end.materialize(&mut nest.graph)));
     let is_one_row = stored.iter().all(|&end| probe(nest).knows(&nest.graph, end));
-    is_one_row.then_some(Crossing { stored, other, is_one_family: false })
+    is_one_row.then_some(Crossing { stored, other, is_one_family: false, may_coincide: false })
 }
 
 fn add_crossing(nest: &mut Nest, crossing: Crossing) {
@@ -130,7 +131,8 @@ fn may_overwrite(nest: &mut Nest, tree: &Tree, store: &NestedAccess, load: &Nest
     let is_below = !is_hoisted && store.positions[0] > load.positions[0];
     let follows = &nest.distance(tree.root.counter) - i128::from(is_below);
     // That the iterations of a strip are apart is tested only after the loads.
-    let is_row = probe(nest).families_apart.contains(&load.access.family);
+    let family = load.access.family;
+    let is_row = probe(nest).families_apart.contains(&family) || probe(nest).aligned_family == Some(family);
     are_related(nest, store, load) && (is_row || Meetings::of(nest, tree, store, load, 0).include(&[follows]))
 }
 

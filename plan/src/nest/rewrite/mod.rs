@@ -35,6 +35,7 @@ pub fn candidates(nest: &mut Nest, source: &Tree, plain: Tree) -> Vec<Tree> {
         trees.extend(variant(nest, fuse::fuse, source));
         return trees;
     }
+    let plain = apply(nest, partial::reduce_by_rows, &plain).unwrap_or(plain);
     // The others rely on counts and addresses that are affine.
     if nest.probe.is_some() {
         trees.push(plain);
@@ -42,7 +43,6 @@ pub fn candidates(nest: &mut Nest, source: &Tree, plain: Tree) -> Vec<Tree> {
         return trees;
     }
     let plain = apply(nest, reset::stop_carrying_resets, &plain).unwrap_or(plain);
-    let plain = apply(nest, partial::reduce_by_rows, &plain).unwrap_or(plain);
     trees.extend(variant(nest, borders::split_borders, &plain));
     // Only promotion turns a sum in memory into the carried value that this one looks for.
     trees.extend(variant(nest, distribute::distribute, &plain));

@@ -37,7 +37,7 @@ pub fn reduce_by_rows(nest: &mut Nest, tree: &Tree) -> Option<Tree> {
 }
 
 fn reduce_one(nest: &mut Nest, tree: &Tree, lp: &Loop, number: usize) -> Option<Tree> {
-    if llvm_vectorizes_carried_values(nest, lp) {
+    if lp.until.is_some() || llvm_vectorizes_carried_values(nest, lp) {
         return None;
     }
     let graph = &mut nest.graph;

@@ -1,0 +1,97 @@
+//! Makes one family of the rows behind neighbouring pointers, which one iteration stores and the next one loads.
+//!
+//! ```c
+//! for (i...) for (j...) row[i][j] = (row[i - 1][j] + row[i][j - 1]) / 2;
+//! ```
+//!
+//! No probe can keep such rows apart. It tests instead that they are *aligned*: any two are disjoint, or the very same.
+//! Two accesses then meet only if their offsets within the row do, so their subscripts can be compared.
+
+use itertools::Itertools;
+
+use crate::analysis::guards::Extent;
+use crate::analysis::poly::Poly;
+use crate::ir::graph::Value;
+use crate::nest::context::Nest;
+use crate::nest::loops::Access;
+use crate::nest::probe::Crossing;
+use crate::nest::tree::Tree;
+
+/// Joins the first such rows that an inner loop stores to.
+pub(super) fn join_rows(nest: &mut Nest, tree: &Tree) -> Option<Tree> {
+    let pointers = tree.root.accesses().filter_map(|access| row_pointer(nest, tree, access)).unique().collect_vec();
+    let inner_stores = tree.root.children().flat_map(|lp| lp.accesses()).filter(|access| access.is_store);
+    let (family, rows) = inner_stores.into_iter().find_map(|store| {
+        let rows = with_neighbours(nest, tree, row_pointer(nest, tree, store)?, &pointers);
+        (rows.len() > 1).then_some((store.family, rows))
+    })?;
+    let is_in_a_row = |access: &&Access| rows.iter().any(|&row| access.address.has(row));
+    let families = tree.root.accesses().filter(is_in_a_row).map(|access| access.family).collect_vec();
+    let members = tree.root.accesses().filter(|access| families.contains(&access.family)).collect_vec();
+
+    let Extent { start, end } = columns(nest, tree, &members, &rows)?;
+    let mut ends_of =
+        |row: Value| [&start, &end].map(|offset| (offset + &Poly::from(row)).materialize(&mut nest.graph));
+    let is_stored = |row: &&Value| members.iter().any(|access| access.is_store && access.address.has(**row));
+    let probe = nest.probe.as_mut()?;
+    for (&stored, &other) in rows.iter().filter(is_stored).cartesian_product(&rows) {
+        let crossing =
+            Crossing { stored: ends_of(stored), other: ends_of(other), is_one_family: true, may_coincide: true };
+        probe.crossings.push(crossing);
+    }
+    probe.aligned_family = Some(family);
+
+    let mut parts = tree.parts();
+    parts.root.change_accesses(&mut |access| {
+        if families.contains(&access.family) {
+            access.family = family;
+        }
+    });
+    Some(Tree::new(nest, parts))
+}
+
+/// The pointer in an address, if it changes with the root, and nothing else in the address does.
+fn row_pointer(nest: &Nest, tree: &Tree, access: &Access) -> Option<Value> {
+    let graph = &nest.graph;
+    let pointer = access.address.atoms().filter(|atom| graph.pointers.contains(atom)).exactly_one().ok()?;
+    let offset = &access.address - &Poly::from(pointer);
+    let is_row = tree.changes_in(nest, &tree.root, [pointer]) && nest.probe.as_ref()?.knows(graph, pointer);
+    (is_row && tree.is_affine(nest, &offset) && !offset.has(tree.root.counter)).then_some(pointer)
+}
+
+/// A pointer, and all that a chain of neighbours leads to from it.
+fn with_neighbours(nest: &Nest, tree: &Tree, first: Value, pointers: &[Value]) -> Vec<Value> {
+    let mut rows = vec![first];
+    while let Some(&next) = pointers
+        .iter()
+        .find(|each| !rows.contains(each) && rows.iter().any(|&row| are_neighbours(nest, tree, row, **each)))
+    {
+        rows.push(next);
+    }
+    rows
+}
+
+/// Whether two pointers come from one table that the root walks along, or the root hands one on to the other.
+fn are_neighbours(nest: &Nest, tree: &Tree, a: Value, b: Value) -> bool {
+    let is_handed_on = tree.root.carried.iter().any(|carried| [(a, b), (b, a)].contains(&(carried.phi, carried.next)));
+    let slot = |pointer: Value| {
+        let load = tree.root.accesses().find(|access| !access.is_store && access.value == pointer)?;
+        Some(load.address.without_constant()).filter(|slot| tree.is_affine(nest, slot))
+    };
+    is_handed_on || slot(a).is_some_and(|own| Some(own) == slot(b))
+}
+
+/// The offsets that the accesses reach within their rows. `None` if one of them is in no such row.
+fn columns(nest: &mut Nest, tree: &Tree, accesses: &[&Access], rows: &[Value]) -> Option<Extent> {
+    let mut columns: Option<Extent> = None;
+    for access in accesses {
+        let pointer = row_pointer(nest, tree, access).filter(|pointer| rows.contains(pointer))?;
+        let offset = &access.address - &Poly::from(pointer);
+        let extent = nest.guards.extent(&nest.graph, &offset, access.scalar.bytes())?;
+        columns = Some(match columns {
+            Some(columns) => nest.guards.union(&nest.graph, &columns, &extent)?,
+            None => extent,
+        });
+    }
+    columns
+}
