@@ -54,6 +54,25 @@ void strided(int n, int outputs, int stride, int taps, const float *x, float *y)
   }
 }
 
+void clipped_window(int rows, int n, int radius, const float *x, float *y) {
+  // CHECK: :[[@LINE+1]]:{{.*}} edges run apart
+  for (int i = 0; i < rows; i++)
+    for (int j = 0; j < n; j++) {
+      float sum = 0;
+      for (int k = j > radius ? j - radius : 0; k < (j + radius < n ? j + radius : n); k++) sum += x[i * n + k];
+      y[i * n + j] = sum;
+    }
+}
+
+__attribute__((noinline)) void paths_through(int n, int k, float **distance) {
+  // CHECK: :[[@LINE+1]]:{{.*}} edges run apart
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < n; j++) {
+      float detour = distance[i][k] + distance[k][j];
+      distance[i][j] = detour < distance[i][j] ? detour : distance[i][j];
+    }
+}
+
 void shortest_paths(int n, int *distance) {
   // CHECK: :[[@LINE+1]]:{{.*}} edges run apart
   for (int k = 0; k < n; k++)
@@ -75,5 +94,9 @@ TRIAL {
   reset_after_use(rows, n, taps, ARRAY(float, 1), ARRAY(float, rows * n), ARRAY(float, rows * n));
   int stride = between(-1, 3), outputs = n / 2 + between(0, 2);
   strided(n, outputs, stride, taps, ARRAY(float, n), ARRAY(float, outputs));
+  clipped_window(rows, n, between(-1, 4), ARRAY(float, rows * n), ARRAY(float, rows * n));
+  float *cells = ARRAY(float, order * order), *distance[40];
+  for (int i = 0; i < order; i++) distance[i] = cells + i * order;
+  paths_through(order, order / 2, distance);
   shortest_paths(order, ARRAY(int, order * order));
 }

@@ -89,7 +89,7 @@ impl Guards {
         poly.atoms().any(|atom| self.is_counter(atom) || self.variance.varies(graph, atom))
     }
 
-    fn is_counter(&self, atom: Value) -> bool {
+    pub fn is_counter(&self, atom: Value) -> bool {
         self.counters.iter().any(|&(counter, _)| counter == atom)
     }
 

@@ -11,10 +11,11 @@ use crate::ir::graph::Value;
 use crate::nest::context::Nest;
 use crate::nest::legal::rows::goes_anywhere;
 use crate::nest::loops::{Access, Family, Loop, Statement};
+use crate::nest::rewrite::pivot::iteration_that_stores;
 use crate::nest::tree::Tree;
 
 pub(super) fn sort_accesses(nest: &Nest, tree: &Tree) -> Tree {
-    let dimensions = dimensions(&tree.root);
+    let dimensions = dimensions(nest, &tree.root);
     let is_part_of_base = |&atom: &Value| {
         let is_offset = !dimensions.contains(&atom) && tree.is_affine(nest, &atom.into());
         is_offset || nest.graph.pointers.contains(&atom)
@@ -55,9 +56,9 @@ fn join_scattered_families(nest: &Nest, tree: &Tree, root: &mut Loop) {
     });
 }
 
-/// The counters, and the atoms of all trip counts and strides.
-fn dimensions(root: &Loop) -> Vec<Value> {
-    let mut atoms = Vec::new();
+/// The counters, the atoms of all trip counts and strides, and the columns of pivots.
+fn dimensions(nest: &Nest, root: &Loop) -> Vec<Value> {
+    let mut atoms = Vec::from_iter(root.loops().into_iter().flat_map(|lp| pivot_columns(nest, lp)));
     for lp in root.loops() {
         atoms.push(lp.counter);
         atoms.extend(lp.trips.atoms());
@@ -66,4 +67,13 @@ fn dimensions(root: &Loop) -> Vec<Value> {
         }
     }
     atoms
+}
+
+/// The `k` of a loop that loads `d[i][k]` and stores `d[i][j]`. Its load lies within the stored row.
+fn pivot_columns(nest: &Nest, lp: &Loop) -> Vec<Value> {
+    let own = lp.body.iter().filter_map(Statement::as_access);
+    let (stores, loads): (Vec<_>, Vec<_>) = own.partition(|access| access.is_store);
+    let pairs = loads.into_iter().cartesian_product(stores);
+    let columns = pairs.filter_map(|(load, store)| iteration_that_stores(lp, load, store)?.atoms().exactly_one().ok());
+    columns.filter(|column| !nest.graph.pointers.contains(column)).collect()
 }

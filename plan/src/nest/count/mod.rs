@@ -24,6 +24,7 @@ mod neighbours;
 mod probing;
 mod steering;
 mod strides;
+mod windows;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -80,6 +81,8 @@ struct Source {
 enum Approach {
     Opaque,
     ExtendClamps,
+    /// The same, and the bounds of inner loops may be clamped too.
+    ClampedBounds,
     LookAhead,
 }
 
@@ -93,6 +96,7 @@ pub fn count(form: &Form) -> Result<Counted<'_>, Refusal> {
     // Not every index that is made of counters can be bounded. As an atom, it needs no bounds.
     match count_loops(form, Approach::ExtendClamps) {
         Err(Refusal::GuardsFail | Refusal::TooLarge { .. }) => count_loops(form, Approach::Opaque),
+        Err(refusal @ Refusal::Uncounted(_)) => count_loops(form, Approach::ClampedBounds).map_err(|_| refusal),
         counted => counted,
     }
 }
@@ -105,11 +109,14 @@ pub fn count_looking_ahead(form: &Form) -> Result<Counted<'_>, Refusal> {
 fn count_loops(form: &Form, approach: Approach) -> Result<Counted<'_>, Refusal> {
     let looks_ahead = approach == Approach::LookAhead;
     let mut source = Source::new(form);
-    source.affine.extends_clamps = approach == Approach::ExtendClamps;
+    source.affine.extends_clamps = matches!(approach, Approach::ExtendClamps | Approach::ClampedBounds);
     hoist::hoist_symbols(&mut source, &form.aliases)?;
     entered::assume_loops_are_entered(&mut source)?;
     let versioning = strides::assume_unit_strides(&mut source);
     divisions::count_quotients(&mut source);
+    if approach == Approach::ClampedBounds {
+        windows::allow_clamped_bounds(&mut source);
+    }
     let mut hoisted = Vec::new();
     if looks_ahead {
         hoisted = steering::move_loads_out(&mut source)?;
@@ -125,6 +132,9 @@ fn count_loops(form: &Form, approach: Approach) -> Result<Counted<'_>, Refusal> 
     let loads = source.prelude.loads().to_vec();
     let prelude_loads = loads.iter().map(|load| source.access(load, Family::Prelude)).collect();
     source.cover_hand_over(&closed_forms);
+    if approach == Approach::ClampedBounds && !windows::settle(&mut source, &mut root, &mut closed_forms) {
+        return Err(Refusal::NotCandidate);
+    }
     let probe = looks_ahead.then(|| probing::start(&mut source, &mut root, &mut closed_forms, hoisted)).transpose()?;
 
     let always = source.graph.truth(true);

@@ -86,7 +86,7 @@ fn take_needs(source: &mut Source, probe: &mut Probe) -> Result<(), Refusal> {
 
 /// Takes out the closed forms that have data in them, and returns the operations that replace their leaves. Whoever
 /// reads a closed form can then rely on counters alone changing it.
-fn spell_out_closed_forms(source: &mut Source, closed_forms: &mut FxHashMap<Value, Poly>) -> Substitution {
+pub(super) fn spell_out_closed_forms(source: &mut Source, closed_forms: &mut FxHashMap<Value, Poly>) -> Substitution {
     let Source { graph, affine, .. } = source;
     let with_data = closed_forms.extract_if(|_, poly| !affine.is_affine(graph, poly)).sorted();
     let mut replacements = Substitution::default();

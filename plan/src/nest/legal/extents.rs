@@ -36,7 +36,8 @@ pub enum Extreme {
 
 pub fn of(nest: &mut Nest, access: &Access) -> Option<Extent> {
     let whole = Part::whole(nest, &access.address, access.origin, access.when);
-    let [start, negated_last] = least_of_signs(nest, &whole, [1, -1])?;
+    let start = least(nest, &whole)?;
+    let negated_last = least(nest, &Part { poly: -&whole.poly, ..whole })?;
     Some(Extent { start, end: &-&negated_last + i128::from(access.scalar.bytes()) })
 }
 
@@ -64,30 +65,41 @@ fn assume_part(nest: &mut Nest, part: &Part) -> Option<()> {
         return Some(());
     }
     // The constant may be as large as the type allows.
-    let [least] = least_of_signs(nest, &Part { poly: part.poly.without_constant(), ..part.clone() }, [1])?;
+    let least = least(nest, &Part { poly: part.poly.without_constant(), ..part.clone() })?;
     nest.guards.assume(&nest.graph, &(&least + part.poly.constant_term())).ok()
 }
 
-/// A lower bound for the polynomial times each of the signs.
-fn least_of_signs<const N: usize>(nest: &mut Nest, part: &Part, signs: [i128; N]) -> Option<[Poly; N]> {
-    let overall = signs.map(|sign| nest.guards.least(&nest.graph, &(&part.poly * sign)));
+fn least(nest: &mut Nest, whole: &Part) -> Option<Poly> {
+    let overall = nest.guards.least(&nest.graph, &whole.poly);
     let guards = nest.guards.clone();
-    let by_cases = parts(nest, part).and_then(|parts| {
-        let bounds = signs.iter().zip(&overall).map(|(&sign, overall)| least_by_cases(nest, &parts, sign, overall));
-        bounds.collect::<Option<Vec<_>>>()
-    });
+    let by_cases = least_by_cases(nest, whole, overall.clone());
     if by_cases.is_none() {
         nest.guards = guards;
     }
-    by_cases.or_else(|| overall.into_iter().collect())?.try_into().ok()
+    by_cases.or(overall)
 }
 
-fn least_by_cases(nest: &mut Nest, parts: &[Part], sign: i128, overall: &Option<Poly>) -> Option<Poly> {
-    let bounds = parts.iter().map(|part| least_under(nest, &(&part.poly * sign), &part.conditions));
-    let bounds = bounds.collect::<Option<_>>()?;
+fn least_by_cases(nest: &mut Nest, whole: &Part, overall: Option<Poly>) -> Option<Poly> {
+    let poly = at_the_ends_of_windows(nest, &whole.poly)?;
+    let parts = parts(nest, &Part { poly, ..whole.clone() })?;
+    let bounds = parts.iter().map(|part| least_under(nest, &part.poly, &part.conditions)).collect::<Option<_>>()?;
     let least = extreme(nest, Extreme::Least, bounds)?;
     // A condition such as `j < limit` may allow more than the loops do.
-    extreme(nest, Extreme::Greatest, overall.iter().cloned().chain([least]).collect())
+    extreme(nest, Extreme::Greatest, overall.into_iter().chain([least]).collect())
+}
+
+/// A lower bound without the counters of the loops whose counts are clamped. The clamps take their place.
+fn at_the_ends_of_windows(nest: &mut Nest, poly: &Poly) -> Option<Poly> {
+    let mut lowered = poly.clone();
+    for (counter, last) in nest.guards.counters.clone().into_iter().rev() {
+        let stride = lowered.coefficient(counter);
+        let Some((_, leading)) = stride.terms().max_by_key(|(atoms, _)| atoms.len()) else { continue };
+        if last.atoms().any(|atom| !nest.guards.is_counter(atom) && nest.guards.varies(&nest.graph, &atom.into())) {
+            nest.guards.assume(&nest.graph, &(&stride * leading.signum())).ok()?;
+            lowered = lowered.substitute(counter, &if leading > 0 { Poly::default() } else { last });
+        }
+    }
+    Some(lowered)
 }
 
 /// Splits a part until no choice is left in its polynomial or its condition.

@@ -50,7 +50,7 @@ pub fn split_borders(nest: &mut Nest, tree: &Tree) -> Option<Tree> {
         let current: &Tree = latest.as_ref().unwrap_or(tree);
         let lp = current.root.find(counter);
         let has_edges = lp.loops().iter().any(|inner| current.is_edge(inner));
-        if has_edges || !split::may_split(current, lp) || current.is_ragged(lp) || !walks_along_a_stored_row(lp) {
+        if has_edges || !split::may_split(nest, current, lp) || current.is_ragged(lp) || !walks_along_a_stored_row(lp) {
             continue;
         }
         let guards = nest.guards.clone();
@@ -130,12 +130,14 @@ impl Interior {
             candidates.push((case, edges, moving));
         }
         let is_telling = !candidates.iter().map(|(.., moving)| moving).all_equal();
-        let is_in_address = nest.graph.cone(lp.accesses().flat_map(|access| access.address.atoms())).contains(&value);
+        let addresses = lp.accesses().flat_map(|access| access.address.atoms());
+        let counts = lp.loops().into_iter().flat_map(|each| each.trips.atoms());
+        let is_in_index = nest.graph.cone(addresses.chain(counts)).contains(&value);
         let rank = |(_, edges, moving): &(Case, Edges, usize)| (*moving, !edges.grow_with(lp), -edges.constant_part());
         let (case, edges, _) = candidates.into_iter().max_by_key(rank)?;
         // The input of a convolution may have another width than its output.
         let has_window = lp.loops()[1..].iter().any(|inner| case.conditions.iter().any(|each| each.has(inner.counter)));
-        let is_border = if edges.grow_with(lp) { is_telling && has_window } else { is_telling || is_in_address };
+        let is_border = if edges.grow_with(lp) { is_telling && has_window } else { is_telling || is_in_index };
         (is_border && edges.constant_part() <= WIDEST_EDGE).then_some((case, edges))
     }
 

@@ -9,7 +9,7 @@ mod distribute;
 mod fuse;
 mod interchange;
 mod partial;
-mod pivot;
+pub(super) mod pivot;
 mod previous;
 mod privatize;
 mod promote;
@@ -35,21 +35,21 @@ pub fn candidates(nest: &mut Nest, source: &Tree, plain: Tree) -> Vec<Tree> {
         trees.extend(variant(nest, fuse::fuse, source));
         return trees;
     }
+    let plain = apply(nest, reset::stop_carrying_resets, &plain).unwrap_or(plain);
     let plain = apply(nest, partial::reduce_by_rows, &plain).unwrap_or(plain);
+    trees.extend(variant(nest, borders::split_borders, &plain));
+    trees.extend(variant(nest, pivot::split_at_pivot, source));
     // The others rely on counts and addresses that are affine.
     if nest.probe.is_some() {
-        trees.push(plain);
+        trees.insert(0, plain);
         trees.extend(variant(nest, interchange::sink_reductions, source));
         return trees;
     }
-    let plain = apply(nest, reset::stop_carrying_resets, &plain).unwrap_or(plain);
-    trees.extend(variant(nest, borders::split_borders, &plain));
     // Only promotion turns a sum in memory into the carried value that this one looks for.
     trees.extend(variant(nest, distribute::distribute, &plain));
     // The others need every access where the source has it.
     trees.extend(variant(nest, privatize::privatize, source));
     trees.extend(variant(nest, interchange::sink_reductions, source));
-    trees.extend(variant(nest, pivot::split_at_pivot, source));
     trees.insert(0, plain);
     trees
 }

@@ -16,9 +16,8 @@ use crate::nest::tree::Tree;
 
 /// Splits the first innermost loop that has a pivot.
 pub fn split_at_pivot(nest: &mut Nest, tree: &Tree) -> Option<Tree> {
-    let is_plain = |lp: &&Loop| lp.is_innermost() && split::may_split(tree, lp);
-    let (lp, pivot) =
-        tree.root.loops().into_iter().filter(is_plain).find_map(|lp| Some((lp, pivot(nest, tree, lp)?)))?;
+    let loops = tree.root.loops().into_iter().filter(|lp| lp.is_innermost() && split::may_split(nest, tree, lp));
+    let (lp, pivot) = loops.collect_vec().into_iter().find_map(|lp| Some((lp, pivot(nest, tree, lp)?)))?;
     let after = &pivot + 1;
     let ranges = [
         Range { lp, first: Poly::default(), trips: pivot.clone(), is_edge: false },
@@ -28,21 +27,31 @@ pub fn split_at_pivot(nest: &mut Nest, tree: &Tree) -> Option<Tree> {
     Some(split::split(nest, tree, lp.counter, &ranges))
 }
 
-/// The iteration that stores to the pivot. It moves with an outer loop, and is sure to exist.
-fn pivot(nest: &Nest, tree: &Tree, lp: &Loop) -> Option<Poly> {
-    let affine = lp.accesses().filter(|access| tree.is_affine(nest, &access.address));
-    let (stores, loads): (Vec<&Access>, Vec<&Access>) = affine.partition(|access| access.is_store);
-    let fixed_loads = loads.into_iter().filter(|load| !load.address.has(lp.counter));
-    fixed_loads.cartesian_product(stores).filter(|(load, store)| load.family == store.family).find_map(
-        |(load, store)| {
-            let stride = store.address.coefficient(lp.counter).as_constant().filter(|&stride| stride != 0)?;
-            let first_stored = store.address.substitute(lp.counter, &Poly::default());
-            let iteration = (&load.address - &first_stored).divide_exactly(stride)?;
-            let iterations_after = &(&lp.trips - &iteration) - 1;
-            let exists =
-                [&iteration, &iterations_after].iter().all(|count| nest.guards.always_holds(&nest.graph, count));
-            let moves = iteration.atoms().any(|atom| tree.is_counter(atom));
-            (exists && moves).then_some(iteration)
-        },
-    )
+/// The iteration that stores to the pivot. One that moves with an outer loop must be sure to exist, and a fixed one is
+/// assumed to.
+fn pivot(nest: &mut Nest, tree: &Tree, lp: &Loop) -> Option<Poly> {
+    let (stores, loads): (Vec<&Access>, Vec<&Access>) = lp.accesses().partition(|access| access.is_store);
+    let mut pairs = loads.into_iter().cartesian_product(stores).filter(|(load, store)| load.family == store.family);
+    pairs.find_map(|(load, store)| {
+        let iteration = iteration_that_stores(lp, load, store).filter(|iteration| iteration.degree() == 1)?;
+        let counts = [iteration.clone(), &(&lp.trips - &iteration) - 1];
+        if !counts.iter().all(|count| tree.is_affine(nest, count)) {
+            return None;
+        }
+        let mut trial = nest.guards.clone();
+        trial.assume_all(&nest.graph, &counts).ok()?;
+        let moves = iteration.atoms().any(|atom| tree.is_counter(atom));
+        if moves && trial.assumptions() != nest.guards.assumptions() {
+            return None;
+        }
+        nest.guards = trial;
+        Some(iteration)
+    })
+}
+
+/// The iteration in which a store that walks along a row would reach a load that stands still.
+pub fn iteration_that_stores(lp: &Loop, load: &Access, store: &Access) -> Option<Poly> {
+    let stride = store.address.coefficient(lp.counter).as_constant().filter(|&stride| stride != 0)?;
+    let first_stored = store.address.substitute(lp.counter, &Poly::default());
+    (&load.address - &first_stored).divide_exactly(stride).filter(|_| !load.address.has(lp.counter))
 }

@@ -27,7 +27,7 @@ pub fn stop_carrying_resets(nest: &mut Nest, tree: &Tree) -> Option<Tree> {
 
 fn rewrite_loop(nest: &mut Nest, tree: &Tree, lp: &Loop) -> Option<Tree> {
     let resets = lp.carried.iter().filter(|carried| !tree.changes_in(nest, lp, [carried.next])).collect_vec();
-    if resets.is_empty() || lp.is_innermost() {
+    if resets.is_empty() || lp.is_innermost() || lp.until.is_some() {
         return None;
     }
     let is_first = nest.graph.equals(lp.counter, 0);

@@ -33,8 +33,13 @@ pub struct Range<'a> {
 }
 
 /// Whether the loop hands nothing from one range to the next, or to the original.
-pub fn may_split(tree: &Tree, lp: &Loop) -> bool {
-    lp.is_stateless() && !lp.bulk && !lp.may_be_empty && tree.iterations_left_to_original(lp) == 0
+pub fn may_split(nest: &Nest, tree: &Tree, lp: &Loop) -> bool {
+    // A probe goes through the source's root, and perhaps through the loops inside it, by their counters.
+    let is_probed = nest.probe.as_ref().is_some_and(|probe| {
+        tree.is_root(lp) || probe.is_unbounded || !probe.all_sources(&nest.graph).scanned.is_empty()
+    });
+    let is_counted = lp.loops().iter().all(|each| each.until.is_none()) && !lp.bulk && !lp.may_be_empty;
+    lp.is_stateless() && is_counted && !is_probed && tree.iterations_left_to_original(lp) == 0
 }
 
 /// The ranges have to cover the loop with this counter exactly, in order.
