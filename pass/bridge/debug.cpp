@@ -10,7 +10,13 @@ using namespace llvm;
 
 extern "C" {
 
-DILocation *bridge_loop_location(Loop *loop) { return loop->getStartLoc().get(); }
+// The first location in the loop's metadata, or null.
+DILocation *bridge_loop_location(Loop *loop) {
+  if (MDNode *options = loop->getLoopID())
+    for (const MDOperand &option : options->operands())
+      if (auto *location = dyn_cast_or_null<DILocation>(option.get())) return location;
+  return nullptr;
+}
 
 void bridge_file(DILocation *location, void *string) {
   StringRef name = location->getFilename(), folder = location->getDirectory();

@@ -14,7 +14,7 @@ use lanejam_formats::Options;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::alias::Evidence;
-use crate::ir::form::{Access, Form, Item, Loop};
+use crate::ir::form::{Access, Carried, Form, Item, Loop};
 use crate::ir::graph::{Substitution, Value};
 use crate::ir::op::Op;
 use crate::{Plan, Planner, Refusal};
@@ -134,6 +134,10 @@ impl<'a> Sources<'a> {
         let mut form = self.form.clone();
         let mut variables = Substitution::default();
         for load in self.steering_rereads() {
+            if let Some(kept) = self.kept_in(load) {
+                variables.extend([(kept.phi, kept.init), (load.value, kept.init)]);
+                continue;
+            }
             // No input has a number as high as the graph's size.
             let variable = form.graph.node(Op::Input(form.graph.size()), form.graph.scalar(load.value), &[]);
             if form.graph.pointers.contains(&load.value) {
@@ -141,9 +145,17 @@ impl<'a> Sources<'a> {
             }
             variables.insert(load.value, variable);
         }
-        remove_loads(&mut form.root, &variables);
+        remove_definitions(&mut form.root, &variables);
         form.root.substitute(&mut form.graph, &mut variables);
         form
+    }
+
+    /// LLVM reads a value again only after a store, and otherwise carries it over from the last iteration.
+    fn kept_in(&self, load: &Access) -> Option<&'a Carried> {
+        self.form.root.carried.iter().find(|carried| {
+            let arms = self.form.graph.as_select(carried.next).map_or([carried.next; 2], |(_, yes, no)| [yes, no]);
+            arms.contains(&load.value) && arms.iter().all(|arm| [load.value, carried.phi].contains(arm))
+        })
     }
 
     /// The pointer from before the loop that an access goes through.
@@ -168,11 +180,12 @@ impl<'a> Sources<'a> {
     }
 }
 
-fn remove_loads(lp: &mut Loop, removed: &Substitution) {
+fn remove_definitions(lp: &mut Loop, removed: &Substitution) {
     lp.body.retain(|item| !matches!(item, Item::Access(load) if !load.is_store && removed.contains_key(&load.value)));
+    lp.carried.retain(|carried| !removed.contains_key(&carried.phi));
     for item in &mut lp.body {
         if let Item::Loop(inner) = item {
-            remove_loads(inner, removed);
+            remove_definitions(inner, removed);
         }
     }
 }

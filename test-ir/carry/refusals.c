@@ -60,12 +60,6 @@ int finds_key(const struct Table *table, int key) {
   return -1;
 }
 
-void starts_from_a_constant(long n, const double *x, const double *d, double *y) {
-  double level = -7.1;
-  // CHECK: :[[@LINE+1]]:3: remark: left as it is: LLVM has yet to decide how to round it: both factors
-  for (long i = n - 1; i >= 0; i--) y[i] = level = level * 0.7 + x[i] / d[i];
-}
-
 struct Writer {
   char buffer[2048];
   long used;

@@ -65,7 +65,7 @@ fn loops_of_a_shared_library_are_found_in_threads_and_child_processes() {
     );
     // The build asks for no debug information, and strips what there is.
     let build = "'$CC -O2 -s -shared -fPIC loops.c -o libloops.so && $CC -O2 -pthread main.c ./libloops.so -o main'";
-    let profile = json_profile(&sandbox, "force", &format!("--build {build} --run './main | cat'"));
+    let profile = json_profile(&sandbox, "no-race", &format!("--build {build} --run './main | cat'"));
     assert_eq!(loop_on(&profile, 4)["outcome"], "refused");
     assert_eq!(loop_on(&profile, 9)["outcome"], "left_to_llvm");
     assert_eq!(loop_on(&profile, 13)["outcome"], "transformed");

@@ -15,10 +15,6 @@ use super::value::Value;
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Location(LLVMMetadataRef);
 
-/// A function or block of the source.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Scope(LLVMMetadataRef);
-
 pub struct Variable {
     pub name: String,
     pub location: Location,
@@ -38,11 +34,6 @@ impl Location {
     /// Itself and then its calls, from the inside out.
     pub fn frames(self) -> impl Iterator<Item = Self> {
         successors(Some(self), |frame| frame.call())
-    }
-
-    pub fn scope(self) -> Scope {
-        // SAFETY: it is a location.
-        Scope(unsafe { LLVMDILocationGetScope(self.0) })
     }
 
     pub fn file(self) -> String {
@@ -75,13 +66,10 @@ impl Location {
 }
 
 impl Loop {
-    pub fn location(self) -> Option<Location> {
+    /// Where its metadata says that it starts.
+    pub fn marked_location(self) -> Option<Location> {
         // SAFETY: the handle is live.
-        Location::new(unsafe { ffi::bridge_loop_location(self.0) }).map(Location::in_user_code)
-    }
-
-    pub fn place(self) -> Option<Place> {
-        self.location()?.place()
+        Location::new(unsafe { ffi::bridge_loop_location(self.0) })
     }
 }
 

@@ -146,8 +146,8 @@ impl Host {
         unsafe { ffi::bridge_wants_remarks(self.raw) }
     }
 
-    pub fn remark(self, lp: Loop, transformed: bool, message: &str) {
-        let location = lp.location().map_or(std::ptr::null_mut(), Location::raw);
+    pub fn remark(self, lp: Loop, location: Option<Location>, transformed: bool, message: &str) {
+        let location = location.map_or(std::ptr::null_mut(), Location::raw);
         // SAFETY: the text outlives the call, and the location may be null.
         unsafe { ffi::bridge_remark(self.raw, lp.0, location, transformed, message.into()) }
     }

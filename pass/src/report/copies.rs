@@ -11,10 +11,13 @@
 //! That copy can be vectorized, but hardly ever runs. A copy that lacks inner loops which another has is a *special
 //! case*, and has no say in the verdict.
 
+use std::iter::successors;
+
 use lanejam_formats::Place;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::llvm::debug::{Location, Scope};
+use super::text;
+use crate::llvm::debug::Location;
 use crate::llvm::host::{Host, Loop};
 
 /// One loop of the function. A list of them has outer loops before inner ones.
@@ -23,20 +26,14 @@ pub struct Node {
     pub number: u32,
     /// The position in the list of the loop around it.
     pub parent: Option<usize>,
+    pub location: Option<Location>,
     pub is_special_case: bool,
-    pub source: SourceLoop,
 }
 
-/// Equal for the copies of one source loop, also if it was inlined in several places.
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub enum SourceLoop {
-    /// All the loops of a macro have one place, and so have those of an operation on arrays in Fortran.
-    At {
-        place: Place,
-        scope: Scope,
-        depth_at_place: usize,
-    },
-    Unknown(Loop),
+impl Node {
+    pub fn place(&self) -> Option<Place> {
+        self.location?.place()
+    }
 }
 
 pub fn nodes(host: Host) -> Vec<Node> {
@@ -48,41 +45,31 @@ pub fn nodes(host: Host) -> Vec<Node> {
 
 fn add_loops_in(host: Host, parent: Option<usize>, nodes: &mut Vec<Node>) {
     for lp in host.loops_in(parent.map(|parent| nodes[parent].lp)) {
-        let source = source_loop(lp, parent.map(|parent| &nodes[parent].source));
         let position = nodes.len();
-        nodes.push(Node { lp, number: position as u32 + 1, parent, is_special_case: false, source });
+        let location = text::location(host, lp);
+        nodes.push(Node { lp, number: position as u32 + 1, parent, location, is_special_case: false });
         add_loops_in(host, Some(position), nodes);
     }
 }
 
-fn source_loop(lp: Loop, parent: Option<&SourceLoop>) -> SourceLoop {
-    let Some((location, place)) = lp.location().zip(lp.place()) else { return SourceLoop::Unknown(lp) };
-    let depth_at_place = match parent {
-        Some(SourceLoop::At { place: outer, depth_at_place, .. }) if *outer == place => depth_at_place + 1,
-        _ => 0,
-    };
-    SourceLoop::At { place, scope: location.scope(), depth_at_place }
-}
-
+/// The copies of a loop share a location, unless they were inlined by different calls.
 fn mark_special_cases(nodes: &mut [Node]) {
-    let mut inner_loops = vec![FxHashSet::<SourceLoop>::default(); nodes.len()];
-    for (position, node) in nodes.iter().enumerate().rev() {
-        if let Some(parent) = node.parent {
-            let deeper = inner_loops[position].clone();
-            inner_loops[parent].extend(deeper.into_iter().chain([node.source.clone()]));
-        }
-    }
-    // A copy that was inlined elsewhere is no special case of this one, whatever it has lost there.
-    let site = |node: &Node| (node.source.clone(), node.lp.location());
-    let mut copies = FxHashMap::<(SourceLoop, Option<Location>), Vec<usize>>::default();
+    let mut inner_loops = vec![FxHashSet::<Location>::default(); nodes.len()];
+    let mut depths = vec![0; nodes.len()];
+    let mut copies = FxHashMap::<_, Vec<usize>>::default();
     for (position, node) in nodes.iter().enumerate() {
-        copies.entry(site(node)).or_default().push(position);
+        for outer in successors(node.parent, |&outer| nodes[outer].parent) {
+            inner_loops[outer].extend(node.location);
+            depths[position] += 1;
+        }
+        // The levels of an operation on arrays in Fortran share a location too.
+        copies.entry((node.location, depths[position])).or_default().push(position);
     }
     for position in 0..nodes.len() {
+        let node = &nodes[position];
         let own = &inner_loops[position];
         let has_more = |&other: &usize| inner_loops[other].len() > own.len() && inner_loops[other].is_superset(own);
-        let node = &nodes[position];
-        nodes[position].is_special_case =
-            node.parent.is_some_and(|parent| nodes[parent].is_special_case) || copies[&site(node)].iter().any(has_more);
+        let lacks_loops = node.location.is_some() && copies[&(node.location, depths[position])].iter().any(has_more);
+        nodes[position].is_special_case = lacks_loops || node.parent.is_some_and(|outer| nodes[outer].is_special_case);
     }
 }

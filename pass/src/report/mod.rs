@@ -2,8 +2,8 @@
 //! record for each copy of it.
 
 mod copies;
-mod extent;
 mod names;
+mod text;
 
 use std::fs::OpenOptions;
 use std::io::{self, Write};
@@ -130,10 +130,10 @@ impl Reporter {
         let reported = nodes.iter().filter_map(|node| Some((node, self.outcome(node.lp, &nodes)?))).collect_vec();
 
         let with_a_say = reported.iter().filter(|(node, _)| !node.is_special_case);
-        let copies = with_a_say.clone().into_group_map_by(|(node, _)| &node.source);
-        for source in with_a_say.map(|(node, _)| &node.source).unique() {
-            let outcomes = copies[source].iter().map(|(_, outcome)| outcome).collect_vec();
-            self.remark(copies[source][0].0.lp, &outcomes);
+        let source_loop = |node: &Node| node.place().ok_or(node.number);
+        let copies = with_a_say.clone().into_group_map_by(|(node, _)| source_loop(node));
+        for (first, _) in with_a_say.unique_by(|(node, _)| source_loop(node)) {
+            self.remark(first, &copies[&source_loop(first)].iter().map(|(_, outcome)| outcome).collect_vec());
         }
 
         let Some(path) = &self.records else { return };
@@ -150,29 +150,29 @@ impl Reporter {
             return Some(attempt.outcome.clone());
         }
         if let Some(&root) = self.roots.get(&lp) {
-            let number = nodes.iter().find(|node| node.lp == root)?.number;
-            return Some(Outcome::Included { root: number, root_place: root.place() });
+            let root = nodes.iter().find(|node| node.lp == root)?;
+            return Some(Outcome::Included { root: root.number, root_place: root.place() });
         }
         let is_new = lp.option(DONE).is_none() && lp.option("llvm.loop.isvectorized").is_none();
         is_new.then_some(Outcome::LeftToLlvm)
     }
 
     /// The best of the copies' outcomes is the verdict, which says so if others were refused.
-    fn remark(&self, lp: Loop, copies: &[&Outcome]) {
+    fn remark(&self, node: &Node, copies: &[&Outcome]) {
         let refused = copies.iter().filter(|outcome| matches!(outcome, Outcome::Refused { .. })).count();
         let message = match copies.iter().rev().max_by_key(|outcome| outcome.rank()) {
             Some(Outcome::Transformed { summary, .. }) if refused == 0 => summary.clone(),
             Some(Outcome::Transformed { summary, .. }) => {
-                format!("{summary}; but not in {refused} of the {} copies that LLVM made of it", copies.len())
+                format!("{summary}; but not in {refused} of the {} loops that were compiled from it", copies.len())
             }
             Some(Outcome::Refused { obstacle, advice: None, .. }) => format!("left as it is: {obstacle}"),
             Some(Outcome::Refused { obstacle, advice: Some(advice), .. }) => {
                 format!("left as it is: {obstacle}; {advice}")
             }
-            Some(Outcome::LeftToLlvm) if self.all_loops && self.is_innermost(lp) => "left to LLVM".to_owned(),
+            Some(Outcome::LeftToLlvm) if self.all_loops && self.is_innermost(node.lp) => "left to LLVM".to_owned(),
             _ => return,
         };
-        self.host.remark(lp, copies.iter().any(|outcome| outcome.is_transformed()), &message);
+        self.host.remark(node.lp, node.location, copies.iter().any(|outcome| outcome.is_transformed()), &message);
     }
 
     fn is_innermost(&self, lp: Loop) -> bool {
@@ -182,14 +182,14 @@ impl Reporter {
     fn record(&self, node: &Node, outcome: Outcome, nodes: &[Node]) -> Record {
         let attempt = self.attempts.get(&node.lp);
         let survey = || Survey {
-            extent: extent::of(self.host, node.lp),
-            parent: node.parent.and_then(|parent| nodes[parent].lp.place()),
+            extent: text::extent(self.host, node.lp, node.place().as_ref()),
+            parent: node.parent.and_then(|parent| nodes[parent].place()),
             is_innermost: self.is_innermost(node.lp),
         };
         Record {
             function: self.host.function.symbol(),
             number: node.number,
-            place: node.lp.place(),
+            place: node.place(),
             outcome,
             explanation: attempt.map(|attempt| attempt.explanation.clone()).unwrap_or_default(),
             is_special_case: node.is_special_case,
