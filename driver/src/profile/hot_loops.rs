@@ -31,6 +31,8 @@ pub struct Profile {
     pub timing: Timing,
     /// The option that transforms just the loops that paid, if any did.
     pub only: Option<String>,
+    /// How the output of the two builds differs, if it does.
+    pub difference: Option<String>,
     pub notes: Vec<String>,
 }
 
@@ -91,7 +93,7 @@ type Copies<'a> = BTreeMap<SourceLoop<'a>, Vec<&'a Record>>;
 
 impl Profile {
     pub fn new(measurements: Measurements) -> Self {
-        let Measurements { records, counts, stock, lanejam, timing, mut notes } = measurements;
+        let Measurements { records, counts, stock, lanejam, timing, difference, mut notes } = measurements;
         let attribution = Loops::new(&records);
         let mut tally = Tally::default();
         tally.add(&stock, &attribution, |shares| &mut shares.stock);
@@ -121,7 +123,12 @@ impl Profile {
         if loops.is_empty() {
             notes.push("no sample fell in a known loop; the build must keep its debug information (-g)".to_owned());
         }
-        Self { loops, outside_loops, timing, only: only::option(&paid, &records), notes }
+        Self { loops, outside_loops, timing, only: only::option(&paid, &records), difference, notes }
+    }
+
+    pub fn warning(&self) -> Option<String> {
+        let advice = "unless the program prints its own speed there, find the cause with `lanejam bisect`";
+        self.difference.as_ref().map(|difference| format!("with the plugin, {difference}\n{advice}"))
     }
 }
 

@@ -41,6 +41,7 @@ pub fn render(profile: &Profile) -> Result<String> {
         functions => Serde(&functions),
         timing => profile.timing.lines().join("\n"),
         only => Serde(&profile.only),
+        warning => Serde(profile.warning()),
         notes => Serde(&profile.notes),
     };
     page(include_str!("page.html"), values)

@@ -2,10 +2,10 @@
 //!
 //! The first two are sampled and, in other runs, timed. Counters cost time, so the third build only counts.
 
-use std::time::Instant;
-use std::{env, fs};
+use std::time::{Duration, Instant};
+use std::{env, fs, path};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use lanejam_formats::Record;
 use tempfile::NamedTempFile;
 
@@ -29,12 +29,6 @@ const DEBUG_INFORMATION: [(&str, &str); 4] = [
     ("CARGO_PROFILE_RELEASE_STRIP", "none"),
 ];
 
-pub enum Measured {
-    Alike(Box<Measurements>),
-    /// How the results of the two builds differ.
-    Different(String),
-}
-
 pub struct Measurements {
     /// Of every loop, with its slot in `counts` if it was transformed.
     pub records: Vec<Record>,
@@ -42,6 +36,8 @@ pub struct Measurements {
     pub stock: Samples,
     pub lanejam: Samples,
     pub timing: Timing,
+    /// How the results of the two builds differ, where those of one build do not.
+    pub difference: Option<String>,
     pub notes: Vec<String>,
 }
 
@@ -57,6 +53,7 @@ struct Session<'a> {
     runs: u32,
     paths: Paths,
     progress: Progress,
+    last_build_time: Option<Duration>,
 }
 
 /// A build and what has been measured of it so far.
@@ -67,63 +64,45 @@ struct Subject {
     seconds: Vec<f64>,
 }
 
-pub fn measure(benchmark: &Benchmark) -> Result<Measured> {
+pub fn measure(benchmark: &Benchmark) -> Result<Measurements> {
     let options = user_options()? + ";all-loops";
-    let here = env::current_dir()?;
-    let mut workshop = Workshop::new(&benchmark.program)?;
-    workshop.build_environment = &DEBUG_INFORMATION;
-    let mut session =
-        Session { workshop, runs: benchmark.runs, paths: Paths::new(&here, &here), progress: Progress::new() };
+    let mut session = Session::new(benchmark)?;
 
-    session.progress.begin("build 1 of 3, without the plugin");
-    let start = Instant::now();
-    let build = session.workshop.build(Variant::Stock)?;
-    let as_before = format!("the first took {:.0} s", start.elapsed().as_secs_f64().ceil());
+    let build = session.build("build 1 of 3, without the plugin", Variant::Stock)?;
     let mut stock = session.subject(build, None)?;
     let second_run = session.workshop.run(&stock.build, None)?;
-    let is_repeatable = stock.behaviour.difference(&second_run, ["", ""]).is_none();
+    let is_repeatable = stock.behaviour.difference(&second_run, ["first", "second"]).is_none();
     // Alternating cancels drift in the machine's speed, but needs both builds at once.
     let alternates = stock.build.is_kept()?;
     if !alternates {
         session.time_and_sample(&mut [&mut stock])?;
     }
 
-    session.progress.begin(&format!("build 2 of 3, with the plugin; {as_before}"));
-    let build = session.workshop.build(Variant::Plugin(options.clone()))?;
+    let build = session.build("build 2 of 3, with the plugin", Variant::Plugin(options.clone()))?;
     build.ensure_plugin_ran(&benchmark.program)?;
     let mut lanejam = session.subject(build, Some(&stock.behaviour))?;
-    if let Some(difference) = stock.behaviour.difference(&lanejam.behaviour, ["stock", "lanejam"])
-        && (is_repeatable || stock.behaviour.output.status != lanejam.behaviour.output.status)
-    {
-        return Ok(Measured::Different(difference));
-    }
     if alternates {
         session.time_and_sample(&mut [&mut stock, &mut lanejam])?;
     } else {
         session.time_and_sample(&mut [&mut lanejam])?;
     }
 
-    let mut records = lanejam.build.records;
-    let counts = NamedTempFile::with_prefix("lanejam-")?;
-    if records.iter().any(|record| record.outcome.is_transformed()) {
-        session.progress.begin(&format!("build 3 of 3, with counters; {as_before}"));
-        let build = session.workshop.build(Variant::Plugin(format!("{options};count={}", counts.path().display())))?;
-        session.progress.begin("counting");
-        // A build may run the program too, as its tests do.
-        fs::write(&counts, vec![0; fs::metadata(&counts)?.len() as usize])?;
-        session.workshop.run(&build, Some(stock.behaviour.time))?;
-        records = build.records;
-    }
+    let (mut records, counts) = if lanejam.build.records.iter().any(|record| record.outcome.is_transformed()) {
+        session.count(&options, &stock.behaviour)?
+    } else {
+        (lanejam.build.records, Vec::new())
+    };
     session.paths.shorten_all(&mut records);
 
-    Ok(Measured::Alike(Box::new(Measurements {
+    Ok(Measurements {
         records,
-        counts: fs::read(&counts)?,
+        counts,
+        difference: stock.behaviour.difference(&lanejam.behaviour, ["stock", "lanejam"]).filter(|_| is_repeatable),
         notes: notes(&stock.behaviour, is_repeatable, alternates),
         stock: stock.samples,
         lanejam: lanejam.samples,
         timing: Timing::new(stock.seconds, lanejam.seconds, alternates),
-    })))
+    })
 }
 
 fn notes(stock: &Behaviour, is_repeatable: bool, is_kept: bool) -> Vec<String> {
@@ -140,12 +119,46 @@ fn notes(stock: &Behaviour, is_repeatable: bool, is_kept: bool) -> Vec<String> {
     notes
 }
 
-impl Session<'_> {
+impl<'a> Session<'a> {
+    fn new(benchmark: &'a Benchmark) -> Result<Self> {
+        let here = env::current_dir()?;
+        let mut workshop = Workshop::new(&benchmark.program)?;
+        workshop.build_environment = &DEBUG_INFORMATION;
+        let paths = Paths::new(&here, &here);
+        Ok(Self { workshop, runs: benchmark.runs, paths, progress: Progress::new(), last_build_time: None })
+    }
+
+    fn build(&mut self, name: &str, variant: Variant) -> Result<Build> {
+        let outlook = self.last_build_time.map(|time| format!("; the last took {} s", time.as_secs_f64().ceil()));
+        self.progress.begin(&format!("{name}{}", outlook.unwrap_or_default()));
+        let start = Instant::now();
+        let build = self.workshop.build(variant)?;
+        self.last_build_time = Some(start.elapsed());
+        Ok(build)
+    }
+
+    /// Returns the records, and the contents of the file of counts.
+    fn count(&mut self, options: &str, stock: &Behaviour) -> Result<(Vec<Record>, Vec<u8>)> {
+        let counts = NamedTempFile::with_prefix("lanejam-")?;
+        let options = format!("{options};count={}", path::absolute(&counts)?.display());
+        let build = self.build("build 3 of 3, with counters", Variant::Plugin(options))?;
+        self.progress.begin("counting");
+        // The build may have run the program too, as its tests do.
+        fs::write(&counts, vec![0; fs::metadata(&counts)?.len() as usize])?;
+        self.workshop.run(&build, Some(stock.time))?;
+        Ok((build.records, fs::read(&counts)?))
+    }
+
     /// Runs a new build once.
     fn subject(&self, build: Build, stock: Option<&Behaviour>) -> Result<Subject> {
         self.progress.begin("running");
         let behaviour = self.workshop.run(&build, stock.map(|stock| stock.time))?;
         behaviour.ensure_started()?;
+        let status = behaviour.output.status;
+        ensure!(
+            stock.is_none_or(|stock| stock.output.status == status),
+            "the program ends differently with the plugin ({status}); `lanejam bisect` finds the loop that causes this"
+        );
         Ok(Subject { build, behaviour, samples: Samples::default(), seconds: Vec::new() })
     }
 

@@ -23,6 +23,9 @@ pub fn write(out: &mut impl Write, profile: &Profile) -> io::Result<()> {
     for note in &profile.notes {
         writeln!(out, "note: {note}")?;
     }
+    if let Some(warning) = profile.warning() {
+        writeln!(out, "warning: {warning}")?;
+    }
     match &profile.only {
         Some(only) => writeln!(out, "to transform only the loops that paid: {OPTIONS_VARIABLE}='{only}'"),
         None => writeln!(out, "no transformed loop gained measurably"),

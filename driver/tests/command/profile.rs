@@ -139,10 +139,10 @@ fn the_page_has_a_bar_for_each_build_and_needs_no_other_file() {
 }
 
 #[test]
-fn builds_that_differ_are_not_profiled_but_output_that_varies_by_itself_is() {
+fn builds_that_differ_get_a_warning_unless_the_output_varies_by_itself() {
     let sandbox = with_main("int main(void) { printf(\"%d\", getpid()); }");
     sandbox.run("lanejam profile --runs 1 main.c loops.c").success().stdout(contains("was not compared"));
-    let script = "cd false_restrict && lanejam profile main.c fill.c successor.c";
-    sandbox.run(script).code(1).stderr(contains("differs").and(contains("lanejam bisect")));
+    let script = "cd false_restrict && lanejam profile --runs 1 main.c fill.c successor.c";
+    sandbox.run(script).code(1).stdout(contains("differs").and(contains("lanejam bisect")));
     sandbox.run("lanejam profile loops.c main.c --run ./absent").code(2).stderr(contains("did not start"));
 }
