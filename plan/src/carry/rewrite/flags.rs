@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use crate::carry::body::Body;
 use crate::ir::form::Carried;
-use crate::ir::graph::{Reach, Value};
+use crate::ir::graph::{Graph, Reach, Value};
 use crate::ir::op::Op;
 use crate::ir::types::Scalar;
 
@@ -47,18 +47,25 @@ fn carry_as_bit(body: &mut Body, at: usize, [clear, set]: [Value; 2]) {
     let starts_set = graph.identical(init, set);
     body.assumptions.passing.push(graph.or(starts_clear, starts_set));
 
-    let [if_clear, if_set] = [clear, set].map(|value| {
-        let outcome = graph.replace(next, phi, value);
+    let old_state = graph.select(bit, set, clear);
+    let becomes_set = |graph: &mut Graph, state| {
+        let outcome = graph.replace(next, phi, state);
         graph.identical(outcome, set)
-    });
-    let next_bit = graph.select(bit, if_set, if_clear);
+    };
+    // Arithmetic on the value that the state does not have could raise a floating-point flag.
+    let next_bit = if graph.has_raiser_of(next, phi) {
+        becomes_set(graph, old_state)
+    } else {
+        let if_clear = becomes_set(graph, clear);
+        let if_set = becomes_set(graph, set);
+        graph.select(bit, if_set, if_clear)
+    };
     body.lp.carried[at] = Carried { phi: bit, init: starts_set, next: next_bit, origin };
 
     // Users of the new value then read the solved bit, instead of working it out again.
     if graph[next].op == Op::Select && Reach::from([phi]).includes(graph, next) {
-        let widened = graph.select(next_bit, set, clear);
-        body.replace(next, widened);
+        let new_state = graph.select(next_bit, set, clear);
+        body.replace(next, new_state);
     }
-    let widened = body.graph.select(bit, set, clear);
-    body.replace(phi, widened);
+    body.replace(phi, old_state);
 }
