@@ -18,6 +18,7 @@ type Conditions = SmallVec<[Value; 2]>;
 
 #[derive(Clone, Default)]
 pub(super) struct Active {
+    /// The outermost comes first.
     conditions: Conditions,
     /// The inactive lanes have been active in an earlier step, so the memory that they would access exists.
     others_are_finished: bool,
@@ -83,9 +84,13 @@ impl Lanes<'_> {
         span: Span,
     ) -> SmallVec<[Value; 3]> {
         let op = &self.source[value].op;
-        let conditions = self.active.conditions.clone();
-        // What decides whether a lane is active has to be computed in all of them.
-        if conditions.is_empty() || !may_raise(op) || self.source.cone(conditions.iter().copied()).contains(&value) {
+        if !may_raise(op) {
+            return operands.into();
+        }
+        // What decides a condition is needed in every lane that the conditions before it leave active.
+        let is_independent = |&condition: &Value| !self.source.cone([condition]).contains(&value);
+        let conditions: Conditions = self.active.conditions.iter().copied().take_while(is_independent).collect();
+        if conditions.is_empty() {
             return operands.into();
         }
         let active = Predicate(conditions).vector(self, b, span);
