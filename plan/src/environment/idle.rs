@@ -44,7 +44,7 @@ impl Graph {
     }
 
     /// LLVM would remove a select without a fence, since nothing uses the lanes that it changes.
-    fn replace_unless(&mut self, active: Value, value: Value, bits: u64) -> Value {
+    pub fn replace_unless(&mut self, active: Value, value: Value, bits: u64) -> Value {
         let idle = self.constant(self[value].ty, bits);
         if self[value].ty.is_vector() && bits == IDLE_NAN {
             return self.set_bits_unless(active, value, idle);

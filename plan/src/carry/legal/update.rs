@@ -152,7 +152,7 @@ impl Reader<'_> {
         }
 
         let graph = &mut *self.slice.graph;
-        let fresh = before.fresh.map(|fresh| graph.replace(value, sides.inside, fresh));
+        let fresh = before.fresh.map(|fresh| combine_with_fresh(graph, value, sides, fresh));
         let identity = op.identity(graph, node.ty);
         let is_idle = |arm: Value| arm == identity && !node.ty.scalar.is_float();
         let (applied, operand) = match (before.neutral_operand(graph), graph.as_select(operand)) {
@@ -163,6 +163,22 @@ impl Reader<'_> {
         };
         Some(Update { replaced: before.replaced, fresh, applied, op: Some(op), operand: Some(operand), caveats })
     }
+}
+
+/// What `combination` gives where the state has just been replaced by `fresh`.
+///
+/// It is computed in the other lanes too. There `fresh` may be a NaN that the source never compares, so a floating-point
+/// extreme is taken only of numbers.
+fn combine_with_fresh(graph: &mut Graph, combination: Value, sides: Sides, fresh: Value) -> Value {
+    if !graph.scalar(fresh).is_float() {
+        return graph.replace(combination, sides.inside, fresh);
+    }
+    let is_number = graph.compare(Compare::FloatOrdered, fresh, fresh);
+    let number = if graph.is_true(is_number) { fresh } else { graph.replace_unless(is_number, fresh, 0) };
+    let extreme = graph.replace(combination, sides.inside, number);
+    // Any other extreme keeps the NaN, or has caveats that leave it to scalar code.
+    let skips_nan = matches!(graph[combination].op, Op::Math(Math::MinNum | Math::MaxNum));
+    graph.select(is_number, extreme, if skips_nan { sides.outside } else { fresh })
 }
 
 impl Operation {
