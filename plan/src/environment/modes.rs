@@ -8,7 +8,7 @@ use itertools::Itertools;
 
 use super::is_min_or_max;
 use crate::ir::fold;
-use crate::ir::form::{ExitKind, Form};
+use crate::ir::form::Form;
 use crate::ir::graph::{Graph, Value};
 use crate::ir::op::{Binary, Cast, Compare, Math, Op};
 use crate::ir::program::{self, Block, Label, Program, Statement};
@@ -58,6 +58,8 @@ fn assumed_by(graph: &Graph, value: Value) -> u16 {
         // Their vector forms are made of additions.
         Op::Math(Math::Round) => ROUNDING | EXCEPTION_MASKS,
         Op::Cast(Cast::UiToFp, _) if graph.scalar(node.args[0]) >= Scalar::I32 => ROUNDING | EXCEPTION_MASKS,
+        // Their vector forms begin with a subtraction, which may underflow or be inexact.
+        Op::Cast(Cast::FpToUi, _) | Op::Math(Math::ToUnsignedSat) if node.ty.scalar >= Scalar::I32 => EXCEPTION_MASKS,
         // These get no idle operands, since they can only be inexact.
         Op::Cast(Cast::SiToFp, _) if graph.scalar(node.args[0]).bits() >= node.ty.scalar.bits() => EXCEPTION_MASKS,
         Op::Math(Math::Rint) => EXCEPTION_MASKS,
@@ -65,8 +67,10 @@ fn assumed_by(graph: &Graph, value: Value) -> u16 {
         Op::Binary(Binary::FMul | Binary::FDiv, _) if any_operand(has_minus_sign) => ROUNDING,
         Op::Math(Math::Negate) if any_operand(is_rounded_product) => ROUNDING,
         Op::Binary(Binary::FSub, _) if is_rounded_product(graph, node.args[1]) => ROUNDING,
-        // `s + -0.0` stands for `s`.
-        Op::Binary(Binary::FAdd, _) if any_operand(may_be_minus_zero) => ROUNDING | DENORMALS_ARE_ZERO | FLUSH_TO_ZERO,
+        // `s + -0.0` stands for `s`. If that is a denormal, the sum may be flushed or trap as an underflow.
+        Op::Binary(Binary::FAdd, _) if any_operand(may_be_minus_zero) => {
+            ROUNDING | DENORMALS_ARE_ZERO | FLUSH_TO_ZERO | EXCEPTION_MASKS
+        }
         _ if is_min_or_max(&node.op) || selects_an_extreme(graph, value) => DENORMALS_ARE_ZERO,
         _ => 0,
     }
@@ -106,7 +110,7 @@ fn selects_an_extreme(graph: &Graph, value: Value) -> bool {
 
 /// Whether operands that the source never sees may underflow, be signalling NaNs, or overflow when rounded up.
 fn speculates(form: &Form, program: &Program, computed: &[Value]) -> bool {
-    let exits = form.root.exits().filter(|exit| exit.kind != ExitKind::Fatal).map(|exit| exit.when);
+    let exits = form.root.exits().map(|exit| exit.when);
     let exits_on_floats = form.graph.cone(exits).into_iter().any(|value| form.graph.scalar(value).is_float());
     exits_on_floats || program.runs_scalar() && computed.iter().any(|&value| program.graph.is_idle_constant(value))
 }

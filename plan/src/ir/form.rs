@@ -127,7 +127,7 @@ pub enum ExitKind {
     Latch,
     /// Leaves the whole region.
     Early,
-    /// Leaves the whole region to panic or abort.
+    /// Leaves the whole region to panic, throw or abort. That is rare, but the program may go on afterwards.
     Fatal,
 }
 

@@ -60,20 +60,15 @@ struct Step<'a, 'b> {
 
 impl<'a> Step<'a, '_> {
     fn test_exits(&mut self) -> Result<(), Refusal> {
-        // The lanes beyond an exit must raise no floating-point flag, unless the program ends there anyway.
-        let is_speculative = self.analysis.exits.may_stop_early();
         for (check, &room) in self.analysis.exits.checked.iter().zip(&self.episode.rooms) {
             self.open_exit = Some(check.position);
-            if is_speculative {
-                self.b.begin_speculation();
-            }
+            // The lanes beyond an exit must raise no floating-point flag. Even a panic can be caught.
+            self.b.begin_speculation();
             match room {
                 Some(room) => self.use_room(check.when, room)?,
                 None => self.miss_if_any(check.when)?,
             }
-            if is_speculative {
-                self.b.end_speculation(self.steps);
-            }
+            self.b.end_speculation(self.steps);
         }
         self.open_exit = None;
         Ok(())
