@@ -187,8 +187,13 @@ impl Guards {
             }
             let (_, leading) = stride.terms().max_by_key(|(atoms, _)| atoms.len())?;
             let rises = self.proves(graph, &stride) || leading > 0 && !self.proves(graph, &-&stride);
+            let end = if rises { first } else { last };
+            // Each loop of a nest may multiply the coefficients again.
+            if stride.norm().saturating_mul(end.norm()) > range::HUGE {
+                return None;
+            }
             self.assume(graph, &if rises { stride } else { -&stride }).ok()?;
-            least = least.substitute(atom, if rises { &first } else { &last });
+            least = least.substitute(atom, &end);
         }
         // A counter's last value can bring in an atom that has no span.
         if self.varies(graph, &least) { None } else { Some(least) }

@@ -120,6 +120,11 @@ impl Poly {
         self.0.iter().map(|&(_, coefficient)| coefficient).fold(0, num_integer::gcd)
     }
 
+    /// The sum of the coefficients' magnitudes, or the largest number if that overflows.
+    pub fn norm(&self) -> i128 {
+        self.0.iter().map(|&(_, coefficient)| coefficient.saturating_abs()).fold(0, i128::saturating_add)
+    }
+
     /// Computes the polynomial, modulo 2^64.
     pub fn materialize(&self, graph: &mut Graph) -> Value {
         let zero = graph.int(0);

@@ -13,7 +13,7 @@ pub type Range = (i128, i128);
 /// How many operations deep the search for a range looks. It keeps no notes, so this is what bounds its work.
 const DEPTH: u32 = 4;
 /// Stands for infinity. It is beyond what any test accepts, and can be summed without overflow.
-const HUGE: i128 = 1 << 100;
+pub const HUGE: i128 = 1 << 100;
 
 pub fn of_value(graph: &Graph, value: Value) -> Range {
     search(graph, value, DEPTH)

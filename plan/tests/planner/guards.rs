@@ -247,3 +247,17 @@ fn a_test_is_right_at_the_ends_of_each_range_and_passes_for_ordinary_sizes() {
         }
     }
 }
+
+#[test]
+fn a_bound_too_large_for_a_polynomial_is_refused() {
+    let mut graph = Graph::default();
+    let mut guards = Guards::default();
+    let mut last = Poly::from(1 << 61);
+    for _ in 0..3 {
+        let counter = graph.define(I64);
+        guards.counters.push((counter, last));
+        last = &Poly::from(counter) * (1 << 34);
+    }
+    assert_eq!(guards.least(&graph, &last), Some(Poly::default()));
+    assert_eq!(guards.greatest(&graph, &last), None);
+}
