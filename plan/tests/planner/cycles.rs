@@ -110,7 +110,7 @@ fn operations_of_one_kind_combine_and_of_two_kinds_do_not() {
         });
         assert_eq!([in_turn == expected, in_arms == expected], [is_alike; 2], "{first:?} and {second:?}");
     }
-    assert_eq!(kind(I32, |s, i| s.sub(i.x, i.old)), "serial cycle");
+    assert_eq!(kind(I32, |s, i| s.sub(i.x, i.old)), "linear recurrence");
 }
 
 #[test]
