@@ -55,7 +55,7 @@ pub fn may_widen(operations: usize, vectors: u32, target: Target) -> bool {
 // How often loops run.
 
 /// The trip count for which a loop is priced, if nothing better is known.
-const USUAL_TRIPS: u32 = 120;
+pub const USUAL_TRIPS: u32 = 120;
 /// What a loop's remainders cost, in steps of its main loop.
 const REMAINDER_STEPS: f64 = 0.35;
 /// How often a remainder loop's body runs each time it is reached. This only guides the layout of the code.

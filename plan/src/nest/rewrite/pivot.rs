@@ -10,6 +10,8 @@ use itertools::Itertools;
 
 use super::split::{self, Range};
 use crate::analysis::poly::Poly;
+use crate::cost::nest::USUAL_TRIPS;
+use crate::ir::form::Hints;
 use crate::nest::context::Nest;
 use crate::nest::loops::{Access, Loop};
 use crate::nest::tree::Tree;
@@ -19,10 +21,13 @@ pub fn split_at_pivot(nest: &mut Nest, tree: &Tree) -> Option<Tree> {
     let loops = tree.root.loops().into_iter().filter(|lp| lp.is_innermost() && split::may_split(nest, tree, lp));
     let (lp, pivot) = loops.collect_vec().into_iter().find_map(|lp| Some((lp, pivot(nest, tree, lp)?)))?;
     let after = &pivot + 1;
+    let hints =
+        Hints { trips: Some(lp.hints.trips.map_or(USUAL_TRIPS, |trips| trips.min(USUAL_TRIPS)) / 2), ..lp.hints };
+    let half = &Loop { hints, ..lp.clone() };
     let ranges = [
-        Range { lp, first: Poly::default(), trips: pivot.clone(), is_edge: false },
+        Range { lp: half, first: Poly::default(), trips: pivot.clone(), is_edge: false },
         Range { lp, first: pivot, trips: 1.into(), is_edge: true },
-        Range { lp, trips: &lp.trips - &after, first: after, is_edge: false },
+        Range { lp: half, trips: &lp.trips - &after, first: after, is_edge: false },
     ];
     Some(split::split(nest, tree, lp.counter, &ranges))
 }
