@@ -29,6 +29,8 @@ const MOST_GROWTH: usize = 1200;
 const ALWAYS_AFFORDABLE: u32 = 2;
 /// More copies or vectors mean more code and longer remainders, so their speed has to be this multiple of the best so far.
 pub const MORE_MUST_GAIN: f64 = 1.03;
+/// A split row runs in lanes without the branches that the other schedules are priced as predicting, so it wins ties.
+pub const SPLIT_MUST_GAIN: f64 = 1.0 / MORE_MUST_GAIN;
 /// The iterations that skewed copies run alone grow with the square of their number, and each copy has its own loops.
 pub const MORE_SKEWED_MUST_GAIN: f64 = 1.1;
 const MOST_SKEWED_COPIES: u32 = 8;

@@ -74,7 +74,10 @@ impl Planner<'_> {
         if !is_forced && estimate.gain() < cost::least_gain(&nest, &best.legal, entry == Entry::Raced) {
             return Err(Refusal::NoGain(estimate.gain()));
         }
-        let rival_gain = if is_forced { 1.0 } else { rival::gain_of_inner_loops(form, self.target, self.options) };
+        // A rival's gain is over scalar code and in a long loop, which neither a vector sum nor a filter's window is.
+        let has_rival =
+            !is_forced && best.legal.tree().edges.is_empty() && !cost::replaces_a_vector_reduction(&nest, &source);
+        let rival_gain = if has_rival { rival::gain_of_inner_loops(form, self.target, self.options) } else { 1.0 };
         if rival_gain > estimate.gain().max(1.0) {
             return Err(Refusal::NoGain(estimate.gain() / rival_gain));
         }

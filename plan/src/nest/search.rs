@@ -93,7 +93,7 @@ impl<'a> Search<'a> {
                 // Splitting is a gain by itself, and has multiplied the code already.
                 let split = self.settle_inner_loops(nest, &mut checker, Legal::serial(tree), 1)?;
                 let has_lanes = !split.legal.schedule().is_empty();
-                best = cheaper(best, Some(split).filter(|_| has_lanes && !must_jam), cost::MORE_MUST_GAIN);
+                best = cheaper(best, Some(split).filter(|_| has_lanes && !must_jam), cost::SPLIT_MUST_GAIN);
                 continue;
             }
             if !must_jam {

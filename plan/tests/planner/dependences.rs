@@ -34,10 +34,14 @@ impl Pair {
     }
 
     fn order_is_kept(self, factor: i64) -> bool {
+        self.order_is_kept_with_lag(factor, 0)
+    }
+
+    fn order_is_kept_with_lag(self, factor: i64, lag: i64) -> bool {
         let touches = iproduct!(0..ROWS, 0..COLUMNS, self.accesses().into_iter().enumerate());
         let by_byte = touches.flat_map(|(i, j, (place, (is_store, scalar, offset)))| {
             let start = i * self.directions[0] * ROW_BYTES + j * self.directions[1] * STEP + offset;
-            let jammed_time = (i / factor, j, i % factor, place);
+            let jammed_time = (i / factor, j + i % factor * lag, i % factor, place);
             (start..start + i64::from(scalar.bytes())).map(move |byte| (byte, (is_store, jammed_time)))
         });
         by_byte
@@ -81,7 +85,10 @@ impl Pair {
         let (case, is_kept) = (self.case(), self.order_is_kept(factor));
         match case.plan(Target::AVX2, &format!("force;width=8;jam={factor}")) {
             Ok(plan) => {
-                assert!(is_kept, "{self:?} was {}", plan.headline);
+                let wavefront = plan.notes.iter().find(|note| note.kind == "wavefront");
+                let lag = wavefront.map_or(0, |note| note.how.trim_start_matches(" with lag ").parse().unwrap());
+                assert!(self.order_is_kept_with_lag(factor, lag), "{self:?} was {} with lag {lag}", plan.headline);
+                assert_eq!(lag == 0, is_kept, "{self:?} by {factor} has lag {lag}");
                 assert_eq!(plan.headline, format!("unrolled and jammed by {factor}"));
                 assert_eq!(case.compare(&plan.program), Ok(1.0), "{self:?} by {factor}");
             }
