@@ -1,4 +1,4 @@
-"""Builds a project in one mode, or finds that build in the cache, and races the builds' workloads."""
+"""Builds a project in one mode, or finds that build in the cache, and times the builds' workloads."""
 
 import hashlib
 import inspect
@@ -79,7 +79,7 @@ def built(project: Project, mode: Mode, test: bool) -> Build:
     return build
 
 
-def race(project: Project, builds: list[Build], rounds: int) -> list[dict[str, Result]]:
+def time_workloads(project: Project, builds: list[Build], rounds: int) -> list[dict[str, Result]]:
     """For each build, each job's digests and best time. Rounds interleave, so that noise hits all builds alike."""
     commands = [project.workload(build.site, build.code) for build in builds]
     results: list[dict[str, Result]] = [{} for _ in builds]

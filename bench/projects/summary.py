@@ -1,10 +1,12 @@
 """Prints one project's builds side by side. The first is the stock build."""
 
+import re
 from collections import Counter
 
 from measure import Build, Result
 
 SHOWN = 6
+AUDIT_REACHED = re.compile(r"audit: [1-9]")
 
 
 def commonest(names: list[str]) -> str:
@@ -22,6 +24,8 @@ def describe(build: Build, stock: Build) -> None:
         transformed = [record for record in facts.records if record["outcome"] == "transformed"]
         refusals = [record["kind"] for record in facts.records if record["outcome"] == "refused"]
         print(f"{'':8} {len(transformed)} loops transformed: {commonest([k for r in transformed for k in r['kinds']])}")
+        reached = [record for record in transformed if any(map(AUDIT_REACHED.match, record["explanation"]))]
+        print(f"{'':8} the audit reached the vector code of {len(reached)} and dropped {refusals.count('failed audit')}")
         print(f"{'':8} {len(refusals)} refused: {commonest(refusals)}")
         print(f"{'':8} records: {build.site.records}")
 
