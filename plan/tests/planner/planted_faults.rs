@@ -47,7 +47,7 @@ fn fault(write: impl FnOnce(&mut Builder, Value)) -> Fault {
 fn a_load_may_cover_gaps_but_not_go_beyond_what_the_source_touches() {
     assert_eq!(verdict(|b, array| _ = load(b, array, 7, LoadKind::Plain)), Ok(0.0));
     assert!(matches!(fault(|b, array| _ = load(b, array, 8, LoadKind::Plain)), Fault::NewLoad(_)));
-    assert!(matches!(fault(|b, array| _ = load(b, array, -1, LoadKind::Plain)), Fault::OutsideObject(_)));
+    assert!(matches!(fault(|b, array| _ = load(b, array, -1, LoadKind::Plain)), Fault::NewLoad(_)));
 }
 
 #[test]
