@@ -14,7 +14,7 @@ use lanejam_formats::Options;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::alias::Evidence;
-use crate::ir::form::{Access, Carried, Form, Item, Loop};
+use crate::ir::form::{Access, Carried, ExitKind, Form, Item, Loop};
 use crate::ir::graph::{Substitution, Value};
 use crate::ir::op::Op;
 use crate::{Plan, Planner, Refusal};
@@ -48,18 +48,25 @@ impl Planner<'_> {
                 self.obstacle(sources.form, &forced).unwrap_or(refusal)
             }
             Refusal::Scatter(at) | Refusal::UnboundedLoad(at) => {
-                let Some(access) = sources.accesses.iter().find(|access| access.origin == at) else { return refusal };
-                if sources.loads_behind(access.address).iter().all(|load| sources.has_one_address(load)) {
-                    Refusal::IrregularAddress(at)
-                } else if self.retry(&sources.with_restrict(), self.options).is_ok() {
-                    Refusal::MayOverlap(at)
-                } else if access.is_store {
-                    Refusal::Scatter(at)
-                } else {
-                    Refusal::UnboundedLoad(at)
-                }
+                let access = sources.accesses.iter().find(|access| access.origin == at);
+                access.map_or(refusal, |access| self.why_unbounded(sources, access))
             }
             _ => refusal,
+        }
+    }
+
+    /// Why the bytes that an access touches cannot be told on entry.
+    fn why_unbounded(&self, sources: &Sources, access: &Access) -> Refusal {
+        // A single loop may leave early, but a nest needs to know how far its loops go.
+        let loops = sources.form.root.loops();
+        let exits = loops.iter().filter(|_| loops.len() > 1).flat_map(|lp| lp.exits());
+        let open_exit = exits.filter(|exit| exit.kind != ExitKind::Fatal).find(|exit| sources.is_from_data(exit.when));
+        match (sources.is_from_data(access.address), open_exit) {
+            (false, None) => Refusal::IrregularAddress(access.origin),
+            _ if self.retry(&sources.with_restrict(), self.options).is_ok() => Refusal::MayOverlap(access.origin),
+            (false, Some(exit)) => Refusal::Uncounted(exit.origin),
+            (true, _) if access.is_store => Refusal::Scatter(access.origin),
+            (true, _) => Refusal::UnboundedLoad(access.origin),
         }
     }
 
@@ -112,6 +119,10 @@ impl<'a> Sources<'a> {
 
     fn loads_behind(&self, value: Value) -> Vec<&'a Access> {
         self.leaves(value).iter().filter_map(|leaf| self.loads.get(leaf).copied()).collect()
+    }
+
+    fn is_from_data(&self, value: Value) -> bool {
+        !self.loads_behind(value).iter().all(|load| self.has_one_address(load))
     }
 
     fn has_one_address(&self, load: &Access) -> bool {

@@ -32,7 +32,7 @@ pub enum Refusal {
     Scatter(Origin),
     #[error("the load from {{}} has a data-dependent address that a store in the loop may also write")]
     UnboundedLoad(Origin),
-    #[error("an address in {{}} depends on the data, so no check can keep it apart from the other arrays")]
+    #[error("which part of {{}} is used depends on the data, so no check can keep it apart from the other arrays")]
     MayOverlap(Origin),
     #[error("an address in {{}} is not a linear function of the loop indexes, or may wrap")]
     IrregularAddress(Origin),
@@ -135,7 +135,6 @@ impl Refusal {
             Self::Reread(_) => "copy such values into local variables before the loop",
             Self::ReadAhead(_) => "read the array in order, on every iteration, above the exit",
             Self::Uncounted(_) => "give each loop bounds that are fixed, or linear in the outer indexes",
-            Self::DivergentLoop => "move the condition into the inner loop, or out of the nest",
             Self::ReversedDependence { limit: 2.., .. } => "ask for a factor within the limit",
             Self::NoGain(_) | Self::LikelyShort => "set LANEJAM=force and compare with `lanejam bench`",
             _ => return None,

@@ -36,7 +36,7 @@ void scatter(long n, const int *x, int *y, int *bins) {
   AFTER(for (long i = 0; i < n; i++) bins[y[i]] = i;)
 }
 
-// CHECK: :[[@LINE+4]]:3: {{.*}} an address in `table` depends on the data{{.*}} a `restrict` one
+// CHECK: :[[@LINE+4]]:3: {{.*}} which part of `table` is used depends on the data{{.*}} a `restrict` one
 // FOLLOWED: "function":"overlap"
 void overlap(long n, const float *x, const long *at, const float *AFTER(restrict) table, float *AFTER(restrict) y) {
   long kept = 0;
@@ -69,16 +69,12 @@ long read_ahead(long n, const int *a, const int *b) {
 
 // CHECK: :[[@LINE+4]]:3: {{.*}}; give each loop bounds that are fixed, or linear in the outer indexes
 // FOLLOWED: "function":"bounds"
-void bounds(long m, long n, const float *a, float *y) {
-  if (n < 1) return;
-  for (long i = 0; i < m; i++) {
-    float sum = 0;
-    for (long j = 0; j < n; j++) {
-      BEFORE(if (sum > 9) goto next_row;)
-      sum += a[j * m + i];
-    }
+void bounds(long m, long n, const float *restrict a, float *restrict y) {
+  float sum = 0;
+  for (long i = 0; i < m BEFORE(&& sum < 9); i++) {
+    sum = 0;
+    for (long j = 0; j < n; j++) sum += a[j * m + i];
     y[i] = sum;
-  next_row:;
   }
 }
 
@@ -101,5 +97,26 @@ void large(long n, const int *x, int *y, unsigned *z) {
     unsigned mixed = x[i];
     TIMES_8(TIMES_8(TIMES_8(mixed = (mixed ^ mixed >> 7) * mixed + 1;)))
     z[i] = mixed;
+  }
+}
+
+__attribute__((const)) int number_of(const int *);
+
+// CHECK: :[[@LINE+4]]:3: {{.*}} it calls `number_of`, {{.*}}; make the calls in a loop of their own
+// FOLLOWED: "function":"scalar_call"
+void scalar_call(long n, const int *x, int *y) {
+  int held = 0;
+  for (long i = 0; i < n; i++) y[i] = (held = x[i] ? x[i] : held) BEFORE(+ number_of(x + i));
+  AFTER(for (long i = 0; i < n; i++) y[i] += number_of(x + i);)
+}
+
+// CHECK: :[[@LINE+5]]:3: {{.*}} `steps` lives on the stack for a single iteration; declare it before the loop
+// FOLLOWED: "function":"local"
+void local(long n, const int *x, int *y, int a, int b) {
+  int held = 0;
+  AFTER(int steps[4] = {a, b, a + b, a - b};)
+  for (long i = 0; i < n; i++) {
+    BEFORE(int steps[4] = {a, b, a + b, a - b};)
+    y[i] = held = x[i] ? x[i] + steps[x[i] & 3] : held;
   }
 }

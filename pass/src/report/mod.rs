@@ -157,14 +157,10 @@ impl Reporter {
         is_new.then_some(Outcome::LeftToLlvm)
     }
 
-    /// The best of the copies' outcomes is the verdict, which says so if others were refused.
+    /// The best of the copies' outcomes is the verdict.
     fn remark(&self, node: &Node, copies: &[&Outcome]) {
-        let refused = copies.iter().filter(|outcome| matches!(outcome, Outcome::Refused { .. })).count();
         let message = match copies.iter().rev().max_by_key(|outcome| outcome.rank()) {
-            Some(Outcome::Transformed { summary, .. }) if refused == 0 => summary.clone(),
-            Some(Outcome::Transformed { summary, .. }) => {
-                format!("{summary}; but not in {refused} of the {} loops that were compiled from it", copies.len())
-            }
+            Some(Outcome::Transformed { .. }) => what_was_done(copies),
             Some(Outcome::Refused { obstacle, advice: None, .. }) => format!("left as it is: {obstacle}"),
             Some(Outcome::Refused { obstacle, advice: Some(advice), .. }) => {
                 format!("left as it is: {obstacle}; {advice}")
@@ -196,6 +192,19 @@ impl Reporter {
             survey: self.all_loops.then(survey),
             slot: attempt.and_then(|attempt| attempt.slot),
         }
+    }
+}
+
+/// A call such as `std::unique` stands for several loops, and LLVM's copies of one loop may differ too.
+fn what_was_done(copies: &[&Outcome]) -> String {
+    let summaries = copies.iter().filter_map(|outcome| match outcome {
+        Outcome::Transformed { summary, .. } => Some(summary),
+        _ => None,
+    });
+    let done = summaries.unique().join("; another loop compiled from it: ");
+    match copies.iter().filter(|outcome| matches!(outcome, Outcome::Refused { .. })).count() {
+        0 => done,
+        refused => format!("{done}; but not in {refused} of the {} loops compiled from it", copies.len()),
     }
 }
 

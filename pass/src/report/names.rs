@@ -8,6 +8,11 @@ use crate::llvm::value::Value;
 
 /// A phrase for the callee, array or variable of an instruction.
 pub fn phrase(instruction: Value) -> String {
+    if instruction.intrinsic().starts_with("llvm.lifetime.")
+        && let Some(variable) = instruction.operands().into_iter().find(|operand| operand.opcode() == "alloca")
+    {
+        return phrase(variable);
+    }
     if let Some(name) = quoted(instruction) {
         return name;
     }
