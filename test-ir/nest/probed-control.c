@@ -5,8 +5,8 @@
 #include "harness.h"
 
 __attribute__((noinline)) void sparse(int n, const int *first, const int *column, const double *value, const double *x,
-                                      double *restrict y) {
-  // CHECK-DAG: :[[@LINE+1]]:{{.*}} unrolled and jammed
+                                      double *y) {
+  // CHECK-DAG: :[[@LINE+1]]:{{.*}} unrolled and jammed {{.*}} checked in strips
   for (int i = 0; i < n; i++) {
     double sum = 0;
     for (int e = first[i]; e < first[i + 1]; e++) sum += value[e] * x[column[e]];
@@ -40,13 +40,24 @@ __attribute__((noinline)) long add_columns(int n, int m, const double *a, const 
   return done;
 }
 
+// Where no iteration enters the inner loop, `scale` is not read.
+__attribute__((noinline)) void add_scaled(int n, int m, const double *a, const double *x, const double *scale,
+                                          double *y) {
+  // CHECK-DAG: :[[@LINE+1]]:{{.*}} checked in strips
+  for (int j = 0; j < m; j++)
+    if (x[j] > 100)
+      for (int i = 0; i < n; i++) y[i] += *scale * a[j * n + i];
+}
+
 TRIAL {
   int *first = ARRAY(int, n + 1);
   first[0] = 0;
   for (int i = 0; i < n; i++) first[i + 1] = first[i] + between(0, 12);
   int *column = ARRAY(int, first[n]);
   for (int e = 0; e < first[n]; e++) column[e] = between(0, 9);
-  sparse(n, first, column, ARRAY(double, first[n]), ARRAY(double, 10), ARRAY(double, n));
+  // Now and then the rows gather what earlier ones have stored.
+  double *vector = ARRAY(double, n + 10);
+  sparse(n, first, column, ARRAY(double, first[n]), vector, vector + between(8, 10));
 
   int taps = between(1, 12), room = between(0, 2 * n);
   float *x = ARRAY(float, 2 * n + taps);
@@ -56,4 +67,5 @@ TRIAL {
   double *factors = ARRAY(double, m);
   for (int j = 0; j < m; j++) factors[j] = between(0, 12);
   OBSERVE(add_columns(rows, m, ARRAY(double, rows * m), factors, ARRAY(double, rows)));
+  add_scaled(rows, m, ARRAY(double, rows * m), factors, NULL, ARRAY(double, rows));
 }

@@ -45,6 +45,13 @@ __attribute__((noinline)) void nearest(int n, int m, int centres, float **point,
   }
 }
 
+// Each row is read by the iterations before and after its own.
+__attribute__((noinline)) void relax(int n, int m, float **row) {
+  // CHECK-DAG: :[[@LINE+1]]:{{.*}} wavefront{{.*}} checked in strips
+  for (int i = 1; i + 1 < n; i++)
+    for (int j = 1; j + 1 < m; j++) row[i][j] = (row[i - 1][j + 1] + row[i + 1][j] + row[i][j - 1]) / 3;
+}
+
 // Every `spacing`-th row of the cells, of which a few are moved anywhere.
 #define ROWS(name, type, count, cells, first, spacing)                                                                 \
   type *name[count + 1];                                                                                               \
@@ -61,6 +68,7 @@ TRIAL {
   int *label = ARRAY(int, rows + p);
   nearest(rows, m, p, a, b, label, between(0, 1) ? label : ARRAY(int, p));
   product(rows, m, p, a, b, c);
+  relax(rows, m, a);
 
   uint8_t *bytes = ARRAY(uint8_t, 3 * 50 * m);
   ROWS(row, uint8_t, rows, bytes, 0, 1);

@@ -88,13 +88,8 @@ const WAIT_PER_DOUBLING: f64 = 0.08;
 // Probed strips.
 
 /// The iterations in a strip, in whole steps of so many. Rows that are crossed cost the square of that.
-pub fn probed_iterations(step: u32, has_crossings: bool, crosses_rows_of_one_array: bool) -> u32 {
-    let wanted = match () {
-        _ if crosses_rows_of_one_array => 8,
-        _ if has_crossings => 32,
-        _ => 256,
-    };
-    u32::next_multiple_of(wanted, step)
+pub fn probed_iterations(step: u32, has_crossings: bool) -> u32 {
+    u32::next_multiple_of(if has_crossings { 24 } else { 256 }, step)
 }
 
 /// The rows that one row of a strip is compared with, on average.

@@ -38,7 +38,7 @@ impl Builder {
         let gathered = (0..side).map(|first| {
             let parts = rows.range().skip(first as usize).step_by(side as usize).map(|row| {
                 let address = places[row as usize].lane(self, 0);
-                self.load(scalar.lanes(side), address, LoadKind::Plain, Some(origin))
+                self.read(scalar, side, address, LoadKind::Plain, Some(origin))
             });
             let parts = parts.collect_vec();
             self.concat(&parts)

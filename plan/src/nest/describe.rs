@@ -26,7 +26,7 @@ pub fn notes(nest: &Nest, legal: &Legal) -> Vec<Note> {
     }
     notes.extend(tree.root.loops().into_iter().filter_map(|lp| note_on_loop(legal, lp)));
     notes.dedup_by(|a, b| a.kind == b.kind && a.how == b.how && !tree.edges.is_empty());
-    if nest.probe.as_ref().is_some_and(|probe| probe.has_tests()) {
+    if nest.probe.as_ref().is_some_and(|probe| probe.has_tests()) || tree.root.has_checks() {
         notes.push(Note::plain("checked in strips"));
     }
     if tree.root.loops().iter().any(|lp| lp.until.is_some()) {

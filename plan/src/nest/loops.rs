@@ -43,6 +43,8 @@ pub struct LoopResult {
 pub enum Statement {
     Access(Access),
     Call(Call),
+    /// If this condition holds, the root's step is abandoned, and the original runs its iterations.
+    Check(Value),
     Loop(Loop),
 }
 
@@ -105,6 +107,10 @@ impl Statement {
         self.as_loop().is_some()
     }
 
+    pub fn is_check(&self) -> bool {
+        matches!(self, Self::Check(_))
+    }
+
     pub fn is_load(&self) -> bool {
         self.as_access().is_some_and(|access| !access.is_store)
     }
@@ -114,6 +120,7 @@ impl Statement {
         match self {
             Self::Access(access) => access.address.atoms().chain([access.when, access.value]).collect(),
             Self::Call(call) => call.args.iter().copied().chain([call.when]).collect(),
+            Self::Check(fails) => vec![*fails],
             Self::Loop(inner) => inner.values(),
         }
     }
@@ -126,6 +133,7 @@ impl Statement {
                 access.value = graph.substitute(access.value, map);
             }
             Self::Call(call) => call.substitute(graph, map),
+            Self::Check(fails) => *fails = graph.substitute(*fails, map),
             Self::Loop(inner) => inner.substitute(graph, map),
         }
     }
@@ -197,6 +205,11 @@ impl Loop {
         self.statements().filter_map(Statement::as_access)
     }
 
+    /// Whether there is a check at any depth.
+    pub fn has_checks(&self) -> bool {
+        self.statements().any(Statement::is_check)
+    }
+
     /// The calls at every depth.
     pub fn calls(&self) -> impl Iterator<Item = &Call> {
         self.statements().filter_map(Statement::as_call)
@@ -207,7 +220,7 @@ impl Loop {
             match statement {
                 Statement::Access(access) => change(access),
                 Statement::Loop(inner) => inner.change_accesses(change),
-                Statement::Call(_) => {}
+                Statement::Call(_) | Statement::Check(_) => {}
             }
         }
     }
@@ -229,7 +242,7 @@ impl Loop {
             let inside = match statement {
                 Statement::Access(access) => vec![NestedAccess { access, loops: vec![], positions: vec![] }],
                 Statement::Loop(inner) => inner.nested_accesses(),
-                Statement::Call(_) => vec![],
+                Statement::Call(_) | Statement::Check(_) => vec![],
             };
             for mut nested in inside {
                 nested.loops.insert(0, self);
@@ -289,7 +302,7 @@ impl LoopTree for Loop {
         for statement in &self.body {
             match statement {
                 Statement::Access(load) if !load.is_store => leaves.push(load.value),
-                Statement::Access(_) => {}
+                Statement::Access(_) | Statement::Check(_) => {}
                 Statement::Call(call) => leaves.extend(call.result),
                 Statement::Loop(inner) => leaves.extend(inner.results.iter().map(|result| result.after)),
             }

@@ -53,6 +53,7 @@ impl Planner<'_> {
             self.explanation = legal::explain::dependences(&mut nest, &source);
         }
 
+        let source = rewrite::checked(&mut nest, source);
         let plain = rewrite::plain(&mut nest, &source);
         let mut search = Search::new(self.target, self.options);
         let stock_cycles = search.price_stock(&mut nest, &plain)?;

@@ -41,6 +41,8 @@ pub struct Probe {
     pub families_apart: Vec<Family>,
     /// The family in which the crossings let two rows meet only if they are the same.
     pub aligned_family: Option<Family>,
+    /// Loads that it cannot foresee, each with an extent that the nest itself has to check it against.
+    pub watched: Vec<(Origin, Extent)>,
 }
 
 /// Two extents that both move with the root. Neither may touch the other in any two iterations of a strip.

@@ -40,7 +40,7 @@ impl Verifier<'_> {
                     self.read(scope, load.address.atoms().chain([load.when]));
                     scope.define(load.value);
                 }
-                Statement::Access(_) => self.read(scope, statement.values()),
+                Statement::Access(_) | Statement::Check(_) => self.read(scope, statement.values()),
                 Statement::Call(call) => {
                     self.read(scope, statement.values());
                     if let Some(result) = call.result {

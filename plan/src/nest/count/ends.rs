@@ -1,4 +1,4 @@
-//! Bounds a root whose latch gives no count.
+//! The ends of loops whose latches give no count.
 //!
 //! `while (at < end && made < room) out[made++] = ...;` has one exit that counts, so it runs at most `room` iterations.
 //! The probe watches the other, and the original runs the iteration that leaves.
@@ -6,7 +6,7 @@
 use super::Source;
 use crate::analysis::poly::Poly;
 use crate::ir::form::{ExitKind, Loop};
-use crate::ir::graph::Value;
+use crate::ir::graph::{Graph, Value};
 use crate::ir::op::Binary;
 
 /// A root that nothing bounds is left to the original after this many iterations.
@@ -43,4 +43,19 @@ fn counted_exit(source: &mut Source, root: &Loop) -> Option<Poly> {
         }
     }
     None
+}
+
+/// Spells `a || !a && b`, as a loop with a `break` has its exit, `a || b`. Emission can then test the two apart.
+pub(super) fn ways_out(graph: &mut Graph, exit: Value) -> Value {
+    let ways_out = graph.parts(exit, Binary::Or);
+    let mut stays = Vec::new();
+    let mut any = graph.truth(false);
+    for way_out in ways_out {
+        let mut conditions = graph.parts(way_out, Binary::And);
+        conditions.retain(|condition| !stays.contains(condition));
+        let way_out = graph.all(conditions);
+        stays.push(graph.not(way_out));
+        any = graph.or(any, way_out);
+    }
+    any
 }

@@ -2,18 +2,24 @@
 //!
 //! `for (j = 0; j < this->columns; j++) y[j] = 0;` loads its bound in every iteration, since a store might change it.
 //! Loaded once, it is a symbol like any other, and a guard keeps the stores away from it.
+//!
+//! In Fortran's `if (c(j) /= 0) then; do i = 1, m`, the argument `m` is loaded only under the condition. A nest that looks
+//! ahead expects that to hold, so it loads `c(1)` and then `m`, and leaves the call to the original if `c(1)` is zero.
 
 use itertools::Itertools;
 
 use super::Source;
 use crate::analysis::alias::Aliases;
+use crate::analysis::poly::Poly;
 use crate::ir::form::{Access, ExitKind, Item, Loop};
 use crate::ir::graph::{Graph, Substitution, Value};
+use crate::ir::op::Cast;
+use crate::ir::types::Scalar;
 use crate::refusal::Refusal;
 use crate::rewrite::prelude::Hoist;
 
-pub(super) fn hoist_symbols(source: &mut Source, aliases: &Aliases) -> Result<(), Refusal> {
-    while let Some((load, symbol)) = hoist_one(source, aliases) {
+pub(super) fn hoist_symbols(source: &mut Source, aliases: &Aliases, looks_ahead: bool) -> Result<(), Refusal> {
+    while let Some((load, symbol)) = hoist_one(source, aliases, looks_ahead) {
         source.graph.budget.spend(source.graph.size().into())?;
         remove_load(&mut source.root, load);
         source.substitute(Substitution::from_iter([(load, symbol)]));
@@ -22,7 +28,7 @@ pub(super) fn hoist_symbols(source: &mut Source, aliases: &Aliases) -> Result<()
 }
 
 /// The leaf of a load that has been added to the prelude, and the leaf that it has there.
-fn hoist_one(source: &mut Source, aliases: &Aliases) -> Option<(Value, Value)> {
+fn hoist_one(source: &mut Source, aliases: &Aliases, looks_ahead: bool) -> Option<(Value, Value)> {
     let steering = steering_leaves(&source.graph, &source.root);
     let always = source.graph.truth(true);
     let mut accesses = Vec::new();
@@ -31,18 +37,59 @@ fn hoist_one(source: &mut Source, aliases: &Aliases) -> Option<(Value, Value)> {
         if load.is_store || !steering.contains(&load.value) {
             continue;
         }
-        if source.affine.varies(&source.graph, load.address) || source.affine.varies(&source.graph, load.when) {
+        if source.affine.varies(&source.graph, load.address) {
             continue;
         }
-        let stores = accesses[..position].iter().filter(|access| access.is_store);
-        let stores_above = stores.map(|store| store.origin).collect_vec();
-        // The address is the source's own value, and nothing has been assumed yet.
-        let hoist = Hoist { load, needs: &[], versions: &[], stores_above: &stores_above };
-        if let Some(symbol) = source.prelude.hoist(&mut source.graph, source.affine.variance(), aliases, &hoist) {
+        let symbol = if !source.affine.varies(&source.graph, load.when) {
+            add_to_prelude(source, aliases, load, &accesses[..position])
+        } else if looks_ahead {
+            hoist_from_first_iteration(source, aliases, load, &accesses[..position])
+        } else {
+            None
+        };
+        if let Some(symbol) = symbol {
             return Some((load.value, symbol));
         }
     }
     None
+}
+
+/// `above` are the accesses that the source has above the load.
+fn add_to_prelude(source: &mut Source, aliases: &Aliases, load: Access, above: &[Access]) -> Option<Value> {
+    let stores_above = above.iter().filter(|access| access.is_store).map(|store| store.origin).collect_vec();
+    // The address is the source's own value, and nothing has been assumed yet.
+    let hoist = Hoist { load, needs: &[], versions: &[], stores_above: &stores_above };
+    source.prelude.hoist(&mut source.graph, source.affine.variance(), aliases, &hoist)
+}
+
+/// Makes a conditional load as the root's first iteration would, and assumes that it does.
+fn hoist_from_first_iteration(source: &mut Source, aliases: &Aliases, load: Access, above: &[Access]) -> Option<Value> {
+    let before = source.prelude.clone();
+    let hoisted = condition_at_first(source, aliases, load.when, above)
+        .and_then(|when| Some((add_to_prelude(source, aliases, Access { when, ..load }, above)?, when)));
+    let Some((symbol, when)) = hoisted else {
+        source.prelude = before;
+        return None;
+    };
+    let is_made = source.graph.cast(Cast::ZExt, when, Scalar::I64);
+    source.needs.push(&Poly::from(is_made) - 1);
+    Some(symbol)
+}
+
+/// A condition as it is in the root's first iteration. The loads that it needs go into the prelude.
+fn condition_at_first(source: &mut Source, aliases: &Aliases, condition: Value, above: &[Access]) -> Option<Value> {
+    let mut at_first: Substitution = source.root.carried.iter().map(|carried| (carried.phi, carried.init)).collect();
+    at_first.insert(source.root.counter, source.graph.int(0));
+    let leaves = source.graph.leaves([condition]);
+    for (position, &tested) in above.iter().enumerate() {
+        if !tested.is_store && leaves.contains(&tested.value) {
+            let mut first = tested;
+            first.substitute(&mut source.graph, &mut at_first.clone());
+            at_first.insert(tested.value, add_to_prelude(source, aliases, first, &above[..position])?);
+            source.affine = source.analyse();
+        }
+    }
+    Some(source.graph.substitute(condition, &mut at_first))
 }
 
 /// The leaves that addresses, exits and the guards of loops are computed from.

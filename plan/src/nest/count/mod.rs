@@ -110,7 +110,7 @@ fn count_loops(form: &Form, approach: Approach) -> Result<Counted<'_>, Refusal> 
     let looks_ahead = approach == Approach::LookAhead;
     let mut source = Source::new(form);
     source.affine.extends_clamps = matches!(approach, Approach::ExtendClamps | Approach::ClampedBounds);
-    hoist::hoist_symbols(&mut source, &form.aliases)?;
+    hoist::hoist_symbols(&mut source, &form.aliases, looks_ahead)?;
     entered::assume_loops_are_entered(&mut source)?;
     let versioning = strides::assume_unit_strides(&mut source);
     divisions::count_quotients(&mut source);
@@ -311,10 +311,11 @@ impl Source {
         }
         let results = lp.results.iter().map(|&(after, inside)| LoopResult { after, inside });
         let latch = lp.exits().last().filter(|_| self.uncounted.contains(&lp.counter));
+        let until = latch.map(|latch| ends::ways_out(&mut self.graph, latch.when));
         let counted = Loop {
             counter: lp.counter,
             trips: &last + 1,
-            until: latch.map(|latch| latch.when),
+            until,
             guard: self.graph.all(others),
             may_be_empty,
             entered: lp.guard,

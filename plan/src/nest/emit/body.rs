@@ -63,6 +63,12 @@ impl<'a> Emitter<'a> {
             Statement::Access(store) if store.is_store => memory.store(&mut self.b, copies, copy, store),
             Statement::Access(load) => memory.load(&mut self.b, copies, copy, load),
             Statement::Call(call) => copies[copy].call(&mut self.b, call, call.when),
+            Statement::Check(fails) => {
+                // The original, which is emitted only for its price, has no strips.
+                let Some(strip) = self.strip else { return assert!(self.is_pricing(), "a check needs a strip") };
+                let has_failed = copies[copy].any(&mut self.b, *fails);
+                self.b.leave_if(has_failed, strip.label);
+            }
             Statement::Loop(_) => unreachable!("a segment has no loops"),
         }
     }
@@ -87,12 +93,19 @@ impl<'a> Emitter<'a> {
         // The copies share the shortest count. Then each finishes its own, and goes on to the segment below.
         let shared = shortest(&mut self.b, &counts);
         self.iterate_if_reached(lp, copies, &states, Iterations::up_to(shared.clone()));
+        // No copy may store while another's check can still fail.
+        let finishes_together = self.legal.tree().root.has_checks();
         for (copy, count) in counts.into_iter().enumerate() {
             let tail = Iterations { from: shared.clone(), to: count, is_tail: true };
             self.iterate_if_reached(lp, &mut copies[copy..=copy], &states[copy..=copy], tail);
             bind_results(&mut self.b, lp, &mut copies[copy], &states[copy]);
-            pass_on(&mut self.b, copies, copy, passed);
-            self.segment(below, &mut copies[copy..=copy], &[]);
+            if !finishes_together {
+                pass_on(&mut self.b, copies, copy, passed);
+                self.segment(below, &mut copies[copy..=copy], &[]);
+            }
+        }
+        if finishes_together {
+            self.segment(below, copies, passed);
         }
     }
 

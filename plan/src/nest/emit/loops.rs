@@ -153,6 +153,9 @@ impl<'a> Emitter<'a> {
         }
         let after = self.b.add(start, factor);
         self.b.set(progress.next, after);
+        if let Some(strip) = self.strip.filter(|_| self.legal.tree().is_root(lp)) {
+            self.b.set(strip.reached, after);
+        }
 
         let iterations = match self.legal.mode(lp) {
             Some(Mode::Stock(lanes)) => cost::STOCK_EFFICIENCY * f64::from(lanes),

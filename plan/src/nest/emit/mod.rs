@@ -33,7 +33,7 @@ use super::probe::Probe;
 use crate::analysis::poly::Poly;
 use crate::ir::builder::Builder;
 use crate::ir::graph::Value;
-use crate::ir::program::Program;
+use crate::ir::program::{Label, Program, Variable};
 use crate::ir::types::Scalar;
 use crate::lower::held::Held;
 use crate::lower::widen::{Lanes, Wide};
@@ -46,6 +46,16 @@ struct Emitter<'a> {
     purpose: Purpose,
     /// The loops being emitted, outermost first.
     around: Vec<&'a Loop>,
+    /// Set while a probed strip is being emitted.
+    strip: Option<Strip>,
+}
+
+#[derive(Clone, Copy)]
+struct Strip {
+    /// A check that fails leaves this block.
+    label: Label,
+    /// The first iteration of the root that no step has completed.
+    reached: Variable,
 }
 
 enum Purpose {
@@ -92,8 +102,9 @@ pub fn main_loops(nest: &Nest, legal: &Legal, target: Target) -> Program {
 
 impl<'a> Emitter<'a> {
     fn new(nest: &'a Nest<'a>, legal: &'a Legal<'a>, mut b: Builder, purpose: Purpose) -> Self {
-        b.freezes_loads = false;
-        Self { nest, legal, b, purpose, around: Vec::new() }
+        // LLVM narrows a frozen mask and widens it again, which would delay each iteration of a loop that masks steer.
+        b.freezes_loads = legal.tree().root.loops().iter().any(|lp| lp.until.is_some());
+        Self { nest, legal, b, purpose, around: Vec::new(), strip: None }
     }
 
     fn is_pricing(&self) -> bool {
@@ -132,10 +143,13 @@ impl<'a> Emitter<'a> {
         self.iterate(&self.legal.tree().root, std::slice::from_mut(top), std::slice::from_ref(state), iterations);
     }
 
-    /// The probe, if it has anything to test. A schedule that leaves the root serial stands for the original's price.
+    /// The probe, if the root runs in strips. A schedule that leaves the root serial stands for the original's price.
     fn probe(&self) -> Option<&'a Probe> {
         let is_original = self.is_pricing() && self.legal.mode(&self.legal.tree().root).is_none();
-        self.nest.probe.as_ref().filter(|probe| probe.has_tests() && !is_original)
+        self.nest
+            .probe
+            .as_ref()
+            .filter(|probe| (probe.has_tests() || self.legal.tree().root.has_checks()) && !is_original)
     }
 
     /// A result starts as zero, which nothing uses: the code after a loop that is not entered selects another value.

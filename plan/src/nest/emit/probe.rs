@@ -1,7 +1,8 @@
 //! Emits the [probe](crate::nest::probe) of one strip.
 //!
-//! A first pass over the iterations makes the tests, and notes the rows that each stores. If there are crossings, a
-//! second compares every row with the range around the stored ones and, if it lies within that, with each of them.
+//! A first pass over the iterations makes the tests, and notes the rows that each stores. A row is *crossed* with those
+//! noted by comparing it with the range around them and, only if it touches that, with each. A stored row is crossed with
+//! the earlier ones as it is noted; all other crossings take a second pass.
 
 use std::ops::Range;
 
@@ -51,25 +52,30 @@ impl<'a> Prober<'a> {
     pub fn first_failure(&self, b: &mut Builder, top: &Lanes<'a>, state: &State, first: Value, limit: Value) -> Value {
         let stored = self.probe.crossings.iter().map(|crossing| crossing.stored).unique();
         let notes = stored.map(|stored| Notes::new(b, stored, self.length)).collect_vec();
+        let (own, others): (Vec<&Crossing>, Vec<_>) = self.probe.crossings.iter().partition(|crossing| {
+            crossing.is_one_family && !crossing.may_coincide && crossing.other == crossing.stored
+        });
         let failure = self.pass(b, top, state, first..limit, |b, visit| {
             self.test(b, visit);
             for notes in &notes {
                 let sources = self.probe.sources(self.graph, notes.stored);
                 self.load(b, &mut visit.lanes, &sources);
+                for crossing in own.iter().filter(|crossing| crossing.stored == notes.stored) {
+                    notes.cross(b, visit, crossing, visit.number);
+                }
                 notes.add(b, visit);
             }
         });
-        if notes.is_empty() {
+        if others.is_empty() {
             return failure;
         }
         let count = b.sub(failure, first);
         let collision = self.pass(b, top, state, first..failure, |b, visit| {
-            for crossing in &self.probe.crossings {
+            for crossing in others {
                 let notes = notes.iter().find(|notes| notes.stored == crossing.stored).expect("each store has notes");
                 let sources = self.probe.sources(self.graph, crossing.other);
-                let frequency = if crossing.is_one_family { 1.0 } else { RARELY };
                 self.for_each_value(b, visit, &sources, &mut |b, visit| {
-                    notes.cross(b, visit, crossing, count, frequency);
+                    notes.cross(b, visit, crossing, count);
                 });
             }
         });
@@ -202,22 +208,19 @@ impl Notes {
     }
 
     /// Leaves the pass if the crossing's other row touches one of the first `noted` rows.
-    fn cross(&self, b: &mut Builder, visit: &mut Visit, crossing: &Crossing, noted: Value, frequency: f64) {
+    fn cross(&self, b: &mut Builder, visit: &mut Visit, crossing: &Crossing, noted: Value) {
         let row = crossing.other.map(|end| visit.lanes.scalar(b, end));
         let range = [b.get(self.lowest), b.get(self.highest)];
         let is_within_range = touch(b, row, range);
-        // Two rows of one store need to be compared only once.
-        let is_own_store = crossing.is_one_family && crossing.other == crossing.stored;
-        let rivals = if is_own_store { visit.number } else { noted };
         let zero = b.int(0);
-        b.when(is_within_range, frequency, |b| {
-            count(b, zero..rivals, cost::ROWS_CROSSED, |b, number, _| {
+        b.when(is_within_range, RARELY, |b| {
+            count(b, zero..noted, cost::ROWS_CROSSED, |b, number, _| {
                 let stored = self.note(b, number).map(|address| b.load(Scalar::I64, address, LoadKind::Plain, None));
                 let mut collide = touch(b, row, stored);
                 if crossing.may_coincide {
                     let is_same_row = b.identical(row[0], stored[0]);
                     collide = b.and_not(collide, is_same_row);
-                } else if crossing.is_one_family && !is_own_store {
+                } else if crossing.is_one_family {
                     let is_own_iteration = b.identical(number, visit.number);
                     collide = b.and_not(collide, is_own_iteration);
                 }

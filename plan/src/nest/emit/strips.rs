@@ -3,17 +3,19 @@
 //! ```text
 //! while iterations are left {
 //!     probe a strip, up to the first iteration that fails
-//!     run the iterations that have passed, and hand the carried values to the original
+//!     run the iterations that have passed, up to a step whose check fails
+//!     hand the carried values to the original
 //!     if one has failed: the original runs it, and perhaps leaves for good
 //! }
 //! ```
 
 use super::entry::{hand_over, take_over};
 use super::probe::Prober;
-use super::{Emitter, Iterations, State};
+use super::{Emitter, Iterations, State, Strip};
 use crate::cost::nest as cost;
-use crate::ir::builder::RARELY;
-use crate::ir::program::Statement;
+use crate::ir::builder::{Builder, RARELY};
+use crate::ir::graph::Value;
+use crate::ir::program::{Statement, Variable};
 use crate::lower::widen::Lanes;
 use crate::nest::probe::Probe;
 use crate::nest::schedule::Mode;
@@ -33,14 +35,14 @@ impl<'a> Emitter<'a> {
             Some(Mode::Copies(together) | Mode::Lanes(together)) => together,
             _ => 1,
         };
-        let crosses_own_rows = probe.crossings.iter().any(|crossing| crossing.is_one_family);
-        let length = cost::probed_iterations(step, !probe.crossings.is_empty(), crosses_own_rows);
+        let length = cost::probed_iterations(step, !probe.crossings.is_empty());
         let prober = Prober { graph: &nest.graph, tree, probe, length };
         let from = self.b.sum(&iterations.from);
         let end = self.b.sum(&iterations.to);
         if self.is_pricing() {
             prober.first_failure(&mut self.b, top, state, from, end);
-            return self.iterate_root(top, state, iterations);
+            self.run_strip(top, state, iterations);
+            return;
         }
 
         let b = &mut self.b;
@@ -55,29 +57,47 @@ impl<'a> Emitter<'a> {
         let limit = b.add(first, length);
         let limit = b.min(limit, end);
         let failure = prober.first_failure(b, top, state, first, limit);
-        b.set(next, failure);
+        let reached = self.run_strip(top, state, Iterations::new(first.into(), failure.into()));
 
-        let passed = b.open(false);
-        self.iterate_root(top, state, Iterations::new(first.into(), failure.into()));
         let b = &mut self.b;
-        hand_over(b, nest, tree, top, state, failure.into());
-        b.set(unprobed, one);
-        let some_have_passed = b.less(first, failure);
-        b.close_if(passed, some_have_passed, 1.0);
-
-        let has_failed = b.less(failure, limit);
+        b.set(next, reached);
+        let has_advanced = b.less(first, reached);
+        b.when(has_advanced, 1.0, |b| {
+            hand_over(b, nest, tree, top, state, reached.into());
+            b.set(unprobed, one);
+        });
+        let has_failed = b.less(reached, limit);
         b.when(has_failed, RARELY, |b| {
-            let wanted = b.get(unprobed);
-            let left = b.sub(end, failure);
-            let count = b.min(wanted, left);
-            b.push(Statement::Scalar { iterations: count, witnesses: Vec::new() });
-            take_over(b, nest, tree, state);
+            let left = b.sub(end, reached);
+            let count = run_original(b, unprobed, left);
             b.increase(next, count);
-            let doubled = b.add(wanted, wanted);
-            let most = b.int(cost::MOST_ITERATIONS_UNPROBED);
-            let longer = b.min(doubled, most);
-            b.set(unprobed, longer);
+            take_over(b, nest, tree, state);
         });
         b.close(strips, 1.0);
     }
+
+    /// Returns the first iteration that has not been run.
+    fn run_strip(&mut self, top: &mut Lanes<'a>, state: &State, iterations: Iterations) -> Value {
+        let first = self.b.sum(&iterations.from);
+        let reached = self.b.variable(first);
+        let label = self.b.open(false);
+        self.strip = Some(Strip { label, reached });
+        self.iterate_root(top, state, iterations);
+        self.strip = None;
+        self.b.close(label, 1.0);
+        self.b.get(reached)
+    }
+}
+
+/// Gives the original the `wanted` number of iterations, if so many are left, and returns how many it got. Next time it
+/// will be given more.
+fn run_original(b: &mut Builder, wanted: Variable, left: Value) -> Value {
+    let now = b.get(wanted);
+    let count = b.min(now, left);
+    b.push(Statement::Scalar { iterations: count, witnesses: Vec::new() });
+    let doubled = b.add(now, now);
+    let most = b.int(cost::MOST_ITERATIONS_UNPROBED);
+    let next_time = b.min(doubled, most);
+    b.set(wanted, next_time);
+    count
 }

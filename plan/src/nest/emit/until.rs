@@ -7,6 +7,8 @@
 //! The loop goes on until all are through. One that is through keeps the values with which it began its last iteration,
 //! and so runs that iteration again. It loads what it has loaded before, raises no new flag, and comes to the same
 //! results, so nothing has to be masked.
+//!
+//! A limit such as `steps < most` stops all lanes that are still going at once, so it is tested on scalars.
 
 use itertools::Itertools;
 
@@ -17,12 +19,27 @@ use crate::cost::nest as cost;
 use crate::ir::builder::{Builder, RARELY};
 use crate::ir::form::Carried;
 use crate::ir::graph::Value;
+use crate::ir::op::Binary;
+use crate::ir::program::Variable;
 use crate::ir::types::Scalar;
 use crate::lower::widen::{Lanes, Wide};
 use crate::nest::loops::Loop;
 
+/// A way out that is taken in the same iteration by all lanes that get so far.
+struct Limit {
+    is_reached: Value,
+    /// The other ways out.
+    breaks: Value,
+    /// The carried value that it tests, an integer, so that counting on raises no flag.
+    counter: Carried,
+    /// What that is in the lanes that are still going.
+    count: Variable,
+}
+
 impl<'a> Emitter<'a> {
     pub(super) fn iterate_until(&mut self, lp: &'a Loop, until: Value, copies: &[Lanes<'a>], states: &[State]) {
+        let limit = if let [lanes] = copies { self.limit(lp, until, &mut lanes.fork()) } else { None };
+        let until = limit.as_ref().map_or(until, |limit| limit.breaks);
         let label = self.b.open(true);
         let mut inside = Vec::new();
         for (lanes, state) in copies.iter().zip(states) {
@@ -50,7 +67,11 @@ impl<'a> Emitter<'a> {
 
         // The test comes last, since LLVM packs and unpacks a mask that is used beyond its own block.
         let are_through = inside.iter_mut().map(|lanes| lanes.all(b, until)).collect_vec();
-        let all_are_through = b.all(are_through);
+        let mut all_are_through = b.all(are_through);
+        if let Some(limit) = limit {
+            let is_reached = limit.advance(b, &copies[0]);
+            all_are_through = b.or(all_are_through, is_reached);
+        }
         let leaving = b.open(false);
         for (lanes, state) in inside.iter().zip(states) {
             let mut lanes = lanes.clone();
@@ -62,6 +83,34 @@ impl<'a> Emitter<'a> {
         b.leave(label);
         b.close_if(leaving, all_are_through, RARELY);
         b.close(label, cost::steps_until_exit(together));
+    }
+
+    fn limit(&mut self, lp: &Loop, until: Value, lanes: &mut Lanes) -> Option<Limit> {
+        let nest = self.nest;
+        let (left, right) = nest.graph.as_binary(until, Binary::Or).filter(|_| lanes.width > 1)?;
+        let mut is_uniform = |value: Value, counter: Value| {
+            let mut others = nest.graph.leaves([value]).into_iter().filter(|&leaf| leaf != counter);
+            others.all(|leaf| !self.legal.tree().changes_in(nest, lp, [leaf]) && !lanes.varies(leaf))
+        };
+        let ways = [(left, right), (right, left)].into_iter().cartesian_product(&lp.carried);
+        let ((is_reached, breaks), counter) = ways.into_iter().find(|&((way_out, _), counter)| {
+            let values = [way_out, counter.init, counter.next];
+            let has_floats = nest.graph.cone(values).into_iter().any(|value| nest.graph.scalar(value).is_float());
+            !has_floats && values.into_iter().all(|value| is_uniform(value, counter.phi))
+        })?;
+        let start = lanes.scalar(&mut self.b, counter.init);
+        Some(Limit { is_reached, breaks, counter: *counter, count: self.b.variable(start) })
+    }
+}
+
+impl Limit {
+    /// Counts an iteration, and returns whether it is the last.
+    fn advance(&self, b: &mut Builder, outside: &Lanes) -> Value {
+        let mut scalars = outside.fork();
+        scalars.bind_scalar(self.counter.phi, b.get(self.count));
+        let next = scalars.scalar(b, self.counter.next);
+        b.set(self.count, next);
+        scalars.scalar(b, self.is_reached)
     }
 }
 

@@ -7,7 +7,7 @@ use crate::ir::graph::{Graph, Reach};
 use crate::ir::op::{Binary, Op};
 use crate::ir::types::Scalar;
 use crate::nest::context::Nest;
-use crate::nest::loops::{Loop, Statement};
+use crate::nest::loops::{Access, Loop, Statement};
 use crate::nest::tree::Tree;
 use crate::refusal::Refusal;
 
@@ -15,6 +15,7 @@ use crate::refusal::Refusal;
 pub fn check_copies(nest: &Nest, tree: &Tree, copies: u32) -> Result<(), Refusal> {
     let root = &tree.root;
     check_count(tree, root, copies)?;
+    check_may_abandon_step(nest, root)?;
     if root.loops()[1..].iter().any(|inner| !inner.bulk && tree.changes_in(nest, root, [inner.guard])) {
         return Err(Refusal::DivergentLoop);
     }
@@ -42,6 +43,7 @@ pub fn check_lanes(nest: &Nest, tree: &Tree, lp: &Loop, width: u32) -> Result<()
         return Err(Refusal::NotCandidate);
     }
     check_count(tree, lp, width)?;
+    check_may_abandon_step(nest, &tree.root)?;
     check_widening(nest, tree, lp, lp)
 }
 
@@ -62,6 +64,21 @@ pub fn check_widening(nest: &Nest, tree: &Tree, lp: &Loop, source: &Loop) -> Res
         return Err(Refusal::DivergentLoop);
     }
     loops.into_iter().try_for_each(check_may_repeat_last_iteration)
+}
+
+/// If a check fails, the original runs the step again, so nothing may have happened in it. All inner loops, with their
+/// tails, then come before any copy's stores, and must not depend on those.
+fn check_may_abandon_step(nest: &Nest, root: &Loop) -> Result<(), Refusal> {
+    let Some(&(load, _)) = nest.probe.iter().flat_map(|probe| &probe.watched).next() else { return Ok(()) };
+    let below = root.last_segment();
+    let above = Loop { body: root.body[..root.body.len() - below.len()].to_vec(), ..root.clone() };
+    let stores = root.accesses().filter(|access| access.is_store).collect_vec();
+    let is_stored_to = |access: &Access| stores.iter().any(|store| store.family == access.family);
+    let is_safe = !below.iter().any(Statement::is_check)
+        && above.accesses().all(|access| !access.is_store)
+        && above.calls().all(|call| !call.sets_errno)
+        && !above.children().flat_map(Loop::accesses).any(is_stored_to);
+    if is_safe { Ok(()) } else { Err(Refusal::UnboundedLoad(load)) }
 }
 
 /// A lane or copy that is through with a loop without a count repeats its last iteration until all are.

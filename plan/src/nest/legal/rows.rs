@@ -28,6 +28,15 @@ pub fn goes_anywhere(nest: &Nest, tree: &Tree, access: &Access) -> bool {
 
 /// One of the groups stores, and at least one has no extent over the whole nest.
 pub(super) fn keep_apart(nest: &mut Nest, tree: &Tree, a: &Group, b: &Group) -> Result<(), Refusal> {
+    for (load, stores) in [(a, b), (b, a)] {
+        if let ([load], Some(stored)) = (&load.accesses[..], &stores.extent)
+            && !load.is_store
+            && goes_anywhere(nest, tree, load)
+        {
+            nest.probe.as_mut().expect("the nest has a probe").watched.push((load.origin, stored.clone()));
+            return Ok(());
+        }
+    }
     let mut extent = |group: &Group| {
         let extent = group.extent.clone().or_else(|| row(nest, tree, group.accesses[0]));
         extent.ok_or(group.unbounded())
@@ -65,6 +74,10 @@ fn crossings_within(nest: &mut Nest, tree: &Tree, family: Family) -> Option<Vec<
         return None;
     }
     let rows: Vec<Extent> = members.iter().map(|access| row(nest, tree, access)).collect::<Option<_>>()?;
+    let union = |whole: Extent, more: &Extent| nest.guards.union(&nest.graph, &whole, more);
+    if let Some(whole) = rows[1..].iter().try_fold(rows[0].clone(), union) {
+        return Some(vec![cross(nest, &whole, &whole)?]);
+    }
     let mut crossings = Vec::new();
     for (_, stored) in members.iter().zip(&rows).filter(|(access, _)| access.is_store) {
         for other in &rows {
@@ -117,7 +130,9 @@ pub(super) fn check_early_loads(nest: &mut Nest, tree: &Tree) -> Result<(), Refu
         let origin = load.access.origin;
         let is_hoisted = hoisted.contains(&origin);
         let is_probed = probed.contains(&origin);
-        if (is_hoisted || is_probed) && may_overwrite(nest, tree, store, load, is_hoisted)
+        let is_watched = probe(nest).watched.iter().any(|&(watched, _)| watched == origin);
+        if is_hoisted && is_watched
+            || (is_hoisted || is_probed) && may_overwrite(nest, tree, store, load, is_hoisted)
             || is_probed && is_tested_too_late(nest, store.access, load.access, &probed)
         {
             return Err(Refusal::UnboundedLoad(origin));

@@ -21,7 +21,8 @@ const LONGEST_LAG: u32 = 4;
 
 /// The root's only inner loop, if every copy runs the same iterations of it.
 pub fn inner_loop<'t>(nest: &Nest, tree: &'t Tree) -> Option<&'t Loop> {
-    let inner = tree.root.children().exactly_one().ok().filter(|inner| inner.until.is_none())?;
+    let inner =
+        tree.root.children().exactly_one().ok().filter(|inner| inner.until.is_none() && !tree.root.has_checks())?;
     let is_always_alike = nest.graph.is_true(inner.guard) && !tree.changes_in(nest, &tree.root, inner.trips.atoms());
     (is_always_alike && inner.is_innermost() && !inner.bulk && tree.scratch.is_none()).then_some(inner)
 }

@@ -15,6 +15,7 @@ mod privatize;
 mod promote;
 mod reset;
 mod split;
+mod watch;
 
 use super::context::Nest;
 use super::loops::Loop;
@@ -22,6 +23,11 @@ use super::tree::Tree;
 use super::verify::verify;
 
 type Rewrite = fn(&mut Nest, &Tree) -> Option<Tree>;
+
+/// The source's tree with the checks that keep its families apart. Every other rewrite comes after this one.
+pub fn checked(nest: &mut Nest, source: Tree) -> Tree {
+    apply(nest, watch::check_watched_loads, &source).unwrap_or(source)
+}
 
 /// The loops as the source has them, with values kept in registers as LLVM would keep them.
 pub fn plain(nest: &mut Nest, source: &Tree) -> Tree {

@@ -28,6 +28,14 @@ fn promote_cell(nest: &mut Nest, tree: &Tree, lp: &Loop, position: usize) -> Opt
     if tree.changes_in(nest, lp, first.address.atoms()) {
         return None;
     }
+    // The probe may find that the root's first iteration leaves, or skips the load.
+    if tree.is_root(lp) && nest.probe.as_ref().is_some_and(|probe| probe.has_tests()) {
+        return None;
+    }
+    // A load that is checked has to stay with its check.
+    if lp.has_checks() && !tree.is_affine(nest, &first.address) {
+        return None;
+    }
     let is_same_cell = |access: &Access| access.address == first.address && access.scalar == first.scalar;
     let positions = lp.body.iter().positions(|statement| statement.as_access().is_some_and(is_same_cell)).collect_vec();
     let accesses = positions.iter().filter_map(|&position| lp.body[position].as_access()).collect_vec();
