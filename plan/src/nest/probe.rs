@@ -41,6 +41,8 @@ pub struct Probe {
     pub families_apart: Vec<Family>,
     /// The family in which the crossings let two rows meet only if they are the same.
     pub aligned_family: Option<Family>,
+    /// An iteration that fails may change what the prelude has loaded, so the original has to run all the rest too.
+    pub protects_prelude: bool,
     /// Loads that it cannot foresee, each with an extent that the nest itself has to check it against.
     pub watched: Vec<(Origin, Extent)>,
 }

@@ -119,7 +119,7 @@ fn count_loops(form: &Form, approach: Approach) -> Result<Counted<'_>, Refusal> 
     }
     let mut hoisted = Vec::new();
     if looks_ahead {
-        hoisted = steering::move_loads_out(&mut source)?;
+        hoisted = steering::move_loads_out(&mut source, &form.aliases)?;
         ahead::find_what_is_known(&mut source)?;
     }
 

@@ -50,6 +50,7 @@ pub(super) fn start(
         crossings: Vec::new(),
         families_apart: Vec::new(),
         aligned_family: None,
+        protects_prelude: false,
         watched: Vec::new(),
     };
 

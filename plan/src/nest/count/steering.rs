@@ -6,6 +6,7 @@
 use rustc_hash::FxHashSet;
 
 use super::Source;
+use crate::analysis::alias::Aliases;
 use crate::analysis::logic::Logic;
 use crate::analysis::variance::Variance;
 use crate::ir::form::{Access, Item, Loop, Origin};
@@ -34,14 +35,22 @@ pub(super) fn leaves(graph: &Graph, root: &Loop) -> FxHashSet<Value> {
 }
 
 /// Returns the origins of the loads that now stand higher than the source has them, or serve for a lower one.
-pub(super) fn move_loads_out(source: &mut Source) -> Result<Vec<Origin>, Refusal> {
+pub(super) fn move_loads_out(source: &mut Source, aliases: &Aliases) -> Result<Vec<Origin>, Refusal> {
     let steering = leaves(&source.graph, &source.root);
+    let accesses = source.root.loops().into_iter().flat_map(|lp| lp.accesses());
+    let stores = Vec::from_iter(accesses.filter(|access| access.is_store).map(|store| store.origin));
+    // What is known of an `int` does not hold for the same bytes read as `char`.
+    let may_stand_for = |earlier: Origin, later: Origin| {
+        stores
+            .iter()
+            .all(|&store| aliases.evidence(earlier, store).is_none() || aliases.evidence(later, store).is_some())
+    };
     let mut moved = Vec::new();
     loop {
         source.graph.budget.spend(source.graph.size().into())?;
         let mut replacements = Substitution::default();
         let Source { graph, root, affine, .. } = source;
-        if let Some((earlier, later)) = remove_repeated_load(graph, root, &steering) {
+        if let Some((earlier, later)) = remove_repeated_load(graph, root, &steering, &may_stand_for) {
             moved.push(earlier.origin);
             replacements.insert(later, earlier.value);
         } else if let Some(origin) = move_one_load(graph, affine.variance(), root, &steering) {
@@ -80,16 +89,22 @@ fn move_one_load(graph: &mut Graph, variance: &Variance, lp: &mut Loop, steering
 }
 
 /// Removes a load of what its loop has loaded before. Returns the earlier load, and the leaf of the one removed.
-fn remove_repeated_load(graph: &Graph, lp: &mut Loop, steering: &FxHashSet<Value>) -> Option<(Access, Value)> {
+fn remove_repeated_load(
+    graph: &Graph,
+    lp: &mut Loop,
+    steering: &FxHashSet<Value>,
+    may_stand_for: &impl Fn(Origin, Origin) -> bool,
+) -> Option<(Access, Value)> {
     for position in 0..lp.body.len() {
         if let Item::Loop(inner) = &mut lp.body[position]
-            && let Some(found) = remove_repeated_load(graph, inner, steering)
+            && let Some(found) = remove_repeated_load(graph, inner, steering, may_stand_for)
         {
             return Some(found);
         }
         let Some(later) = as_steering_load(&lp.body[position], steering) else { continue };
         let is_same = |earlier: &Access| {
             earlier.address == later.address
+                && may_stand_for(earlier.origin, later.origin)
                 && graph[earlier.value].ty == graph[later.value].ty
                 && Logic::default().implies(graph, later.when, earlier.when)
         };

@@ -106,6 +106,9 @@ pub fn program(
 
 /// The iterations that the root takes at a time, if the original can take over between any two such steps.
 fn grain(nest: &Nest, legal: &Legal) -> Option<u32> {
+    if nest.probe.as_ref().is_some_and(|probe| probe.protects_prelude) {
+        return None;
+    }
     let root = &legal.tree().root;
     let source = &nest.form.root;
     let is_the_sources = |carried: &Carried| source.carried.iter().any(|own| own.phi == carried.phi);

@@ -38,6 +38,13 @@ struct Notes {
     highest: Variable,
 }
 
+/// The iterations of a scanned loop that are visited.
+#[derive(Clone, Copy)]
+enum Reach {
+    First,
+    All,
+}
+
 /// One iteration of a pass.
 struct Visit<'a> {
     lanes: Lanes<'a>,
@@ -58,8 +65,7 @@ impl<'a> Prober<'a> {
         let failure = self.pass(b, top, state, first..limit, |b, visit| {
             self.test(b, visit);
             for notes in &notes {
-                let sources = self.probe.sources(self.graph, notes.stored);
-                self.load(b, &mut visit.lanes, &sources);
+                self.load(b, &mut visit.lanes, notes.stored);
                 for crossing in own.iter().filter(|crossing| crossing.stored == notes.stored) {
                     notes.cross(b, visit, crossing, visit.number);
                 }
@@ -74,7 +80,8 @@ impl<'a> Prober<'a> {
             for crossing in others {
                 let notes = notes.iter().find(|notes| notes.stored == crossing.stored).expect("each store has notes");
                 let sources = self.probe.sources(self.graph, crossing.other);
-                self.for_each_value(b, visit, &sources, &mut |b, visit| {
+                self.for_each_value(b, visit, &sources, Reach::All, &mut |b, visit| {
+                    self.load(b, &mut visit.lanes, crossing.other);
                     notes.cross(b, visit, crossing, count);
                 });
             }
@@ -108,68 +115,95 @@ impl<'a> Prober<'a> {
             }
             body(b, &mut visit);
             for (position, variable) in &positions {
-                self.load(b, &mut visit.lanes, &self.probe.sources(self.graph, [position.next]));
+                self.load(b, &mut visit.lanes, [position.next]);
                 let next = visit.lanes.scalar(b, position.next);
                 b.set(*variable, next);
             }
         })
     }
 
+    /// Tests may stand for exits, and nothing may be read past one. So the tests of a scanned loop are first made for its
+    /// first iteration, in turn with those whose loads have been hoisted out of it, and then together for all iterations.
     fn test(&self, b: &mut Builder, visit: &mut Visit<'a>) {
-        let tests = self.probe.tests.iter().sorted_by_cached_key(|&&test| self.probe.last_load(self.graph, [test]));
-        for (sources, tests) in &tests.chunk_by(|&&test| self.probe.sources(self.graph, [test])) {
-            let tests = tests.collect_vec();
-            self.for_each_value(b, visit, &sources, &mut |b, visit| {
-                for &&test in &tests {
-                    let holds = visit.lanes.scalar(b, test);
-                    b.leave_unless(holds, visit.pass);
-                }
-            });
+        let last_load = |test: Value| self.probe.last_load(self.graph, [test]);
+        let scanned = |test: Value| self.probe.sources(self.graph, [test]).scanned;
+        let mut waiting: Vec<Value> = Vec::new();
+        for test in self.probe.tests.iter().copied().sorted_by_cached_key(|&test| last_load(test)) {
+            let scans = !scanned(test).is_empty();
+            let joins_scan = if scans {
+                waiting.first().is_none_or(|&first| scanned(first) == scanned(test))
+            } else {
+                last_load(test).is_some_and(|load| self.probe.hoisted.contains(&load))
+            };
+            if !joins_scan {
+                self.test_together(b, visit, &std::mem::take(&mut waiting), Reach::All);
+            }
+            self.test_together(b, visit, &[test], Reach::First);
+            if scans {
+                waiting.push(test);
+            }
         }
+        self.test_together(b, visit, &waiting, Reach::All);
     }
 
-    /// Runs `body` for all values that the sources have in this iteration, unless the first has had the same.
+    fn test_together(&self, b: &mut Builder, visit: &mut Visit<'a>, tests: &[Value], reach: Reach) {
+        let sources = self.probe.sources(self.graph, tests.iter().copied());
+        self.for_each_value(b, visit, &sources, reach, &mut |b, visit| {
+            for &test in tests {
+                self.load(b, &mut visit.lanes, [test]);
+                let holds = visit.lanes.scalar(b, test);
+                b.leave_unless(holds, visit.pass);
+            }
+        });
+    }
+
+    /// Runs `body` for the values that the sources have in this iteration, unless the first has had the same.
     fn for_each_value(
         &self,
         b: &mut Builder,
         visit: &mut Visit<'a>,
         sources: &Sources,
+        reach: Reach,
         body: &mut dyn FnMut(&mut Builder, &mut Visit<'a>),
     ) {
         if sources.changes_with_root || sources.scanned.is_empty() {
-            return self.scan(b, visit, sources, &sources.scanned, body);
+            return self.scan(b, visit, &sources.scanned, reach, body);
         }
         let is_first = b.equals(visit.number, 0);
         let mut once = Visit { lanes: visit.lanes.fork(), ..*visit };
-        b.when(is_first, 1.0 / f64::from(self.length), |b| self.scan(b, &mut once, sources, &sources.scanned, body));
+        b.when(is_first, 1.0 / f64::from(self.length), |b| self.scan(b, &mut once, &sources.scanned, reach, body));
     }
 
     fn scan(
         &self,
         b: &mut Builder,
         visit: &mut Visit<'a>,
-        sources: &Sources,
         counters: &[Value],
+        reach: Reach,
         body: &mut dyn FnMut(&mut Builder, &mut Visit<'a>),
     ) {
-        self.load(b, &mut visit.lanes, sources);
         let Some((&counter, inner)) = counters.split_first() else { return body(b, visit) };
         let last = self.probe.last_of(counter).expect("a scanned loop has a count");
+        self.load(b, &mut visit.lanes, last.atoms());
         let zero = b.int(0);
+        let one = b.int(1);
         let trips = visit.lanes.evaluate(b, &(last + 1));
-        let frequency = cost::steps(self.tree, self.tree.root.find(counter), 1.0);
-        count(b, zero..trips, frequency, |b, iteration, _| {
+        let (end, frequency) = match reach {
+            Reach::First => (b.min(trips, one), 1.0),
+            Reach::All => (trips, cost::steps(self.tree, self.tree.root.find(counter), 1.0)),
+        };
+        count(b, zero..end, frequency, |b, iteration, _| {
             let mut inside = Visit { lanes: visit.lanes.fork(), ..*visit };
             inside.lanes.set_counter(counter, iteration.into());
-            self.scan(b, &mut inside, sources, inner, body);
+            self.scan(b, &mut inside, inner, reach, body);
         });
     }
 
-    /// Makes those of the loads that are yet to be made, and whose loops are being scanned.
-    fn load(&self, b: &mut Builder, lanes: &mut Lanes, sources: &Sources) {
-        for load in sources.loads.iter().map(|&number| &self.probe.loads[number]) {
-            let scanned = self.probe.sources(self.graph, [load.value]).scanned;
-            if !lanes.is_known(load.value) && scanned.into_iter().all(|counter| lanes.is_known(counter)) {
+    /// Makes the loads that some values need, unless they have been made.
+    fn load(&self, b: &mut Builder, lanes: &mut Lanes, values: impl IntoIterator<Item = Value>) {
+        for number in self.probe.sources(self.graph, values).loads {
+            let load = &self.probe.loads[number];
+            if !lanes.is_known(load.value) {
                 lanes.load_ahead(b, load);
             }
         }

@@ -69,6 +69,9 @@ impl<'a> Emitter<'a> {
         let has_failed = b.less(reached, limit);
         b.when(has_failed, RARELY, |b| {
             let left = b.sub(end, reached);
+            if probe.protects_prelude {
+                return finish_in_original(b);
+            }
             let count = run_original(b, unprobed, left);
             b.increase(next, count);
             take_over(b, nest, tree, state);
@@ -100,4 +103,12 @@ fn run_original(b: &mut Builder, wanted: Variable, left: Value) -> Value {
     let next_time = b.min(doubled, most);
     b.set(wanted, next_time);
     count
+}
+
+/// The original runs until it leaves. Its trip count may no longer be the one that the prelude has found.
+fn finish_in_original(b: &mut Builder) {
+    let again = b.open(true);
+    let iterations = b.int(cost::MOST_ITERATIONS_UNPROBED);
+    b.push(Statement::Scalar { iterations, witnesses: Vec::new() });
+    b.close(again, 1.0);
 }

@@ -10,7 +10,7 @@ use super::meetings::{Meetings, are_related};
 use super::overlaps::Group;
 use crate::analysis::alias::{Movement, Overlap};
 use crate::analysis::guards::Extent;
-use crate::ir::form::Origin;
+use crate::ir::form::{ExitKind, Origin};
 use crate::nest::context::Nest;
 use crate::nest::loops::{Access, Family, NestedAccess};
 use crate::nest::probe::{Crossing, Probe};
@@ -45,7 +45,9 @@ pub(super) fn keep_apart(nest: &mut Nest, tree: &Tree, a: &Group, b: &Group) -> 
     let of_b = extent(b)?;
     if a.extent.is_some() || b.extent.is_some() {
         let Nest { graph, probe, .. } = nest;
-        return probe.as_mut().expect("the nest has a probe").keep_apart(graph, &of_a, &of_b);
+        let probe = probe.as_mut().expect("the nest has a probe");
+        probe.protects_prelude |= [a, b].iter().any(|group| group.accesses[0].family == Family::Prelude);
+        return probe.keep_apart(graph, &of_a, &of_b);
     }
     let (store, crossing) =
         if a.accesses[0].is_store { (a, cross(nest, &of_a, &of_b)) } else { (b, cross(nest, &of_b, &of_a)) };
@@ -121,6 +123,7 @@ fn add_crossing(nest: &mut Nest, crossing: Crossing) {
 
 /// The loads that the probe makes, or that have been hoisted, must find what the source's own would.
 pub(super) fn check_early_loads(nest: &mut Nest, tree: &Tree) -> Result<(), Refusal> {
+    check_scans(nest)?;
     let hoisted = probe(nest).hoisted.clone();
     let numbers = probe(nest).all_sources(&nest.graph).loads;
     let probed = numbers.iter().map(|&number| probe(nest).loads[number].origin).collect_vec();
@@ -139,6 +142,16 @@ pub(super) fn check_early_loads(nest: &mut Nest, tree: &Tree) -> Result<(), Refu
         }
     }
     Ok(())
+}
+
+/// Tests that scan different loops run one after the other, so one might read past an exit that the other tests.
+fn check_scans(nest: &Nest) -> Result<(), Refusal> {
+    let scans = probe(nest).tests.iter().map(|&test| probe(nest).sources(&nest.graph, [test]).scanned);
+    let mut inner_exits = nest.form.root.loops().into_iter().skip(1).flat_map(|lp| lp.exits());
+    match inner_exits.find(|exit| exit.kind != ExitKind::Latch) {
+        Some(exit) if !scans.filter(|scan| !scan.is_empty()).all_equal() => Err(Refusal::Uncounted(exit.origin)),
+        _ => Ok(()),
+    }
 }
 
 /// Whether a store may reach a load of its own family that follows it.
