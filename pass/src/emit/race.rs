@@ -8,8 +8,8 @@ use inkwell::module::Linkage;
 use inkwell::values::{BasicValue, FunctionValue, InstructionValue, IntValue, PointerValue};
 use inkwell::{AtomicOrdering, IntPredicate};
 use itertools::Itertools;
-use lanejam_plan::cost::race::referee::{self, ANSWER, CARD_BYTES, Card, Event, NEVER, PARAMETERS, Slot};
-use lanejam_plan::cost::race::{CHAMPION, Contest, FINAL, ORIGINAL, SLOT_BYTES, WATCHED};
+use lanejam_plan::cost::race::shared::{ANSWER, CARD_BYTES, Card, Event, NEVER, PARAMETERS, Parameter, Slot};
+use lanejam_plan::cost::race::{CHAMPION, Contest, FINAL, ORIGINAL, SLOT_BYTES, WATCHED, referee};
 
 use super::site::Site;
 use super::statements::{LIKELY, UNLIKELY};
@@ -195,7 +195,7 @@ pub fn make_relaxed(access: InstructionValue) {
 fn define_referee<'a>(caller: &Editor<'a>) -> Emitted<FunctionValue<'a>> {
     let context = caller.context;
     let mut parameters = [context.i64_type().into(); PARAMETERS];
-    parameters[referee::Parameter::Card as usize] = context.ptr_type(Default::default()).into();
+    parameters[Parameter::Card as usize] = context.ptr_type(Default::default()).into();
     let signature = context.i64_type().fn_type(&parameters, false);
     let function = caller.module.add_function(REFEREE, signature, Some(Linkage::Internal));
     function.set_call_conventions(PRESERVE_MOST);

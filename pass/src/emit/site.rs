@@ -16,7 +16,7 @@ use inkwell::IntPredicate;
 use inkwell::basic_block::BasicBlock;
 use inkwell::values::{IntValue, PointerValue};
 use itertools::Itertools;
-use lanejam_plan::cost::race::referee::NEVER;
+use lanejam_plan::cost::race::shared::NEVER;
 use lanejam_plan::cost::race::{Contest, ORIGINAL};
 use lanejam_plan::ir::program::Program;
 

@@ -2,8 +2,8 @@
 
 use itertools::iproduct;
 use lanejam_plan::audit::interpreter::{Machine, ProgramRun};
-use lanejam_plan::cost::race::referee::{self, ANSWER, CARD_BYTES, Card, Event, NEVER, Slot};
-use lanejam_plan::cost::race::{CHAMPION, FINAL, ORIGINAL, SLOT_BYTES, WATCHED};
+use lanejam_plan::cost::race::shared::{ANSWER, CARD_BYTES, Card, Event, NEVER, Slot};
+use lanejam_plan::cost::race::{CHAMPION, FINAL, ORIGINAL, SLOT_BYTES, WATCHED, referee};
 use lanejam_plan::ir::program::Program;
 use lanejam_plan::ir::types::Scalar::I64;
 

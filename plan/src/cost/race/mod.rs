@@ -14,6 +14,7 @@
 //! A slot whose verdict is settled is only read. The [`referee`] does everything else.
 
 pub mod referee;
+pub mod shared;
 
 use crate::ir::builder::Builder;
 use crate::ir::graph::Value;
