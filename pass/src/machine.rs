@@ -103,8 +103,7 @@ fn keeps_vectors(host: Host) -> bool {
 
 /// A kernel or a boot loader may have no clock and no memory for verdicts, and a recursion no stack to spare.
 pub fn may_race(host: Host) -> bool {
-    let is_within = |user: Value| user.block().is_some_and(|block| block.function() == host.function);
-    !is_freestanding(host) && !host.function.users().any(is_within)
+    !is_freestanding(host) && !host.calls_itself()
 }
 
 fn is_freestanding(host: Host) -> bool {

@@ -69,7 +69,7 @@ impl Lifter<'_> {
     fn may_keep_alive(&self, variable: Value) -> bool {
         let is_nest = !self.region.is_single_loop && self.region.loops.len() == 1;
         let is_small = variable.allocated_bytes().is_some_and(|bytes| bytes <= MOST_BYTES_TO_KEEP_ALIVE);
-        is_nest && is_small && !self.is_sanitized()
+        is_nest && is_small && !self.is_sanitized() && !self.host.calls_itself()
     }
 
     /// Whether no address of the variable comes into the region, and no code after the vector code needs it. A panic may

@@ -52,6 +52,10 @@ impl Host {
         unsafe { LLVMCountBasicBlocks(self.function.0) as usize }
     }
 
+    pub fn calls_itself(self) -> bool {
+        self.function.users().any(|user| user.block().is_some_and(|block| block.function() == self.function))
+    }
+
     pub fn calling_convention(self) -> u32 {
         // SAFETY: it is a function.
         unsafe { llvm_sys::core::LLVMGetFunctionCallConv(self.function.0) }

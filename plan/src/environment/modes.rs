@@ -8,7 +8,7 @@ use itertools::Itertools;
 
 use super::is_min_or_max;
 use crate::ir::fold;
-use crate::ir::form::Form;
+use crate::ir::form::{Form, Loop};
 use crate::ir::graph::{Graph, Value};
 use crate::ir::op::{Binary, Cast, Compare, Math, Op};
 use crate::ir::program::{self, Block, Label, Program, Statement};
@@ -21,6 +21,9 @@ const DENORMALS_ARE_ZERO: u16 = 0x0040;
 const EXCEPTION_MASKS: u16 = 0x1f80;
 const ROUNDING: u16 = 0x6000;
 const FLUSH_TO_ZERO: u16 = 0x8000;
+
+/// The most iterations of one loop that any plan takes at a time.
+const MOST_EXPANDED_TRIPS: u32 = 128;
 
 /// Adds the test to a finished program, if it needs one.
 pub fn test_on_entry(form: &Form, program: &mut Program) {
@@ -36,6 +39,9 @@ pub fn test_on_entry(form: &Form, program: &mut Program) {
     if speculates(form, program, &computed) {
         bits |= EXCEPTION_MASKS | ROUNDING;
     }
+    if may_fold_floats(&form.graph, &form.root, &lifted) {
+        bits |= EXCEPTION_MASKS | ROUNDING | DENORMALS_ARE_ZERO | FLUSH_TO_ZERO;
+    }
     if bits == 0 {
         return;
     }
@@ -44,6 +50,13 @@ pub fn test_on_entry(form: &Form, program: &mut Program) {
     let decline = Block { label: Label(free_label), when, repeats: false, frequency: 0.0, traffic: 0.0, body };
     let at = program.entry().0.len() + 1;
     program.body.splice(at..at, [Statement::Compute(when), Statement::Block(decline)]);
+}
+
+/// A plan may expand a short loop whole. Its counter and its tables then become constants, which LLVM folds as if the
+/// modes were at their defaults.
+fn may_fold_floats(graph: &Graph, root: &Loop, lifted: &[Value]) -> bool {
+    let is_short = |lp: &Loop| lp.hints.trips.is_some_and(|trips| trips <= MOST_EXPANDED_TRIPS);
+    root.loops().into_iter().any(is_short) && lifted.iter().any(|&value| graph.scalar(value).is_float())
 }
 
 /// The bits of MXCSR that these operations need at their defaults.

@@ -44,6 +44,24 @@ fn may_fold_inexactly(host: Host, product: Value) -> bool {
     }
 }
 
+/// Whether a call's arguments may all become constants. LLVM then computes it with other bits than the library's.
+pub(super) fn doubt_about_call(host: Host, call: Value) -> Option<Doubt> {
+    let mut arguments = call.operands();
+    arguments.pop();
+    let may_fold = call.is_float() && arguments.into_iter().all(|argument| folded(host, argument, DEPTH).is_some());
+    may_fold.then_some(Doubt { why: "the arguments of a call may become constants", at: call })
+}
+
+/// An array on the stack that is given constants. Its elements become registers once its loops are unrolled.
+fn is_local_table(value: Value) -> bool {
+    let is_nonzero_constant = |stored: Value| stored.constant_bits().is_some_and(|bits| bits != 0);
+    let fills = |user: Value| {
+        user.intrinsic() == "llvm.memcpy" || (user.opcode() == "store" && is_nonzero_constant(user.operands()[0]))
+    };
+    let fills_element = |user: Value| user.opcode() == "getelementptr" && user.users().any(fills);
+    value.opcode() == "alloca" && value.users().any(|user| fills(user) || fills_element(user))
+}
+
 /// Link-time optimization may find a constant for an argument, a variable or the result of a call.
 fn may_be_known_at_link(host: Host, value: Value) -> bool {
     let source = if value.opcode() == "load" { value.operands()[0] } else { value };
@@ -56,7 +74,8 @@ fn folded(host: Host, value: Value, depth: u32) -> Option<Constant> {
         let number = if scalar.is_float() { fold::float(scalar, bits) } else { scalar.signed(bits) as f64 };
         return Some(Constant::Known(number));
     }
-    if value.is_constant_global() || (host.is_before_link && may_be_known_at_link(host, value)) {
+    if value.is_constant_global() || is_local_table(value) || (host.is_before_link && may_be_known_at_link(host, value))
+    {
         return Some(Constant::Unknown);
     }
     let depth = depth.checked_sub(1)?;

@@ -53,6 +53,15 @@ fn is_regrouped_by_pragma(host: Host, phi: Value) -> bool {
     is_requested && phi.users().any(accumulates)
 }
 
+fn doubt_about_call(host: Host, call: Value) -> Option<Doubt> {
+    // Without FMA in the function, it is the AVX-512 version that could fuse.
+    let may_fuse = call.may_contract() || !has_fma(host);
+    if host.is_before_link && call.is_float() && may_fuse {
+        return Some(Doubt { why: "the link may inline a call and fuse a product in it", at: call });
+    }
+    folding::doubt_about_call(host, call)
+}
+
 impl Lifter<'_> {
     pub(super) fn check_rounding(&mut self, instructions: &[Value]) -> Result<(), Refusal> {
         let host = self.host;
@@ -68,6 +77,11 @@ impl Lifter<'_> {
         }
         if instructions.iter().any(|&phi| is_regrouped_by_pragma(host, phi)) {
             return Err(Refusal::Disabled("a pragma lets LLVM regroup one of its sums, with other results"));
+        }
+        for &call in instructions.iter().filter(|&&call| is_inexact_call(call)) {
+            if let Some(Doubt { why, at }) = doubt_about_call(host, call) {
+                return Err(Refusal::UncertainRounding { why, at: self.origin(at) });
+            }
         }
         if !self.has_fma {
             return self.check_link(instructions);
