@@ -79,8 +79,9 @@ impl Planner<'_> {
         let has_rival =
             !is_forced && best.legal.tree().edges.is_empty() && !cost::replaces_a_vector_reduction(&nest, &source);
         let rival_gain = if has_rival { rival::gain_of_inner_loops(form, self.target, self.options) } else { 1.0 };
-        if rival_gain > estimate.gain().max(1.0) {
-            return Err(Refusal::NoGain(estimate.gain() / rival_gain));
+        let gain_over_scalar = search.scalar_cycles / best.cycles;
+        if rival_gain > gain_over_scalar.max(1.0) {
+            return Err(Refusal::NoGain(gain_over_scalar / rival_gain));
         }
         let program = emit::entry::program(&mut nest, &best.legal, self.target, estimate, entry)?;
         let branches = form.root.loops().iter().any(|lp| lp.hints.branches && lp.loops().len() == 1);

@@ -34,6 +34,8 @@ pub struct Search<'a> {
     options: &'a Options,
     /// Every schedule so far, with its cycles.
     priced: Vec<(Schedule, f64)>,
+    /// What the nest costs without any vectors, once [`Self::price_stock`] has run.
+    pub scalar_cycles: f64,
 }
 
 impl fmt::Display for Search<'_> {
@@ -45,7 +47,7 @@ impl fmt::Display for Search<'_> {
 
 impl<'a> Search<'a> {
     pub fn new(target: Target, options: &'a Options) -> Self {
-        Self { target, options, priced: Vec::new() }
+        Self { target, options, priced: Vec::new(), scalar_cycles: f64::INFINITY }
     }
 
     /// What the nest costs once LLVM's own vectorizer has had its innermost loops.
@@ -66,6 +68,7 @@ impl<'a> Search<'a> {
         }
         let vectorized = self.price(nest, vectorized)?;
         let scalar = self.price(nest, Legal::serial(tree))?;
+        self.scalar_cycles = scalar.cycles;
         Ok(vectorized.cycles.min(scalar.cycles))
     }
 
