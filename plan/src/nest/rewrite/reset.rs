@@ -26,6 +26,10 @@ pub fn stop_carrying_resets(nest: &mut Nest, tree: &Tree) -> Option<Tree> {
 }
 
 fn rewrite_loop(nest: &mut Nest, tree: &Tree, lp: &Loop) -> Option<Tree> {
+    // An iteration that fails the probe is run by the original, which may not reset anything.
+    if tree.is_root(lp) && nest.probe.is_some() {
+        return None;
+    }
     let resets = lp.carried.iter().filter(|carried| !tree.changes_in(nest, lp, [carried.next])).collect_vec();
     if resets.is_empty() || lp.is_innermost() || lp.until.is_some() {
         return None;
