@@ -19,10 +19,8 @@ use crate::llvm::value::{Block, Value};
 
 /// How many joins of addresses may lie between a variable and a store to it.
 const MOST_JOINS: u32 = 2;
-/// Without markers a variable shares its stack slot with no other. That may add so many bytes to a frame.
-const MOST_GROWTH: u64 = 64;
-/// And so many if the frame is on the stack only once.
-const MOST_GROWTH_WITHOUT_RECURSION: u64 = 8 << 10;
+/// Without markers a variable shares its stack slot with no other, so the frame may grow by its size.
+const MOST_BYTES_TO_KEEP_ALIVE: u64 = 16 << 10;
 
 /// The variable whose lifetime an instruction starts or ends.
 fn marked_variable(instruction: Value) -> Option<Value> {
@@ -34,19 +32,6 @@ fn marked_variable(instruction: Value) -> Option<Value> {
 
 fn is_marker(instruction: Value) -> bool {
     instruction.intrinsic().starts_with("llvm.lifetime.")
-}
-
-/// The most that a frame grows by if a variable loses its markers. A large one is taken to lose them with all others,
-/// of which the largest had a slot already.
-fn growth_without_markers(variable: Value) -> Option<u64> {
-    let own = variable.allocated_bytes()?;
-    if own <= MOST_GROWTH {
-        return Some(own);
-    }
-    let marked = variable.block()?.instructions().filter(|each| each.users().any(is_marker));
-    let sizes = marked.filter_map(Value::allocated_bytes).sorted().collect_vec();
-    let (_largest, others) = sizes.split_last()?;
-    Some(others.iter().copied().fold(0, u64::saturating_add))
 }
 
 /// The instructions of a block that use a variable directly, in order.
@@ -83,9 +68,8 @@ impl Lifter<'_> {
     /// A sanitizer needs the markers, to report a use outside the variable's scope.
     fn may_keep_alive(&self, variable: Value) -> bool {
         let is_nest = !self.region.is_single_loop && self.region.loops.len() == 1;
-        let may_recurse = self.host.function.attribute("norecurse").is_none();
-        let most_growth = if may_recurse { MOST_GROWTH } else { MOST_GROWTH_WITHOUT_RECURSION };
-        is_nest && growth_without_markers(variable).is_some_and(|bytes| bytes <= most_growth) && !self.is_sanitized()
+        let is_small = variable.allocated_bytes().is_some_and(|bytes| bytes <= MOST_BYTES_TO_KEEP_ALIVE);
+        is_nest && is_small && !self.is_sanitized() && !self.host.calls_itself()
     }
 
     /// Whether no address of the variable comes into the region, and no code after the vector code needs it. A panic may
