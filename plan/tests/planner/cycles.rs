@@ -7,6 +7,7 @@ use lanejam_plan::ir::types::Scalar::{self, F32, I32, I64};
 use lanejam_plan::{Refusal, Target};
 
 use crate::comparison::Case;
+use crate::dice::Elements;
 use crate::sketch::Sketch;
 
 const TRIPS: u64 = 64;

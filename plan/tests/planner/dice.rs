@@ -1,5 +1,6 @@
 //! All the randomness in these tests, which is the same in every run.
 
+pub use lanejam_plan::audit::dice::Dice;
 use lanejam_plan::ir::types::Scalar;
 use proptest::prelude::*;
 use proptest::test_runner::{RngSeed, TestRunner};
@@ -12,28 +13,14 @@ pub fn for_all<S: Strategy>(cases: u32, values: S, property: impl Fn(S::Value) -
     }
 }
 
-/// SplitMix64, for bulk data that is not worth shrinking.
-#[derive(Clone, Default)]
-pub struct Dice(pub u64);
+/// For bulk data that is not worth shrinking.
+pub trait Elements {
+    fn element(&mut self, scalar: Scalar) -> u64;
+}
 
-impl Dice {
-    pub fn bits(&mut self) -> u64 {
-        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
-        let mixed = (self.0 ^ self.0 >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
-        mixed ^ mixed >> 31
-    }
-
-    pub fn below(&mut self, limit: u64) -> u64 {
-        self.bits() % limit
-    }
-
-    pub fn percent(&mut self, chance: u64) -> bool {
-        self.below(100) < chance
-    }
-
+impl Elements for Dice {
     /// Mostly small numbers, so that there are ties; sometimes the ends of the type, a NaN or a negative zero.
-    pub fn element(&mut self, scalar: Scalar) -> u64 {
+    fn element(&mut self, scalar: Scalar) -> u64 {
         let (small, pick, sign) = (self.below(41) as i64 - 20, self.below(4) as usize, 1 << (scalar.bits() - 1));
         match (scalar.is_float(), self.percent(3)) {
             (true, true) => scalar.float_bits([f64::NAN, -0.0, 0.0, -1e9][pick]),

@@ -9,7 +9,7 @@ use proptest::prelude::*;
 use proptest::sample::select;
 
 use crate::comparison::{Case, TARGETS, Tally, targets};
-use crate::dice::for_all;
+use crate::dice::{Elements, for_all};
 use crate::sketch::Sketch;
 
 /// The room on both sides of an array, for a second pointer into it.

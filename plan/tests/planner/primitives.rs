@@ -20,7 +20,7 @@ use lanejam_plan::lower::transpose::block_columns;
 use lanejam_plan::lower::vectors::Span;
 
 use crate::comparison::TARGETS;
-use crate::dice::Dice;
+use crate::dice::{Dice, Elements};
 use lanejam_plan::audit::interpreter::{Lane, Machine, PAGE, ProgramRun};
 
 const SAMPLES: usize = 1500;

@@ -8,7 +8,7 @@ use lanejam_plan::ir::op::{Binary, Cast, Compare, NoWrap, Op};
 use lanejam_plan::ir::types::Scalar;
 
 use crate::comparison::Case;
-use crate::dice::Dice;
+use crate::dice::{Dice, Elements};
 use lanejam_plan::audit::interpreter::{Lane, Machine, PAGE};
 
 #[derive(Default)]
