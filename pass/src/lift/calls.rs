@@ -24,7 +24,7 @@ impl Lifter<'_> {
         match &*call.intrinsic() {
             "llvm.memset" | "llvm.memcpy" => self.lift_bulk(call, when, body),
             // They outlive a variable-length array that LLVM has put in registers. The region allocates nothing.
-            "llvm.stacksave" => Ok(()),
+            "llvm.stacksave" if call.users().all(|user| self.is_inside(user)) => Ok(()),
             "llvm.stackrestore" if self.is_saved_inside(call.operands()[0]) => Ok(()),
             // A known intrinsic is a pure value, and is lifted when something uses it.
             name if IGNORED.contains(&name) || intrinsics::is_known(name) => Ok(()),
