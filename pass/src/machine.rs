@@ -118,6 +118,8 @@ fn may_use_vectors(host: Host) -> bool {
         && !has_soft_floats
         && allows_vectors_of(function, AVX2.target.vector_bytes)
         && !host.never_ran()
+        // A resolver may run before the stack's canary, which a larger frame could come to need, has been set up.
+        && !function.users().any(Value::is_indirect_function)
         && LEAVE_ALONE.iter().all(|name| function.attribute(name).is_none())
 }
 

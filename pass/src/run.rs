@@ -227,8 +227,12 @@ impl Run<'_> {
         if machine::has_own_target(self.host) {
             return Err(Refusal::Disabled("its function has a target of its own, without AVX2"));
         }
+        if narrow.program.runs_scalar() && links.rounds_in_library {
+            return Err(Refusal::Disabled("AVX2 code would round a number otherwise than the library does"));
+        }
         // AVX-512 brings FMA, which the back end could use in a copy of the original loop.
-        let is_exact = |plan: &Plan| !(plan.program.runs_scalar() && links.multiplies_floats);
+        let is_exact =
+            |plan: &Plan| !(plan.program.runs_scalar() && (links.multiplies_floats || links.rounds_in_library));
         let wide = if AVX512.is_allowed(self.host.function) { plan_for(AVX512.target).ok() } else { None };
         let wide = wide.filter(|wide| wide.gain > narrow.gain * AVX512_MUST_GAIN && is_exact(wide));
         let wide = wide.map(|plan| Version { plan, level: Some(&AVX512) });

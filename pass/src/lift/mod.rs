@@ -51,6 +51,8 @@ pub struct Links {
     /// For the calls that give a complex number, the part that each origin stands for.
     pub call_parts: FxHashMap<Origin, u32>,
     pub multiplies_floats: bool,
+    /// It calls `round`, which a copy with newer instructions would expand into a sum that obeys the rounding mode.
+    pub rounds_in_library: bool,
     /// Stock LLVM raises invalid for any NaN that the region tests with `<` and the like.
     pub signals_on_nan: bool,
 }
@@ -133,6 +135,7 @@ pub fn lift(host: Host, region: &Region, links: &mut Links, purpose: Purpose) ->
         lifter.check_rounding(&instructions)?;
     }
     lifter.links.multiplies_floats = instructions.iter().copied().any(rounding::multiplies_floats);
+    lifter.links.rounds_in_library = instructions.iter().any(|call| call.intrinsic() == "llvm.round");
     lifter.links.signals_on_nan = lifter.signals_on_nan(&instructions);
     lifter.mark_readable(&mut root);
     root.hints.moves_records = lifter.moves_records;

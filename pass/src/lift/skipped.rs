@@ -129,6 +129,10 @@ impl Lifter<'_> {
         if self.region.blocks.iter().filter(leaves).count() > 1 || self.may_mask_inner_loop() {
             return false;
         }
+        // Lifting adds a test of its own to a square root that may set `errno`.
+        if instructions.iter().any(|call| call.opcode() == "call" && call.intrinsic().is_empty()) {
+            return false;
+        }
         instructions.iter().filter(|test| test.opcode() == "fcmp").all(|&test| match test.float_predicate() {
             LLVMRealOLT | LLVMRealOGT | LLVMRealULE | LLVMRealUGE => {
                 test.users().any(|select| selects_an_operand(select, test) && self.is_never_skipped(select))

@@ -103,6 +103,11 @@ impl Value {
         !unsafe { LLVMIsAConstant(self.0) }.is_null()
     }
 
+    pub fn is_indirect_function(self) -> bool {
+        // SAFETY: any value may be asked.
+        !unsafe { LLVMIsAGlobalIFunc(self.0) }.is_null()
+    }
+
     /// Whether this is the address of a label.
     pub fn is_label_address(self) -> bool {
         // SAFETY: any value may be asked.

@@ -21,6 +21,7 @@ const DENORMALS_ARE_ZERO: u16 = 0x0040;
 const EXCEPTION_MASKS: u16 = 0x1f80;
 const ROUNDING: u16 = 0x6000;
 const FLUSH_TO_ZERO: u16 = 0x8000;
+const ALL_MODES: u16 = DENORMALS_ARE_ZERO | EXCEPTION_MASKS | ROUNDING | FLUSH_TO_ZERO;
 
 /// The most iterations of one loop that any plan takes at a time.
 const MOST_EXPANDED_TRIPS: u32 = 128;
@@ -40,7 +41,7 @@ pub fn test_on_entry(form: &Form, program: &mut Program) {
         bits |= EXCEPTION_MASKS | ROUNDING;
     }
     if may_fold_floats(&form.graph, &form.root, &lifted) {
-        bits |= EXCEPTION_MASKS | ROUNDING | DENORMALS_ARE_ZERO | FLUSH_TO_ZERO;
+        bits |= ALL_MODES;
     }
     if bits == 0 {
         return;
@@ -67,7 +68,11 @@ fn assumed(graph: &Graph, values: &[Value]) -> u16 {
 fn assumed_by(graph: &Graph, value: Value) -> u16 {
     let node = &graph[value];
     let any_operand = |test: fn(&Graph, Value) -> bool| node.args.iter().any(|&operand| test(graph, operand));
+    let is_test = matches!(node.op, Op::Compare(_));
+    let is_copy = matches!(node.op, Op::Select | Op::Freeze | Op::Math(Math::Fence)) || moves_lanes(&node.op);
     match node.op {
+        // LLVM may fold the operation for the constant, or leave it out under a mask if that is its identity.
+        _ if !is_test && !is_copy && any_operand(is_chosen_constant) => ALL_MODES,
         // Their vector forms are made of additions.
         Op::Math(Math::Round) => ROUNDING | EXCEPTION_MASKS,
         Op::Cast(Cast::UiToFp, _) if graph.scalar(node.args[0]) >= Scalar::I32 => ROUNDING | EXCEPTION_MASKS,
@@ -81,11 +86,24 @@ fn assumed_by(graph: &Graph, value: Value) -> u16 {
         Op::Math(Math::Negate) if any_operand(is_rounded_product) => ROUNDING,
         Op::Binary(Binary::FSub, _) if is_rounded_product(graph, node.args[1]) => ROUNDING,
         // `s + -0.0` stands for `s`. If that is a denormal, the sum may be flushed or trap as an underflow.
-        Op::Binary(Binary::FAdd, _) if any_operand(may_be_minus_zero) => {
-            ROUNDING | DENORMALS_ARE_ZERO | FLUSH_TO_ZERO | EXCEPTION_MASKS
-        }
+        Op::Binary(Binary::FAdd, _) if any_operand(may_be_minus_zero) => ALL_MODES,
         _ if is_min_or_max(&node.op) || selects_an_extreme(graph, value) => DENORMALS_ARE_ZERO,
         _ => 0,
+    }
+}
+
+fn moves_lanes(op: &Op) -> bool {
+    matches!(op, Op::Extract(_) | Op::Shuffle(_) | Op::Splat)
+}
+
+/// Whether this is `c ? x : 1.0` or the like. A NaN stands for a skipped operand, whose result nothing reads.
+fn is_chosen_constant(graph: &Graph, value: Value) -> bool {
+    let node = &graph[value];
+    let is_number = |arm: Value| graph.bits_of(arm).is_some_and(|bits| !fold::float(node.ty.scalar, bits).is_nan());
+    match node.op {
+        _ if !node.ty.scalar.is_float() => false,
+        Op::Select => node.args[1..].iter().any(|&arm| is_number(arm)),
+        ref op => moves_lanes(op) && is_chosen_constant(graph, node.args[0]),
     }
 }
 

@@ -15,7 +15,8 @@ pub fn remove(graph: &mut Graph, lp: &mut Loop) -> Result<Vec<Value>, Refusal> {
     // A step makes its loads and calls before it knows that it will miss.
     let loads = lp.accesses().filter(|access| !access.is_store).flat_map(|load| [load.address, load.when]);
     let calls = lp.calls().filter(|call| !call.is_rare).flat_map(Call::operands);
-    if graph.leaves(loads.chain(calls)).iter().any(|leaf| results.contains(leaf)) {
+    let affected = affected_leaves(graph, lp, &results);
+    if graph.leaves(loads.chain(calls)).iter().any(|leaf| affected.contains(leaf)) {
         return Err(Refusal::ScalarCall(first.origin));
     }
 
@@ -36,4 +37,15 @@ pub fn remove(graph: &mut Graph, lp: &mut Loop) -> Result<Vec<Value>, Refusal> {
     let mut conditions: Vec<_> = rare.iter().map(|call| graph.substitute(call.when, &mut without_results)).collect();
     conditions.dedup();
     Ok(conditions)
+}
+
+/// The results, and the carried values that they reach in any number of iterations.
+fn affected_leaves(graph: &Graph, lp: &Loop, results: &[Value]) -> Vec<Value> {
+    let mut affected = results.to_vec();
+    while let Some(carried) = lp.carried.iter().find(|carried| {
+        !affected.contains(&carried.phi) && graph.leaves([carried.next]).iter().any(|leaf| affected.contains(leaf))
+    }) {
+        affected.push(carried.phi);
+    }
+    affected
 }
