@@ -33,7 +33,9 @@ fn is_ordinary_cycle(analysis: &Analysis, cycle: &Cycle, form: &Form) -> bool {
         return is_product && !matches!(cycle.wanted, Wanted::EveryLane);
     }
     match (cycle.update(), &cycle.wanted) {
-        (_, Wanted::Reduction { .. }) => !state.is_float(),
+        // Fast-math flags make a float reduction or extreme as easy for LLVM as an integer one.
+        (_, Wanted::Reduction { .. }) => !state.is_float() || form.regroups,
+        (_, Wanted::Best(best)) if best.followers.is_empty() && form.regroups => true,
         (None, Wanted::Latest { .. }) => true,
         (Some(update), Wanted::Tally) => {
             let narrowest = analysis.accesses.iter().map(VectorAccess::size).min();

@@ -159,7 +159,9 @@ fn llvm_handles(nest: &Nest, lp: &Loop, carried: &Carried) -> bool {
 
 /// For a plan that is raced. It cannot lose, so this only has to be worth the code.
 const LEAST_RACED_GAIN: f64 = 1.08;
-/// For a plan that is not. The model has been seen to err by this much on loops that LLVM leaves scalar.
+/// For one with a probe, which brings another copy of the nest and may turn any row away.
+const LEAST_PROBED_GAIN: f64 = 1.3;
+/// For a plan that is not raced. The model has been seen to err by this much on loops that LLVM leaves scalar.
 const LEAST_UNRACED_GAIN: f64 = 1.6;
 /// Copies two loops above the lanes may do worse than copies of the loop in between, which is tried next. Copies
 /// without any lanes only hide latency, most of which the CPU hides by itself.
@@ -177,7 +179,11 @@ pub fn least_gain(nest: &Nest, legal: &Legal, is_raced: bool) -> f64 {
     if !has_near_lanes || copies_share_nothing(legal) {
         return LEAST_GAIN_WITHOUT_NEAR_LANES;
     }
-    if is_raced { LEAST_RACED_GAIN } else { LEAST_UNRACED_GAIN }
+    match nest.probe {
+        _ if !is_raced => LEAST_UNRACED_GAIN,
+        Some(_) => LEAST_PROBED_GAIN,
+        None => LEAST_RACED_GAIN,
+    }
 }
 
 /// Such copies only save some counting, and the new code may cost the original a register or two.

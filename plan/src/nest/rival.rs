@@ -9,7 +9,7 @@ use crate::analysis::variance::LoopTree;
 use crate::ir::form::{Form, Loop};
 use crate::ir::graph::{Substitution, Value};
 use crate::ir::op::Op;
-use crate::{Budget, Planner, Target};
+use crate::{Budget, Note, Planner, Target};
 
 /// The least gain of any of the deepest loops, since those take the time. It is 1 for a loop that would be refused.
 pub fn gain_of_inner_loops(form: &Form, target: Target, options: &Options) -> f64 {
@@ -24,7 +24,9 @@ pub fn gain_of_inner_loops(form: &Form, target: Target, options: &Options) -> f6
     let gain = |lp: &Loop| {
         let plan = Planner::new(target, options, false).plan_single(&by_itself(form, lp)).ok();
         // A plan that runs its cycle lane by lane gains only from mispredictions, and so would the nest's.
-        plan.filter(|plan| plan.notes.iter().all(|note| note.kind != "serial cycle")).map_or(1.0, |plan| plan.gain)
+        // A stride that is unknown inside a nest is more often the length of a row than one element.
+        let is_doubtful = |note: &Note| ["serial cycle", "unit stride assumed"].contains(&note.kind);
+        plan.filter(|plan| !plan.notes.iter().any(is_doubtful)).map_or(1.0, |plan| plan.gain)
     };
     deepest.into_iter().map(gain).fold(f64::INFINITY, f64::min)
 }
