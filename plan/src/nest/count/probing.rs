@@ -16,6 +16,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Source, ahead};
 use crate::analysis::poly::Poly;
+use crate::environment::may_raise;
 use crate::ir::form::Origin;
 use crate::ir::graph::{Graph, Substitution, Value};
 use crate::ir::op::{Binary, Cast};
@@ -64,7 +65,14 @@ pub(super) fn start(
     }
     take_needs(source, &mut probe)?;
     assume_loops_are_reached(&mut source.graph, &mut probe, root)?;
-    Ok(probe)
+
+    // The tests are made in the order of their loads, so one may come before the exit that protects its operands.
+    let graph = &source.graph;
+    let raises = graph.cone(probe.tests.iter().copied()).into_iter().any(|value| may_raise(&graph[value].op));
+    match source.exits.first() {
+        Some(exit) if raises && probe.tests.len() > 1 => Err(Refusal::Uncounted(exit.origin)),
+        _ => Ok(probe),
+    }
 }
 
 /// Moves to the probe the needs that no guard before the nest can test.
@@ -119,10 +127,19 @@ fn assume_loops_are_reached(graph: &mut Graph, probe: &mut Probe, root: &mut Loo
         }
         if !decided.is_empty() {
             decided.insert(lp.guard, without(graph, lp.guard, &decided));
+            let addresses = live_store_addresses(graph, root);
             root.substitute(graph, &mut decided);
+            // An iteration that fails may store where no guard looks any more.
+            probe.protects_prelude |= addresses != live_store_addresses(graph, root);
         }
     }
     Ok(())
+}
+
+fn live_store_addresses(graph: &Graph, root: &Loop) -> Vec<Poly> {
+    let accesses = root.nested_accesses().into_iter().map(|nested| nested.access);
+    let stores = accesses.filter(|access| access.is_store && !graph.is_false(access.when));
+    stores.map(|store| store.address.clone()).collect()
 }
 
 /// A guard without the conditions that are decided, which `!(a || b)` does not spell out.

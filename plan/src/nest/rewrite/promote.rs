@@ -28,8 +28,8 @@ fn promote_cell(nest: &mut Nest, tree: &Tree, lp: &Loop, position: usize) -> Opt
     if tree.changes_in(nest, lp, first.address.atoms()) {
         return None;
     }
-    // The probe may find that the root's first iteration leaves, or skips the load.
-    if tree.is_root(lp) && nest.probe.as_ref().is_some_and(|probe| probe.has_tests()) {
+    // The root's first iteration may leave, or skip the load.
+    if tree.is_root(lp) && (nest.is_open_ended || nest.probe.as_ref().is_some_and(|probe| probe.has_tests())) {
         return None;
     }
     // A load that is checked has to stay with its check.
