@@ -44,12 +44,14 @@ fn may_fold_inexactly(host: Host, product: Value) -> bool {
     }
 }
 
-/// Whether a call's arguments may all become constants. LLVM then computes it with other bits than the library's.
+/// Whether an argument of a call may become a constant. LLVM may then compute it with other bits than the library's, as
+/// it does `pow(x, -1)`.
 pub(super) fn doubt_about_call(host: Host, call: Value) -> Option<Doubt> {
     let mut arguments = call.operands();
     arguments.pop();
-    let may_fold = call.is_float() && arguments.into_iter().all(|argument| folded(host, argument, DEPTH).is_some());
-    may_fold.then_some(Doubt { why: "the arguments of a call may become constants", at: call })
+    let may_become_constant = |argument: Value| !argument.is_constant() && folded(host, argument, DEPTH).is_some();
+    let may_fold = call.is_float() && arguments.into_iter().any(may_become_constant);
+    may_fold.then_some(Doubt { why: "an argument of a call may become a constant", at: call })
 }
 
 /// An array on the stack that is given constants. Its elements become registers once its loops are unrolled.

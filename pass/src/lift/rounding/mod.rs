@@ -49,8 +49,11 @@ fn is_regrouped_by_pragma(host: Host, phi: Value) -> bool {
     let Some(lp) = carrying_loop(host, phi).filter(|_| phi.is_float()) else { return false };
     let is_requested = lp.option("llvm.loop.vectorize.enable") == Some(1)
         || lp.option("llvm.loop.vectorize.width").is_some_and(|width| width > 1);
-    let accumulates = |user: Value| matches!(&*user.opcode(), "fadd" | "fsub") || multiplies_floats(user);
-    is_requested && phi.users().any(accumulates)
+    is_requested && phi.users().any(is_float_arithmetic)
+}
+
+fn is_float_arithmetic(instruction: Value) -> bool {
+    matches!(&*instruction.opcode(), "fadd" | "fsub" | "fdiv") || multiplies_floats(instruction)
 }
 
 fn doubt_about_call(host: Host, call: Value) -> Option<Doubt> {
@@ -71,8 +74,9 @@ impl Lifter<'_> {
                 "LLVM may replace one of its calls by a vector library's, with other results",
             ));
         }
-        // The source leaves the bits open.
-        if instructions.iter().any(|instruction| instruction.may_reassociate()) {
+        // The source leaves the bits of all its arithmetic open.
+        let is_strict = |&instruction: &Value| is_float_arithmetic(instruction) && !instruction.may_reassociate();
+        if instructions.iter().any(|instruction| instruction.may_reassociate()) && !instructions.iter().any(is_strict) {
             return Ok(());
         }
         if instructions.iter().any(|&phi| is_regrouped_by_pragma(host, phi)) {
