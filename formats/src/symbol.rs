@@ -1,8 +1,12 @@
 //! Functions' names as their authors wrote them.
 
+use std::fmt;
+
 use cpp_demangle::DemangleOptions;
 
 use crate::Place;
+
+const LONGEST_NAME: usize = 4096;
 
 /// The qualified name, without parameters or hashes.
 pub fn source_name(symbol: &str) -> String {
@@ -36,7 +40,20 @@ fn cxx_name(symbol: &str) -> Option<String> {
     // Without the prefix, a C function named `f` would be read as the type `float`.
     let mangled = Some(symbol).filter(|symbol| symbol.starts_with("_Z"))?;
     let options = DemangleOptions::new().no_params().no_return_type();
-    cpp_demangle::Symbol::new(mangled).ok()?.demangle_with_options(&options).ok()
+    let mut name = ShortName::default();
+    cpp_demangle::Symbol::new(mangled).ok()?.structured_demangle(&mut name, &options).ok()?;
+    Some(name.0)
+}
+
+/// A name that refuses to grow long. A short symbol can stand for template arguments that nest without bound.
+#[derive(Default)]
+struct ShortName(String);
+
+impl fmt::Write for ShortName {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        self.0.push_str(text);
+        if self.0.len() > LONGEST_NAME { Err(fmt::Error) } else { Ok(()) }
+    }
 }
 
 /// flang writes each scope as an upper-case tag and a lower-case name: `_QMsignalPfill`.
@@ -66,6 +83,16 @@ mod tests {
         assert_eq!(source_name("_ZN3dsp4fillIdEEvPT_m"), "dsp::fill<double>");
         assert_eq!(source_name("_ZN6series4fill17h0123456789abcdefE"), "series::fill");
         assert_eq!(source_name("_QMsignalPfill"), "signal::fill");
+    }
+
+    #[test]
+    fn a_name_that_would_be_huge_stays_a_symbol() {
+        // Each of the 30 levels names the one inside it twice.
+        let digit = |level: u32| char::from_digit(level, 36).unwrap().to_ascii_uppercase();
+        let closings: String = (1..=30).map(|level| format!("S{}_E", digit(level))).collect();
+        let symbol = format!("_Z1fI1PI{}iiE{closings}Evv", "S0_I".repeat(30));
+        assert_eq!(source_name("_Z1fI1PIS0_IiiES1_EEvv"), "f<P<P<int, int>, P<int, int> > >");
+        assert_eq!(source_name(&symbol), symbol);
     }
 
     #[test]

@@ -18,9 +18,12 @@ extern "C" Text lanejam_original_of(Text copy);
 
 namespace {
 
-// Made on first use, which comes after the version check.
+// Made on first use, which comes after the version check. A second copy of the plugin shares the first one's.
 cl::opt<std::string> &optionsFlag() {
-  static cl::opt<std::string> flag("lanejam-options", cl::desc("lanejam's options, such as force;width=8"));
+  using Flag = cl::opt<std::string>;
+  static auto *existing = static_cast<Flag *>(cl::getRegisteredOptions().lookup("lanejam-options"));
+  if (existing) return *existing;
+  static Flag flag("lanejam-options", cl::desc("lanejam's options, such as force;width=8"));
   return flag;
 }
 

@@ -37,6 +37,8 @@ fn follower(host: Host, lp: Loop) -> Option<Follower> {
 fn are_copies(host: Host, a: Loop, b: Loop) -> bool {
     let identity = |lp: Loop| {
         let name = lp.ends().and_then(|(_, latch)| latch.terminator().loop_id());
+        // The code must be the same with and without `-g`.
+        let name = name.filter(|name| !name.has_only_places());
         let instructions = host.blocks(lp).into_iter().flat_map(Block::instructions);
         (name, instructions.filter(|instruction| instruction.opcode() == "store").count())
     };

@@ -126,8 +126,15 @@ impl<'a> Sources<'a> {
     }
 
     fn has_one_address(&self, load: &Access) -> bool {
-        let is_fixed = |leaf| self.loads.get(leaf).is_some_and(|earlier| self.has_one_address(earlier));
-        self.form.graph.leaves([load.address]).iter().all(is_fixed)
+        let mut seen = FxHashSet::default();
+        let mut waiting = vec![load];
+        while let Some(load) = waiting.pop() {
+            for leaf in self.form.graph.leaves([load.address]).into_iter().filter(|&leaf| seen.insert(leaf)) {
+                let Some(&earlier) = self.loads.get(&leaf) else { return false };
+                waiting.push(earlier);
+            }
+        }
+        true
     }
 
     /// The loads of one and the same address from which addresses and exits are computed, unless it is stored to.

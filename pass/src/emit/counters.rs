@@ -24,10 +24,12 @@ const PAGE_BYTES: u64 = 4096;
 // The numbers of x86-64 Linux. The system is called directly, so that `errno` keeps its value.
 const OPEN: u64 = 2;
 const CLOSE: u64 = 3;
+const LSEEK: u64 = 8;
 const MMAP: u64 = 9;
 const OPEN_READ_WRITE: u64 = 2;
 const PROTECT_READ_WRITE: u64 = 3;
 const MAP_SHARED: u64 = 1;
+const SEEK_END: u64 = 2;
 
 /// Where a loop's counts are kept.
 pub struct Slot {
@@ -150,10 +152,13 @@ impl<'a, 's> Counters<'a, 's> {
         let [anywhere, length, protection, sharing, start] =
             [0, PAGE_BYTES, PROTECT_READ_WRITE, MAP_SHARED, offset - in_page].map(|number| site.int(number));
         let page = self.system_call(MMAP, &[anywhere, length, protection, sharing, file, start])?;
+        let file_bytes = self.system_call(LSEEK, &[file, site.int(0), site.int(SEEK_END)])?;
         self.system_call(CLOSE, &[file])?;
 
         let spare = context.i64_type().array_type((SLOT_BYTES / COUNT_BYTES) as u32).const_zero();
         let has_failed = builder.build_int_compare(IntPredicate::SLT, page, site.int(0), "")?;
+        let is_short = builder.build_int_compare(IntPredicate::SLT, file_bytes, site.int(offset + SLOT_BYTES), "")?;
+        let has_failed = builder.build_or(has_failed, is_short, "")?;
         self.select(has_failed, address(self.global(spare))?, builder.build_int_add(page, site.int(in_page), "")?)
     }
 

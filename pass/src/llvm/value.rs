@@ -6,6 +6,8 @@ use std::iter::successors;
 use itertools::Itertools;
 use lanejam_plan::ir::types::Scalar;
 use llvm_sys::core::*;
+use llvm_sys::debuginfo::LLVMGetMetadataKind;
+use llvm_sys::debuginfo::LLVMMetadataKind::LLVMDILocationMetadataKind;
 use llvm_sys::prelude::{LLVMBasicBlockRef, LLVMValueRef};
 use llvm_sys::target::{LLVMABISizeOfType, LLVMGetModuleDataLayout};
 use llvm_sys::{LLVMIntPredicate, LLVMLinkage, LLVMRealPredicate, LLVMTypeKind};
@@ -91,6 +93,20 @@ impl Value {
             let context = LLVMGetTypeContext(LLVMTypeOf(self.0));
             LLVMGetMetadata(self.0, LLVMGetMDKindIDInContext(context, KIND.as_ptr().cast(), KIND.len() as u32))
         })
+    }
+
+    /// Whether a loop's node holds only places in the source, as one does that exists only because lines are tracked.
+    pub fn has_only_places(self) -> bool {
+        // SAFETY: it is a node, and the list has room for its operands, which a loop's node wraps as values.
+        unsafe {
+            let mut operands = vec![std::ptr::null_mut(); LLVMGetMDNodeNumOperands(self.0) as usize];
+            LLVMGetMDNodeOperands(self.0, operands.as_mut_ptr());
+            operands
+                .into_iter()
+                .skip(1)
+                .filter(|operand| !operand.is_null())
+                .all(|operand| matches!(LLVMGetMetadataKind(LLVMValueAsMetadata(operand)), LLVMDILocationMetadataKind))
+        }
     }
 
     pub fn is_argument(self) -> bool {

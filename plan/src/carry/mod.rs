@@ -32,7 +32,9 @@ impl Planner<'_> {
         self.log(|| Form { graph: body.graph.clone(), root: body.lp.clone(), ..form.clone() }.to_string());
         let mut analysis = legal::analyse(body, form, self.target)?;
         if self.explains {
+            let budget = std::mem::take(&mut analysis.body.graph.budget);
             self.explanation.extend(notes::explain(&mut analysis));
+            analysis.body.graph.budget = budget;
         }
 
         let obstacles = obstacles::find(&analysis, form, self.target);

@@ -47,9 +47,13 @@ impl Builder {
     }
 
     pub fn read_if(&mut self, when: Value, scalar: Scalar, address: Value, origin: Origin) -> Value {
-        let origin = self.is_true(when).then_some(origin);
+        if self.is_true(when) {
+            return self.read(scalar, 1, address, LoadKind::Plain, Some(origin));
+        }
+        // What the dump holds may reach a condition, once a choice on `when` has become mask logic.
         let address = self.address_if(when, address);
-        self.read(scalar, 1, address, LoadKind::Plain, origin)
+        let loaded = self.load(scalar.lanes(1), address, LoadKind::Plain, None);
+        self.freeze(loaded)
     }
 
     pub fn crosses_page(&mut self, address: Value, bytes: u32) -> Value {

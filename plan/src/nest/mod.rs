@@ -49,8 +49,14 @@ impl Planner<'_> {
         let form = nest.form;
         verify::verify(&nest, &source);
         legal::overlaps::keep_apart(&mut nest, &source, &prelude_loads)?;
+        // The guards cover only the iterations that pass the probe.
+        if let Some(probe) = &mut nest.probe {
+            probe.protects_prelude = !prelude_loads.is_empty();
+        }
         if self.explains {
+            let budget = std::mem::take(&mut nest.graph.budget);
             self.explanation = legal::explain::dependences(&mut nest, &source);
+            nest.graph.budget = budget;
         }
 
         let source = rewrite::checked(&mut nest, source);

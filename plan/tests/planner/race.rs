@@ -136,6 +136,16 @@ fn the_winner_follows_the_data() {
 }
 
 #[test]
+fn a_promising_plan_runs_its_first_call_alone_and_is_challenged_later() {
+    let mut site = Site::new(1, false);
+    site.set_card(Card::IsPromising, 1);
+    site.call(LONG, &[1.0, 2.0]);
+    assert_eq!(site.ran, [0, LONG, 0]);
+    site.call(LONG, &[1.0, 2.0]);
+    assert_eq!(site.verdict() & CHAMPION, ORIGINAL);
+}
+
+#[test]
 fn a_tie_goes_to_the_original() {
     let mut site = Site::new(1, false);
     site.slowdown(1000, SHORT, &[1.0, 1.0]);

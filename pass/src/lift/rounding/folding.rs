@@ -87,7 +87,10 @@ fn folded(host: Host, value: Value, depth: u32) -> Option<Constant> {
         return Some(if is_short && host.is_induction(value) { Constant::Unknown } else { first });
     }
     let mut operands = value.operands();
-    if value.opcode() == "call" {
+    if value.opcode() == "call" && value.is_pointer() {
+        // What `malloc` returns is no constant, although its argument may be.
+        return None;
+    } else if value.opcode() == "call" {
         operands.pop();
     } else if value.opcode() == "phi" && operands.len() > 1 {
         // A join is a constant only if a branch that leads to it is decided.

@@ -40,7 +40,7 @@ const WORK_CLASSES: u32 = GREATEST_LOGARITHM - LEAST_LOGARITHM + 1;
 const SHORT_ROWS: [u32; 2] = [8, 32];
 
 /// The estimated speed-up from which a nest's plan is expected to win a large call.
-pub const GAIN_TO_TRUST: f64 = 2.0;
+pub const GAIN_TO_TRUST: f64 = 3.0;
 
 /// How a plan takes part in its site's race.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -127,19 +127,10 @@ fn assume_loops_are_reached(graph: &mut Graph, probe: &mut Probe, root: &mut Loo
         }
         if !decided.is_empty() {
             decided.insert(lp.guard, without(graph, lp.guard, &decided));
-            let addresses = live_store_addresses(graph, root);
             root.substitute(graph, &mut decided);
-            // An iteration that fails may store where no guard looks any more.
-            probe.protects_prelude |= addresses != live_store_addresses(graph, root);
         }
     }
     Ok(())
-}
-
-fn live_store_addresses(graph: &Graph, root: &Loop) -> Vec<Poly> {
-    let accesses = root.nested_accesses().into_iter().map(|nested| nested.access);
-    let stores = accesses.filter(|access| access.is_store && !graph.is_false(access.when));
-    stores.map(|store| store.address.clone()).collect()
 }
 
 /// A guard without the conditions that are decided, which `!(a || b)` does not spell out.

@@ -46,7 +46,6 @@ pub(super) fn keep_apart(nest: &mut Nest, tree: &Tree, a: &Group, b: &Group) -> 
     if a.extent.is_some() || b.extent.is_some() {
         let Nest { graph, probe, .. } = nest;
         let probe = probe.as_mut().expect("the nest has a probe");
-        probe.protects_prelude |= [a, b].iter().any(|group| group.accesses[0].family == Family::Prelude);
         return probe.keep_apart(graph, &of_a, &of_b);
     }
     let (store, crossing) =

@@ -25,8 +25,8 @@ use crate::nest::tree::{Scratch, Tree};
 /// The copies of an element take no more than this. More copies would leave room only for short rows.
 const MOST_BYTES_PER_ELEMENT: u32 = 32;
 const MOST_COPIES: u32 = 8;
-/// The rest of the stack's allowance is for spills, and for the small buffers that masked accesses need.
-const MOST_BYTES: u32 = MOST_STACK_BYTES - 1024;
+/// The rest of the stack's allowance is for spills, the race, and the small buffers that masked accesses need.
+const MOST_BYTES: u32 = MOST_STACK_BYTES - 2048;
 
 pub fn privatize(nest: &mut Nest, tree: &Tree) -> Option<Tree> {
     let rows = scratch_rows(nest, tree);

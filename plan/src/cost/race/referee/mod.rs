@@ -25,6 +25,9 @@ const STRIPS_IN_A_LARGE_CALL: u32 = 256;
 const LEAST_STRIPS: i64 = 8;
 /// A call with this much work that cannot run in strips is not worth one heat of a version that is expected to lose.
 const WORK_TO_TRUST: i64 = 1 << 20;
+/// A promising plan is not challenged in calls that start this soon after its first. Where it wins by far, the original's
+/// heats would take longer than a program that makes few calls spends in the loop.
+const GRACE_TICKS: i64 = 4_000_000;
 
 struct Referee {
     b: Builder,
@@ -176,12 +179,27 @@ impl Referee {
         b.and_not(is_promising, can_race)
     }
 
+    fn is_promising_and_new(&mut self) -> Value {
+        let is_promising = self.flag(Card::IsPromising);
+        let deadline = self.slot(Slot::Deadline);
+        let has_run = self.b.nonzero(deadline);
+        self.b.and_not(is_promising, has_run)
+    }
+
     fn begin(&mut self) {
         self.set_strip();
         let plans = self.card(Card::Plans);
         let is_trusted = self.is_trusted();
         let is_alone = self.b.equals(plans, 0);
+        let is_new = self.is_promising_and_new();
         let needs_no_race = self.b.or(is_trusted, is_alone);
+        let needs_no_race = self.b.or(needs_no_race, is_new);
+        self.when(is_new, |this| {
+            let deadline = this.b.with(Binary::Add, this.clock, GRACE_TICKS);
+            let verdict = this.b.with(Binary::Or, plans, WATCHED as i64);
+            this.set_slot(Slot::Deadline, deadline);
+            this.set_slot(Slot::Verdict, verdict);
+        });
         self.when(needs_no_race, |this| this.run_to_the_end(plans));
         self.when(is_alone, |this| {
             let verdict = this.b.int((FINAL | ORIGINAL) as i64);
