@@ -33,16 +33,19 @@ fn follower(host: Host, lp: Loop) -> Option<Follower> {
     (preheader == last && are_innermost && are_copies(host, lp, next)).then_some(Follower { lp: next, between })
 }
 
-/// Whether two loops come from one of the source. Flang and rustc name few loops, so the stores are counted too.
+/// Whether two loops look like copies of one. Their metadata could tell, but differ with `-g`, which must not change the
+/// code. Unrolling may simplify a copy's addresses and share its loads, but leaves its stores and its float operations.
 fn are_copies(host: Host, a: Loop, b: Loop) -> bool {
-    let identity = |lp: Loop| {
-        let name = lp.ends().and_then(|(_, latch)| latch.terminator().loop_id());
-        // The code must be the same with and without `-g`.
-        let name = name.filter(|name| !name.has_only_places());
-        let instructions = host.blocks(lp).into_iter().flat_map(Block::instructions);
-        (name, instructions.filter(|instruction| instruction.opcode() == "store").count())
+    let is_telling = |instruction: &Value| match &*instruction.opcode() {
+        "store" => true,
+        "load" | "phi" => false,
+        _ => instruction.is_float(),
     };
-    identity(a) == identity(b)
+    let outline = |lp: Loop| {
+        let instructions = host.blocks(lp).into_iter().flat_map(Block::instructions);
+        instructions.filter(is_telling).map(Value::opcode).collect_vec()
+    };
+    outline(a) == outline(b)
 }
 
 fn has_results(region: &Region) -> bool {

@@ -6,8 +6,6 @@ use std::iter::successors;
 use itertools::Itertools;
 use lanejam_plan::ir::types::Scalar;
 use llvm_sys::core::*;
-use llvm_sys::debuginfo::LLVMGetMetadataKind;
-use llvm_sys::debuginfo::LLVMMetadataKind::LLVMDILocationMetadataKind;
 use llvm_sys::prelude::{LLVMBasicBlockRef, LLVMValueRef};
 use llvm_sys::target::{LLVMABISizeOfType, LLVMGetModuleDataLayout};
 use llvm_sys::{LLVMIntPredicate, LLVMLinkage, LLVMRealPredicate, LLVMTypeKind};
@@ -82,31 +80,6 @@ impl Value {
             LLVMABISizeOfType(LLVMGetModuleDataLayout(module), LLVMGetAllocatedType(self.0))
         };
         element_bytes.checked_mul(self.operands()[0].constant_bits()?)
-    }
-
-    /// The node that names the source's loop, if this is the branch of a latch. Copies of a loop share it.
-    pub fn loop_id(self) -> Option<Self> {
-        const KIND: &str = "llvm.loop";
-        assert!(self.block().is_some());
-        // SAFETY: it is an instruction, and the length is that of the name.
-        value(unsafe {
-            let context = LLVMGetTypeContext(LLVMTypeOf(self.0));
-            LLVMGetMetadata(self.0, LLVMGetMDKindIDInContext(context, KIND.as_ptr().cast(), KIND.len() as u32))
-        })
-    }
-
-    /// Whether a loop's node holds only places in the source, as one does that exists only because lines are tracked.
-    pub fn has_only_places(self) -> bool {
-        // SAFETY: it is a node, and the list has room for its operands, which a loop's node wraps as values.
-        unsafe {
-            let mut operands = vec![std::ptr::null_mut(); LLVMGetMDNodeNumOperands(self.0) as usize];
-            LLVMGetMDNodeOperands(self.0, operands.as_mut_ptr());
-            operands
-                .into_iter()
-                .skip(1)
-                .filter(|operand| !operand.is_null())
-                .all(|operand| matches!(LLVMGetMetadataKind(LLVMValueAsMetadata(operand)), LLVMDILocationMetadataKind))
-        }
     }
 
     pub fn is_argument(self) -> bool {

@@ -103,7 +103,18 @@ fn is_chosen_constant(graph: &Graph, value: Value) -> bool {
     match node.op {
         _ if !node.ty.scalar.is_float() => false,
         Op::Select => node.args[1..].iter().any(|&arm| is_number(arm)),
+        Op::Cast(Cast::SiToFp | Cast::UiToFp, _) => is_chosen_integer(graph, node.args[0]),
         ref op => moves_lanes(op) && is_chosen_constant(graph, node.args[0]),
+    }
+}
+
+fn is_chosen_integer(graph: &Graph, value: Value) -> bool {
+    let node = &graph[value];
+    match node.op {
+        _ if node.ty.scalar == Scalar::Bool => true,
+        Op::Select => node.args[1..].iter().any(|&arm| graph.bits_of(arm).is_some()),
+        Op::Cast(..) => is_chosen_integer(graph, node.args[0]),
+        _ => false,
     }
 }
 

@@ -5,6 +5,7 @@
 
 use lanejam_plan::ir::fold;
 use lanejam_plan::ir::types::Scalar;
+use rustc_hash::FxHashSet;
 
 use super::{Doubt, carrying_loop, fusion};
 use crate::llvm::host::Host;
@@ -55,8 +56,8 @@ pub(super) fn doubt_about_call(host: Host, call: Value) -> Option<Doubt> {
 }
 
 /// An array on the stack that is given constants. Its elements become registers once its loops are unrolled.
-fn is_local_table(value: Value) -> bool {
-    let is_nonzero_constant = |stored: Value| stored.constant_bits().is_some_and(|bits| bits != 0);
+fn is_local_table(host: Host, value: Value) -> bool {
+    let is_nonzero_constant = |stored: Value| stored.constant_bits() != Some(0) && needs_no_data(host, stored);
     let fills = |user: Value| {
         user.intrinsic() == "llvm.memcpy" || (user.opcode() == "store" && is_nonzero_constant(user.operands()[0]))
     };
@@ -76,11 +77,15 @@ fn folded(host: Host, value: Value, depth: u32) -> Option<Constant> {
         let number = if scalar.is_float() { fold::float(scalar, bits) } else { scalar.signed(bits) as f64 };
         return Some(Constant::Known(number));
     }
-    if value.is_constant_global() || is_local_table(value) || (host.is_before_link && may_be_known_at_link(host, value))
+    if value.is_constant_global()
+        || is_local_table(host, value)
+        || (host.is_before_link && may_be_known_at_link(host, value))
     {
         return Some(Constant::Unknown);
     }
-    let depth = depth.checked_sub(1)?;
+    let Some(depth) = depth.checked_sub(1) else {
+        return needs_no_data(host, value).then_some(Constant::Unknown);
+    };
     if let Some(lp) = carrying_loop(host, value) {
         let first = folded(host, value.incoming_from(lp.ends()?.0), depth)?;
         let is_short = host.expected_trips(lp).is_some_and(|trips| trips <= MOST_UNROLLED_TRIPS);
@@ -93,8 +98,10 @@ fn folded(host: Host, value: Value, depth: u32) -> Option<Constant> {
     } else if value.opcode() == "call" {
         operands.pop();
     } else if value.opcode() == "phi" && operands.len() > 1 {
-        // A join is a constant only if a branch that leads to it is decided.
-        operands.push(value.incoming().into_iter().find_map(|(from, _)| from.condition())?);
+        let condition = value.incoming().into_iter().find_map(|(from, _)| from.condition())?;
+        return folded_choice(host, condition, &operands, depth);
+    } else if value.opcode() == "select" {
+        return folded_choice(host, operands[0], &operands[1..], depth);
     }
     let operands: Vec<_> = operands.into_iter().map(|operand| folded(host, operand, depth)).collect::<Option<_>>()?;
     match (&*value.opcode(), &operands[..]) {
@@ -105,4 +112,31 @@ fn folded(host: Host, value: Value, depth: u32) -> Option<Constant> {
         }
         _ => Some(Constant::Unknown),
     }
+}
+
+/// A choice that is decided may come to any of its arms.
+fn folded_choice(host: Host, condition: Value, arms: &[Value], depth: u32) -> Option<Constant> {
+    folded(host, condition, depth)?;
+    arms.iter().filter_map(|&arm| folded(host, arm, depth)).reduce(|_, _| Constant::Unknown)
+}
+
+/// Whether a value is computed from constants alone in a first iteration, however long the way.
+fn needs_no_data(host: Host, value: Value) -> bool {
+    let mut seen = FxHashSet::default();
+    let mut waiting = vec![value];
+    while let Some(value) = waiting.pop() {
+        if !seen.insert(value) || value.constant_bits().is_some() || value.is_constant_global() {
+            continue;
+        }
+        let is_call = value.opcode() == "call";
+        if value.block().is_none() || value.opcode() == "alloca" || (is_call && value.is_pointer()) {
+            return false;
+        }
+        match carrying_loop(host, value).and_then(|lp| lp.ends()) {
+            Some((preheader, _)) => waiting.push(value.incoming_from(preheader)),
+            // A call's last operand is its callee.
+            None => waiting.extend(value.operands().into_iter().rev().skip(is_call.into())),
+        }
+    }
+    true
 }

@@ -157,7 +157,7 @@ impl<'a> FormRun<'a> {
             self.define(lp.counter, Some(count))?;
             for load in lp.accesses().filter(|access| access.readable) {
                 if let Some(address) = self.value(load.address) {
-                    self.machine.memory.permit(address, self.source.form.graph.scalar(load.value));
+                    self.machine.memory.permit(address, self.source.form.graph.scalar(load.value))?;
                 }
             }
             let flow = self.body(&lp.body)?;

@@ -184,10 +184,11 @@ impl Memory {
     }
 
     /// Counts an element as touched, since the source is known to be able to read it.
-    pub(super) fn permit(&mut self, address: u64, scalar: Scalar) {
-        for piece in pieces(address, scalar).into_iter().flatten() {
+    pub(super) fn permit(&mut self, address: u64, scalar: Scalar) -> Result<(), Fault> {
+        for piece in pieces(address, scalar)? {
             self.line(piece.line).touched |= piece.mask;
         }
+        Ok(())
     }
 
     /// Whether touched bytes lie close by on both sides, as they do around the unused fields of a record.
