@@ -20,6 +20,8 @@ use procfs::process::{MMPermissions, MMapPath, MemoryMap, Process, Task};
 use super::descendants::Descendants;
 
 const PERIOD: Duration = Duration::from_millis(1);
+/// A thread that has just ended is refused too, so a few refusals prove nothing.
+const REFUSALS_IF_FORBIDDEN: u32 = 10;
 
 /// An instruction, by its offset in a program or library. Code that comes from no file has an empty path.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
@@ -47,7 +49,7 @@ struct Sampler {
     /// The CPU seconds that each thread had used at its last sample.
     used: HashMap<i32, f64>,
     mappings: HashMap<Image, Vec<MemoryMap>>,
-    was_forbidden: bool,
+    refusals: u32,
 }
 
 /// A process and the start of its program's code, which changes when it runs another program.
@@ -68,7 +70,7 @@ pub fn sample(command: &mut Command) -> Result<HashMap<Address, Time>> {
         }
         thread::sleep(PERIOD);
     }
-    if sampler.was_forbidden && sampler.times.is_empty() {
+    if sampler.refusals >= REFUSALS_IF_FORBIDDEN && sampler.times.is_empty() {
         bail!("this system forbids ptrace, which sampling needs; see kernel.yama.ptrace_scope and the seccomp profile");
     }
     Ok(sampler.times)
@@ -78,7 +80,7 @@ impl Sampler {
     fn sample(&mut self, process: &Process, task: &Task) -> Option<()> {
         let stat = task.stat().ok().filter(|stat| stat.state == 'R')?;
         let pointer = instruction_pointer(Pid::from_raw(task.tid));
-        self.was_forbidden |= matches!(pointer, Err(Errno::EPERM | Errno::ENOSYS));
+        self.refusals += u32::from(matches!(pointer, Err(Errno::EPERM | Errno::ENOSYS)));
         let address = self.locate(process, stat.startcode, pointer.ok()?)?;
 
         // A sample stands for the CPU time since the last, so waiting for a core does not count.
