@@ -39,5 +39,14 @@ impl Way {
 pub fn add_slot(path: &Path) -> io::Result<u64> {
     let mut file = OpenOptions::new().create(true).append(true).open(path)?;
     file.write_all(&[0; SLOT_BYTES as usize])?;
-    Ok(file.stream_position()? / SLOT_BYTES - 1)
+    let slots = file.stream_position()? / SLOT_BYTES;
+    slots.checked_sub(1).ok_or_else(|| io::Error::other("it does not keep what is written to it"))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_device_is_no_file_of_counts() {
+        assert!(super::add_slot("/dev/null".as_ref()).is_err());
+    }
 }

@@ -6,6 +6,8 @@ use cpp_demangle::DemangleOptions;
 
 use crate::Place;
 
+/// The demangler may parse a symbol many times over.
+const LONGEST_SYMBOL: usize = 1024;
 const LONGEST_NAME: usize = 4096;
 
 /// The qualified name, without parameters or hashes.
@@ -38,7 +40,7 @@ fn rust_name(symbol: &str) -> Option<String> {
 
 fn cxx_name(symbol: &str) -> Option<String> {
     // Without the prefix, a C function named `f` would be read as the type `float`.
-    let mangled = Some(symbol).filter(|symbol| symbol.starts_with("_Z"))?;
+    let mangled = Some(symbol).filter(|symbol| symbol.starts_with("_Z") && symbol.len() <= LONGEST_SYMBOL)?;
     let options = DemangleOptions::new().no_params().no_return_type();
     let mut name = ShortName::default();
     cpp_demangle::Symbol::new(mangled).ok()?.structured_demangle(&mut name, &options).ok()?;
