@@ -1,5 +1,7 @@
 //! Functions' names as their authors wrote them.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
 use std::fmt;
 
 use cpp_demangle::DemangleOptions;
@@ -12,6 +14,14 @@ const LONGEST_NAME: usize = 4096;
 
 /// The qualified name, without parameters or hashes.
 pub fn source_name(symbol: &str) -> String {
+    thread_local! {
+        // Some symbols take long to parse, and remarks mention each many times.
+        static NAMES: RefCell<HashMap<String, String>> = RefCell::default();
+    }
+    NAMES.with_borrow_mut(|names| names.entry(symbol.to_owned()).or_insert_with(|| demangled(symbol)).clone())
+}
+
+fn demangled(symbol: &str) -> String {
     rust_name(symbol).or_else(|| cxx_name(symbol)).or_else(|| fortran_name(symbol)).unwrap_or_else(|| symbol.to_owned())
 }
 
