@@ -18,6 +18,7 @@ mod packing;
 
 use lanejam_plan::Refusal;
 
+use self::folding::Folding;
 use super::{Lifter, intrinsics};
 use crate::llvm::host::{Host, Loop};
 use crate::llvm::value::Value;
@@ -56,13 +57,13 @@ fn is_float_arithmetic(instruction: Value) -> bool {
     matches!(&*instruction.opcode(), "fadd" | "fsub" | "fdiv") || multiplies_floats(instruction)
 }
 
-fn doubt_about_call(host: Host, call: Value) -> Option<Doubt> {
+fn doubt_about_call(host: Host, folding: &mut Folding, call: Value) -> Option<Doubt> {
     // Without FMA in the function, it is the AVX-512 version that could fuse.
     let may_fuse = call.may_contract() || !has_fma(host);
     if host.is_before_link && call.is_float() && may_fuse {
         return Some(Doubt { why: "the link may inline a call and fuse a product in it", at: call });
     }
-    folding::doubt_about_call(host, call)
+    folding.doubt_about_call(call)
 }
 
 impl Lifter<'_> {
@@ -82,8 +83,9 @@ impl Lifter<'_> {
         if instructions.iter().any(|&phi| is_regrouped_by_pragma(host, phi)) {
             return Err(Refusal::Disabled("a pragma lets LLVM regroup one of its sums, with other results"));
         }
+        let mut folding = Folding::new(host);
         for &call in instructions.iter().filter(|&&call| is_inexact_call(call)) {
-            if let Some(Doubt { why, at }) = doubt_about_call(host, call) {
+            if let Some(Doubt { why, at }) = doubt_about_call(host, &mut folding, call) {
                 return Err(Refusal::UncertainRounding { why, at: self.origin(at) });
             }
         }
@@ -95,7 +97,7 @@ impl Lifter<'_> {
         let doubt = above
             .chain(instructions.iter().copied())
             .find_map(|instruction| fusion::doubt(host, instruction))
-            .or_else(|| instructions.iter().find_map(|&instruction| folding::doubt(host, instruction)))
+            .or_else(|| instructions.iter().find_map(|&instruction| folding.doubt(instruction)))
             .or_else(|| packing::doubt(host, self.region));
         match doubt {
             Some(Doubt { why, at }) => Err(Refusal::UncertainRounding { why, at: self.origin(at) }),
