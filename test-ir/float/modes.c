@@ -8,10 +8,19 @@
 #include <math.h>
 #include <xmmintrin.h>
 
-// This plan is the same in every mode, so it does not ask.
-// ASM-LABEL: scales.lanejam:
+// This plan only compares and copies, so it does not ask.
+// ASM-LABEL: holds.lanejam:
 // ASM-NOT: stmxcsr
 // ASM: .Lfunc_end
+void holds(int n, const float *x, float *y) {
+  float held = 0;
+  // CHECK: :[[@LINE+1]]:{{.*}} conditional scalar `held`
+  for (int i = 0; i < n; i++) {
+    if (x[i] != 0) held = x[i];
+    y[i] = held;
+  }
+}
+
 void scales(int n, const float *x, float *y) {
   float held = 0;
   // CHECK: :[[@LINE+1]]:{{.*}} conditional scalar `held`
@@ -71,13 +80,14 @@ TRIAL {
   for (int i = 0; i < n; i++) denormals[i] *= 1e-42f;
   static const int modes[] = {USUAL, USUAL | FLUSH, USUAL | DOWN, USUAL | UP};
   for (int at = 0; at < 4; at++) {
-    float *y = ARRAY(float, 5 * n);
+    float *y = ARRAY(float, 6 * n);
     unsigned *integers = ARRAY(unsigned, n);
     IN_MODE(modes[at], scales(n, x, y));
     IN_MODE(modes[at], rounds(n, x, y + n));
     IN_MODE(modes[at], converts(n, integers, y + 2 * n));
     IN_MODE(modes[at], running_minimum(n, denormals, y + 3 * n));
     IN_MODE(modes[at], subtracts(n, x, y + 4 * n));
+    IN_MODE(modes[at], holds(n, denormals, y + 5 * n));
   }
 
   int exit = between(0, n), found;

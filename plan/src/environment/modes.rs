@@ -1,8 +1,12 @@
 //! Leaves to the original loop the floating-point modes under which a plan could behave differently.
 //!
-//! Most plans make the source's operations on the source's operands, which agree in any mode. But a running minimum
-//! is an instruction that flushes denormals in one version and a blend that keeps them in another. Such a plan reads
-//! MXCSR once, on entry.
+//! LLVM folds constants and moves signs as if MXCSR were at its default, and does so differently in each version of a
+//! loop. So every plan that computes with floats reads MXCSR on entry, and declines another rounding mode or an
+//! unmasked exception.
+//!
+//! Audio and fast-math programs flush denormals all the time, so that mode is declined only where it can matter: where
+//! one version may make an operation that flushes and the other a copy that does not. A running minimum is an
+//! instruction in one and a blend in the other, and `x * (c ? y : 1)` may leave `x` alone when `c` is false.
 
 use itertools::Itertools;
 
@@ -21,7 +25,6 @@ const DENORMALS_ARE_ZERO: u16 = 0x0040;
 const EXCEPTION_MASKS: u16 = 0x1f80;
 const ROUNDING: u16 = 0x6000;
 const FLUSH_TO_ZERO: u16 = 0x8000;
-const ALL_MODES: u16 = DENORMALS_ARE_ZERO | EXCEPTION_MASKS | ROUNDING | FLUSH_TO_ZERO;
 
 /// The most iterations of one loop that any plan takes at a time.
 const MOST_EXPANDED_TRIPS: u32 = 128;
@@ -36,12 +39,17 @@ pub fn test_on_entry(form: &Form, program: &mut Program) {
         _ => {}
     });
     let lifted = (0..form.graph.size()).map(Value).collect_vec();
-    let mut bits = assumed(&form.graph, &lifted) | assumed(&program.graph, &computed);
-    if speculates(form, program, &computed) {
+    let holds_for_any = |test: fn(&Graph, Value) -> bool| {
+        lifted.iter().any(|&value| test(&form.graph, value))
+            || computed.iter().any(|&value| test(&program.graph, value))
+    };
+    let computes = holds_for_any(computes_with_floats);
+    let mut bits = 0;
+    if computes || exits_on_floats(form) {
         bits |= EXCEPTION_MASKS | ROUNDING;
     }
-    if may_fold_floats(&form.graph, &form.root, &lifted) {
-        bits |= ALL_MODES;
+    if holds_for_any(may_flush_or_copy) || (computes && may_be_expanded(&form.root)) {
+        bits |= DENORMALS_ARE_ZERO | FLUSH_TO_ZERO;
     }
     if bits == 0 {
         return;
@@ -53,43 +61,36 @@ pub fn test_on_entry(form: &Form, program: &mut Program) {
     program.body.splice(at..at, [Statement::Compute(when), Statement::Block(decline)]);
 }
 
-/// A plan may expand a short loop whole. Its counter and its tables then become constants, which LLVM folds as if the
-/// modes were at their defaults.
-fn may_fold_floats(graph: &Graph, root: &Loop, lifted: &[Value]) -> bool {
-    let is_short = |lp: &Loop| lp.hints.trips.is_some_and(|trips| trips <= MOST_EXPANDED_TRIPS);
-    root.loops().into_iter().any(is_short) && lifted.iter().any(|&value| graph.scalar(value).is_float())
+/// A plan may expand a short loop whole. Its counter and its tables then become constants, which LLVM folds.
+fn may_be_expanded(root: &Loop) -> bool {
+    root.loops().into_iter().any(|lp| lp.hints.trips.is_some_and(|trips| trips <= MOST_EXPANDED_TRIPS))
 }
 
-/// The bits of MXCSR that these operations need at their defaults.
-fn assumed(graph: &Graph, values: &[Value]) -> u16 {
-    values.iter().fold(0, |bits, &value| bits | assumed_by(graph, value))
+/// Lanes past the exit compare numbers that the source never sees, which may be signalling NaNs.
+fn exits_on_floats(form: &Form) -> bool {
+    let exits = form.root.exits().map(|exit| exit.when);
+    form.graph.cone(exits).into_iter().any(|value| form.graph.scalar(value).is_float())
 }
 
-fn assumed_by(graph: &Graph, value: Value) -> u16 {
+/// Whether this does more with a float than copy or compare it.
+fn computes_with_floats(graph: &Graph, value: Value) -> bool {
+    let node = &graph[value];
+    let has_float = node.args.iter().chain([&value]).any(|&part| graph.scalar(part).is_float());
+    match node.op {
+        Op::Cast(Cast::Bits, _) | Op::Math(Math::Fence | Math::Negate | Math::FloatAbs) => false,
+        Op::Binary(..) | Op::Cast(..) | Op::Math(_) => has_float,
+        _ => false,
+    }
+}
+
+fn may_flush_or_copy(graph: &Graph, value: Value) -> bool {
     let node = &graph[value];
     let any_operand = |test: fn(&Graph, Value) -> bool| node.args.iter().any(|&operand| test(graph, operand));
-    let is_test = matches!(node.op, Op::Compare(_));
-    let is_copy = matches!(node.op, Op::Select | Op::Freeze | Op::Math(Math::Fence)) || moves_lanes(&node.op);
-    match node.op {
-        // LLVM may fold the operation for the constant, or leave it out under a mask if that is its identity.
-        _ if !is_test && !is_copy && any_operand(is_chosen_constant) => ALL_MODES,
-        // Their vector forms are made of additions.
-        Op::Math(Math::Round) => ROUNDING | EXCEPTION_MASKS,
-        Op::Cast(Cast::UiToFp, _) if graph.scalar(node.args[0]) >= Scalar::I32 => ROUNDING | EXCEPTION_MASKS,
-        // Their vector forms begin with a subtraction, which may underflow or be inexact.
-        Op::Cast(Cast::FpToUi, _) | Op::Math(Math::ToUnsignedSat) if node.ty.scalar >= Scalar::I32 => EXCEPTION_MASKS,
-        // These get no idle operands, since they can only be inexact.
-        Op::Cast(Cast::SiToFp, _) if graph.scalar(node.args[0]).bits() >= node.ty.scalar.bits() => EXCEPTION_MASKS,
-        Op::Math(Math::Rint) => EXCEPTION_MASKS,
-        // LLVM moves a sign across a product, which is the same only when rounding is symmetric.
-        Op::Binary(Binary::FMul | Binary::FDiv, _) if any_operand(has_minus_sign) => ROUNDING,
-        Op::Math(Math::Negate) if any_operand(is_rounded_product) => ROUNDING,
-        Op::Binary(Binary::FSub, _) if is_rounded_product(graph, node.args[1]) => ROUNDING,
-        // `s + -0.0` stands for `s`. If that is a denormal, the sum may be flushed or trap as an underflow.
-        Op::Binary(Binary::FAdd, _) if any_operand(may_be_minus_zero) => ALL_MODES,
-        _ if is_min_or_max(&node.op) || selects_an_extreme(graph, value) => DENORMALS_ARE_ZERO,
-        _ => 0,
-    }
+    // `s + -0.0` stands for `s`.
+    let may_add_nothing = matches!(node.op, Op::Binary(Binary::FAdd, _)) && any_operand(may_be_minus_zero);
+    // LLVM may fold the operation for the constant, or leave it out under a mask if that is its identity.
+    let may_be_folded = computes_with_floats(graph, value) && any_operand(is_chosen_constant);
+    may_add_nothing || may_be_folded || is_min_or_max(&node.op) || selects_an_extreme(graph, value)
 }
 
 fn moves_lanes(op: &Op) -> bool {
@@ -104,6 +105,9 @@ fn is_chosen_constant(graph: &Graph, value: Value) -> bool {
         _ if !node.ty.scalar.is_float() => false,
         Op::Select => node.args[1..].iter().any(|&arm| is_number(arm)),
         Op::Cast(Cast::SiToFp | Cast::UiToFp, _) => is_chosen_integer(graph, node.args[0]),
+        Op::Math(Math::Negate | Math::FloatAbs) | Op::Cast(Cast::FpExt | Cast::FpTrunc, _) => {
+            is_chosen_constant(graph, node.args[0])
+        }
         ref op => moves_lanes(op) && is_chosen_constant(graph, node.args[0]),
     }
 }
@@ -115,21 +119,6 @@ fn is_chosen_integer(graph: &Graph, value: Value) -> bool {
         Op::Select => node.args[1..].iter().any(|&arm| graph.bits_of(arm).is_some()),
         Op::Cast(..) => is_chosen_integer(graph, node.args[0]),
         _ => false,
-    }
-}
-
-fn has_minus_sign(graph: &Graph, value: Value) -> bool {
-    match graph[value].op {
-        Op::Const(bits) => fold::float(graph.scalar(value), bits).is_sign_negative(),
-        Op::Math(Math::Negate) => true,
-        _ => false,
-    }
-}
-
-fn is_rounded_product(graph: &Graph, value: Value) -> bool {
-    match graph[value].op {
-        Op::Math(Math::Fence) => is_rounded_product(graph, graph[value].args[0]),
-        ref op => matches!(op, Op::Binary(Binary::FMul | Binary::FDiv, _)),
     }
 }
 
@@ -148,11 +137,4 @@ fn selects_an_extreme(graph: &Graph, value: Value) -> bool {
     let Some((condition, yes, no)) = graph.as_select(value) else { return false };
     let Some((test, a, b, _)) = graph.as_test(condition) else { return false };
     matches!(test, Compare::FloatLess | Compare::FloatLessOrEqual) && ((a, b) == (yes, no) || (b, a) == (yes, no))
-}
-
-/// Whether operands that the source never sees may underflow, be signalling NaNs, or overflow when rounded up.
-fn speculates(form: &Form, program: &Program, computed: &[Value]) -> bool {
-    let exits = form.root.exits().map(|exit| exit.when);
-    let exits_on_floats = form.graph.cone(exits).into_iter().any(|value| form.graph.scalar(value).is_float());
-    exits_on_floats || program.runs_scalar() && computed.iter().any(|&value| program.graph.is_idle_constant(value))
 }
