@@ -23,6 +23,14 @@ impl Budget {
         self.check()
     }
 
+    /// Gives `work` an allowance of its own, so that asking for an explanation changes no plan.
+    pub fn apart<T>(self, work: impl FnOnce() -> T) -> T {
+        let spent = self.spent.replace(0);
+        let result = work();
+        self.spent.set(spent);
+        result
+    }
+
     pub fn check(&self) -> Result<(), Refusal> {
         if self.spent.get() > STEPS { Err(Refusal::OutOfBudget) } else { Ok(()) }
     }

@@ -95,7 +95,10 @@ impl<'a> Planner<'a> {
         }
         self.log(|| form.to_string());
         ir::verify::form(&form.graph, &form.root, []);
-        let plan = if loops.len() == 1 { self.plan_innermost(form) } else { self.plan_nest(form) };
+        let plan = match loops.len() {
+            1 => self.plan_innermost(form),
+            _ => self.plan_flattened(form).map_or_else(|| self.plan_nest(form), Ok),
+        };
         form.graph.budget.check()?;
         let mut plan = plan?;
         environment::modes::test_on_entry(form, &mut plan.program);

@@ -8,7 +8,7 @@ use lanejam_plan::ir::op::Op;
 use super::Lifter;
 
 /// How many conditions may choose the index of one load.
-const MOST_CHOICES: u32 = 2;
+const MOST_CHOICES: u32 = 3;
 
 impl Lifter<'_> {
     /// Like [`Self::forks`], for a load.

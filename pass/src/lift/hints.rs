@@ -19,9 +19,22 @@ pub fn hints(host: Host, lp: Loop) -> Hints {
         jam: jam_hint(lp),
         no_vectors,
         moves_records: false,
+        tests_overflow: false,
+        takes_over: takes_over(host, lp),
+        is_flattened: false,
         width: width.filter(|width| (2..=64).contains(width) && width.is_power_of_two()),
         trips: host.expected_trips(lp),
     }
+}
+
+fn takes_over(host: Host, lp: Loop) -> bool {
+    lp.header().phis().all(|phi| {
+        let Some((preheader, first)) = phi.incoming().into_iter().find(|&(from, _)| !lp.contains(from)) else {
+            return false;
+        };
+        let is_carried = |outer: Loop| outer.header().phis().any(|carried| carried == first);
+        host.loop_of(preheader).is_some_and(is_carried) && first.users().all(|user| user == phi)
+    })
 }
 
 fn jam_hint(lp: Loop) -> JamHint {

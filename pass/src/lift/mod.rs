@@ -139,6 +139,7 @@ pub fn lift(host: Host, region: &Region, links: &mut Links, purpose: Purpose) ->
     lifter.links.signals_on_nan = lifter.signals_on_nan(&instructions);
     lifter.mark_readable(&mut root);
     root.hints.moves_records = lifter.moves_records;
+    root.hints.tests_overflow = instructions.iter().any(|call| overflow::Checked::named(&call.intrinsic()).is_some());
     lifter.read_tables(&root);
     let aliases = lifter.aliases(&root)?;
     let can_finish = lifter.can_finish();

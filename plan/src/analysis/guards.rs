@@ -52,6 +52,21 @@ struct Separation {
     excuse: Option<Value>,
 }
 
+impl Separation {
+    /// One that forbids exactly what the two do, if their intervals touch. Those of the fields of a record do.
+    fn joined(&self, other: &Self) -> Option<Self> {
+        let own_end = self.count.as_constant()?;
+        let other_start = (&self.offset - &other.offset).as_constant()?;
+        let other_end = other_start + other.count.as_constant()?;
+        if self.excuse != other.excuse || other_start > own_end || other_end < 0 {
+            return None;
+        }
+        let start = other_start.min(0);
+        let count = Poly::from(own_end.max(other_end) - start);
+        Some(Self { offset: &self.offset - start, count, excuse: self.excuse })
+    }
+}
+
 /// An atom that varies, with its first and last values.
 struct Span {
     atom: Value,
@@ -284,11 +299,19 @@ impl Guards {
         self.add_separation(Separation { offset: above_low, count: &(high - low) + 1, excuse: None })
     }
 
-    fn add_separation(&mut self, separation: Separation) -> Result<(), Refusal> {
+    fn add_separation(&mut self, mut separation: Separation) -> Result<(), Refusal> {
+        while let Some((at, joined)) = self.find_joinable(&separation) {
+            self.separations.remove(at);
+            separation = joined;
+        }
         if !self.separations.contains(&separation) {
             self.separations.push(separation);
         }
         self.check_size()
+    }
+
+    fn find_joinable(&self, separation: &Separation) -> Option<(usize, Separation)> {
+        self.separations.iter().enumerate().find_map(|(at, other)| Some((at, separation.joined(other)?)))
     }
 
     /// The condition under which all of this holds.

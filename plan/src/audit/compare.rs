@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::interpreter::{End, Event, Fault, FormRun, Lane, Machine, ProgramRun, Source};
 use crate::analysis::alias::{Aliases, Evidence};
-use crate::ir::form::Origin;
+use crate::ir::form::{Item, Loop, Origin};
 use crate::ir::program::Program;
 
 /// A program that runs this many times as long as its source, and then some, is taken to hang.
@@ -58,7 +58,8 @@ impl<'a> Expected<'a> {
         let before = machine.fuel;
         let mut run = FormRun::new(source, machine);
         let initial = run.initial_state();
-        let end = run.finish(initial.clone())?;
+        let mut end = run.finish(initial.clone())?;
+        forget_unused(&source.form.root, &mut end);
         Ok(Self { source, fuel: before - machine.fuel, machine, initial, end })
     }
 
@@ -105,6 +106,16 @@ impl<'a> Expected<'a> {
             let mut bytes = event.address..event.address + u64::from(event.bytes);
             bytes.all(|byte| histories.entry(byte).or_default().admits(event, &self.source.form.aliases))
         })
+    }
+}
+
+/// Nothing after the root can see a carried value that only its inner loop takes over.
+fn forget_unused(root: &Loop, end: &mut End) {
+    let Some(Item::Loop(inner)) = root.body.first().filter(|_| end.exit.is_some()) else { return };
+    for (carried, lane) in root.carried.iter().zip(&mut end.state) {
+        if inner.hints.takes_over && inner.carried.iter().any(|taker| taker.init == carried.phi) {
+            *lane = None;
+        }
     }
 }
 

@@ -71,6 +71,8 @@ pub struct Roles {
     absorbed: FxHashMap<Origin, Vec<Origin>>,
     /// For each access that has been put in order with those to the same address, the first of them.
     pub first_of_class: FxHashMap<Origin, Origin>,
+    /// For each load that takes from a register what the previous iteration has stored, those stores.
+    pub forwarded: FxHashMap<Origin, Vec<Origin>>,
     /// Conditional loads that are made in every lane, within the page of an episode's first iteration.
     pub speculated: FxHashSet<Origin>,
 }
@@ -151,6 +153,14 @@ impl Roles {
         self.roles.insert(origin, role);
     }
 
+    /// `Some` if a register stands for the memory of an access. No others than these may then change that memory.
+    pub fn sharing_register(&self, origin: Origin) -> Option<&Vec<Origin>> {
+        match self.roles.get(&origin) {
+            Some(Role::Promoted(all)) => Some(all),
+            _ => self.forwarded.get(&origin),
+        }
+    }
+
     /// Records that the store `later` does the work of the store `earlier` as well.
     pub fn absorb(&mut self, earlier: Origin, later: Origin) {
         self.set(earlier, Role::Merged);
@@ -178,7 +188,7 @@ impl Entry {
         for carried in &mut lp.carried {
             let leaf = graph.define_like(carried.phi);
             entry.values.push(HandedOver { leaf, at_top: carried.phi, source_init: carried.init });
-            if affine.is_induction(graph, carried.phi) {
+            if affine.is_induction(graph, carried.phi) && !lp.hints.is_flattened {
                 entry.resumed.push(carried.phi);
             } else {
                 carried.init = leaf;

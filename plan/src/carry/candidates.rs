@@ -5,10 +5,11 @@ use super::legal::accesses::VectorAccess;
 use super::legal::cycles::{Cycle, Solution};
 use super::legal::finals::Wanted;
 use super::legal::{Analysis, calls};
-use crate::cost::carry::{LEAST_GAIN_WITH_CALLS, NARROW_DATA_RATIO};
+use crate::cost::carry::{LEAST_GAIN_WITH_CALLS, NARROW_DATA_RATIO, USUAL_TRIPS};
 use crate::cost::original;
 use crate::cost::price::CYCLES_PER_CALL;
-use crate::ir::form::{Call, Form, Origin};
+use crate::ir::form::{Call, ExitKind, Form, Origin};
+use crate::lower::loads::LONGEST_RECORD;
 use crate::target::Target;
 
 /// Whether LLVM's own vectorizer does the loop as well, or there is nothing in it to gain from.
@@ -50,7 +51,8 @@ fn is_ordinary_cycle(analysis: &Analysis, cycle: &Cycle, form: &Form) -> bool {
 pub fn dominant_call(analysis: &Analysis, form: &Form, target: Target) -> Option<Origin> {
     let invariant = calls::invariant(analysis);
     let is_varying = |call: &&Call| call.result.is_some() && invariant.iter().all(|other| other.origin != call.origin);
-    let varying: Vec<_> = analysis.body.lp.calls().filter(is_varying).collect();
+    let always_made = analysis.body.lp.calls().filter(|call| !analysis.depends_on_data(call.when));
+    let varying: Vec<_> = always_made.filter(is_varying).collect();
     let first = varying.first()?;
     let in_calls = CYCLES_PER_CALL * varying.len() as f64;
     (original::cycles(&form.graph, &form.root, target) < in_calls * LEAST_GAIN_WITH_CALLS).then_some(first.origin)
@@ -63,17 +65,43 @@ pub fn is_incidental_search(form: &Form) -> bool {
 }
 
 fn is_incidental_reader(form: &Form) -> bool {
-    form.is_incidental && !has_stores(form)
+    form.is_incidental && !has_stores(form) && !goes_through_a_long_array(form)
+}
+
+/// Whether the source counts up to a large constant.
+fn goes_through_a_long_array(form: &Form) -> bool {
+    let graph = &form.graph;
+    let latch = form.root.exits().find(|exit| exit.kind == ExitKind::Latch);
+    let limit = latch.and_then(|latch| graph.as_test(latch.when)).and_then(|(_, _, limit, _)| graph.signed_of(limit));
+    let is_long = |trips: i64| trips >= USUAL_TRIPS.into();
+    limit.is_some_and(is_long) && form.root.hints.trips.is_some_and(|trips| is_long(trips.into()))
 }
 
 fn has_stores(form: &Form) -> bool {
     form.root.accesses().any(|access| access.is_store)
 }
 
+/// A loop in the midst of other code that picks integers out of large structs, or through a table. It goes over the
+/// few columns, cursors or options of something, and its lanes would be loaded one by one.
+fn is_bookkeeping(analysis: &Analysis, form: &Form) -> bool {
+    let graph = &analysis.body.graph;
+    let is_scattered = |load: &VectorAccess| {
+        let stride = load.bounded.coefficient(analysis.body.lp.counter).as_constant();
+        let is_far = stride.is_some_and(|stride| stride.abs() > LONGEST_RECORD * i128::from(load.size()));
+        !load.is_store() && (is_far || !analysis.is_regular(load)) && analysis.body.bitmap_at(load.origin()).is_none()
+    };
+    let has_floats = analysis.accesses.iter().any(|access| graph.scalar(access.source.value).is_float());
+    let is_dense = |access: &VectorAccess| {
+        access.is_store() && access.role == Role::Live && graph.is_true(access.site.when) && analysis.is_regular(access)
+    };
+    let fills_an_array = analysis.accesses.iter().any(is_dense);
+    form.is_incidental && !has_floats && !fills_an_array && analysis.accesses.iter().any(is_scattered)
+}
+
 /// Searches, trimming and walks over strings are everywhere in ordinary code, and nearly always end before vectors pay.
 pub fn is_likely_short(analysis: &Analysis, form: &Form) -> bool {
     if !analysis.exits.may_stop_early() {
-        return false;
+        return is_bookkeeping(analysis, form);
     }
     let body = &analysis.body;
     let is_unbounded = analysis.exits.count.is_none();
@@ -87,7 +115,7 @@ pub fn is_likely_short(analysis: &Analysis, form: &Form) -> bool {
     let goes_backward = |access: &VectorAccess| {
         access.site.address.coefficient(body.lp.counter).as_constant().is_some_and(|stride| stride < 0)
     };
-    let trims = !has_stores(form) && analysis.accesses.iter().any(goes_backward);
+    let trims = (form.is_incidental || !has_stores(form)) && analysis.accesses.iter().any(goes_backward);
     // A loop that tests its next element at the bottom carries that element, and nothing of substance.
     let only_shifts = |cycle: &Cycle| cycle.only_shifts(&body.graph);
     analysis.cycles.iter().all(only_shifts) && (is_unbounded || form.uses_field || trims)

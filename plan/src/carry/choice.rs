@@ -42,7 +42,7 @@ pub fn best_plan(planner: &mut Planner, form: &Form, analysis: &mut Analysis) ->
     let mut gain = best.gain;
     let mut tuning = chooser.tuning_for(&best);
     let contest = chooser.contest(gain);
-    tuning.has_strips = contest != Contest::None && cost::may_be_long(form.root.hints);
+    tuning.has_strips = contest != Contest::None && cost::may_be_long(form.root.hints) && !form.root.hints.is_flattened;
     if chooser.may_win_on_mispredictions(gain) {
         tuning.least_trips = cost::LEAST_TRIPS_FOR_MISPREDICTIONS.max(best.width);
         gain = cost::gain_on_random_branches(gain, original);
@@ -137,9 +137,12 @@ impl Chooser<'_, '_> {
         self.planner.may_race(self.form)
     }
 
-    /// Whether the plan's own speed depends much on the data: it may stop at any time, or guess wrong.
+    /// Whether the plan's own speed depends much on the data: it may stop at any time, guess wrong, or make calls.
     fn has_unknown_cost(&self) -> bool {
-        self.analysis.exits.may_stop_early() || self.analysis.guesses()
+        let analysis = &*self.analysis;
+        let may_call =
+            analysis.body.lp.calls().any(|call| call.result.is_some() && analysis.depends_on_data(call.when));
+        analysis.exits.may_stop_early() || analysis.guesses() || may_call
     }
 
     fn contest(&self, gain: f64) -> Contest {
@@ -173,11 +176,9 @@ impl Chooser<'_, '_> {
     }
 
     fn original_branches_on_data(&self) -> bool {
-        let Analysis { body, accesses, variance, closed_forms, .. } = &*self.analysis;
+        let Analysis { body, accesses, .. } = &*self.analysis;
         let graph = &body.graph;
-        let is_data =
-            |leaf| variance.varies(graph, leaf) && !variance.is_counter(leaf) && !closed_forms.contains_key(&leaf);
-        let depends_on_data = |condition: Value| graph.leaves([condition]).into_iter().any(is_data);
+        let depends_on_data = |condition: Value| self.analysis.depends_on_data(condition);
         if accesses.iter().any(|access| access.role == Role::Live && depends_on_data(access.site.when)) {
             return true;
         }

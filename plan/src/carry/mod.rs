@@ -13,6 +13,7 @@ mod candidates;
 mod choice;
 mod early;
 mod emit;
+mod flatten;
 pub(crate) mod legal;
 mod notes;
 mod obstacles;
@@ -20,9 +21,17 @@ mod rewrite;
 
 use crate::ir::form::Form;
 use crate::refusal::Refusal;
-use crate::{Plan, Planner};
+use crate::{MOST_ACCESSES, Note, Plan, Planner};
 
 impl Planner<'_> {
+    /// `None` unless the nest is a single loop in disguise, and that has a plan.
+    pub(crate) fn plan_flattened(&mut self, nest: &Form) -> Option<Plan> {
+        let form = flatten::flatten(nest).filter(|form| form.root.accesses().count() <= MOST_ACCESSES)?;
+        let mut plan = self.plan_single(&form).ok()?;
+        plan.notes.push(Note::plain("filter"));
+        Some(plan)
+    }
+
     pub(crate) fn plan_single(&mut self, form: &Form) -> Result<Plan, Refusal> {
         if candidates::is_incidental_search(form) && !self.options.force {
             return Err(Refusal::LikelyShort);
@@ -32,9 +41,7 @@ impl Planner<'_> {
         self.log(|| Form { graph: body.graph.clone(), root: body.lp.clone(), ..form.clone() }.to_string());
         let mut analysis = legal::analyse(body, form, self.target)?;
         if self.explains {
-            let budget = std::mem::take(&mut analysis.body.graph.budget);
-            self.explanation.extend(notes::explain(&mut analysis));
-            analysis.body.graph.budget = budget;
+            self.explanation.extend(form.graph.budget.clone().apart(|| notes::explain(&mut analysis)));
         }
 
         let obstacles = obstacles::find(&analysis, form, self.target);

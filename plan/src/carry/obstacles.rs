@@ -2,6 +2,8 @@
 //!
 //! `y[i] = sqrtf(x[i]);` is such a loop, since the call may set `errno`.
 
+use itertools::Itertools;
+
 use super::body::Role;
 use super::legal::accesses::VectorAccess;
 use super::legal::{Analysis, calls, order};
@@ -34,6 +36,12 @@ pub fn find(analysis: &Analysis, form: &Form, target: Target) -> Vec<Note> {
     }
     if let Some(access) = analysis.accesses.iter().find(|access| lacks_masked_form(analysis, access, target)) {
         notes.push(Note::of("conditional narrow access", access.origin()));
+    }
+    if let Some(store) = stores_in_branches(analysis, form) {
+        notes.push(Note::of("stores in several branches", store.origin));
+    }
+    if form.root.hints.tests_overflow && analysis.exits.checked.is_empty() {
+        notes.push(Note::plain("overflow test"));
     }
     let body = &analysis.body;
     let addresses_and_count = analysis.accesses.iter().map(|access| access.source.address).chain(analysis.exits.count);
@@ -71,6 +79,16 @@ fn store_above_its_input(analysis: &Analysis) -> Option<&VectorAccess> {
         let is_only_obstacle = analysis.cycles.iter().all(|cycle| cycle.only_shifts(&body.graph));
         is_only_obstacle && inputs.into_iter().filter_map(position_of).any(|load| load > body.position(store.origin()))
     })
+}
+
+/// LLVM gives each branch its own masked accesses, and a load cannot take its value from a masked store that is still on
+/// its way.
+fn stores_in_branches<'a>(analysis: &Analysis, form: &'a Form) -> Option<&'a Access> {
+    let is_cell = |store: &Access| matches!(analysis.body.roles.of(store.origin), Role::Promoted(_));
+    let on_data = |store: &&Access| store.is_store && !is_cell(store) && analysis.depends_on_data(store.when);
+    let stores = form.root.accesses().filter(on_data).collect_vec();
+    let first = stores.first()?;
+    stores.iter().find(|store| store.when != first.when).copied()
 }
 
 /// LLVM cannot count the iterations up to such an exit.

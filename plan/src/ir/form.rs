@@ -58,6 +58,12 @@ pub struct Hints {
     pub forks_load: bool,
     /// The source loads or stores a record as one value, of a type that LLVM does not put in vectors.
     pub moves_records: bool,
+    /// The source has an intrinsic that tests for overflow, which LLVM does not put in vectors.
+    pub tests_overflow: bool,
+    /// Each carried value starts from one of the loop around it, which has no other use, not even after that loop.
+    pub takes_over: bool,
+    /// The loop was made from a nest, so its iterations are not those that the original counts.
+    pub is_flattened: bool,
     pub width: Option<u32>,
     /// A bound on the trip count, or a profile's estimate.
     pub trips: Option<u32>,

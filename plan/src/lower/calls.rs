@@ -6,15 +6,21 @@ use super::held::Held;
 use super::widen::Lanes;
 use crate::ir::builder::{Builder, RARELY};
 use crate::ir::form::{Call, Origin};
-use crate::ir::graph::Value;
+use crate::ir::graph::{Graph, Value};
 use crate::ir::op::Op;
 use crate::ir::program::{LoadKind, Statement};
 use crate::ir::types::{Scalar, Type};
 
-/// The result and the arguments of a rare call.
-const RARE_OPERANDS: u32 = 5;
-/// All rare calls share this buffer. No plan has so many others.
+/// The result and the most arguments of a call that only some lanes make.
+const MOST_OPERANDS: u32 = 5;
+/// All such calls share this buffer. No plan has so many others.
 const OPERANDS_BUFFER: u32 = 1 << 31;
+
+/// Whether the arguments of a call are few, and have the type of its result.
+fn fits_the_buffer(graph: &Graph, call: &Call) -> bool {
+    let is_like_result = |&arg: &Value| call.result.is_some_and(|result| graph[result].ty == graph[arg].ty);
+    call.args.len() < MOST_OPERANDS as usize && call.args.iter().all(is_like_result)
+}
 
 impl Lanes<'_> {
     /// Makes the call for the active lanes in which `when` holds, and binds its result.
@@ -30,7 +36,8 @@ impl Lanes<'_> {
             return;
         };
         let ty = self.source[leaf].ty;
-        let frequency = if call.is_rare { RARELY } else { 1.0 };
+        let is_sparse = call.is_rare || self.varies(when) && fits_the_buffer(self.source, call);
+        let frequency = if is_sparse { RARELY } else { 1.0 };
         if !call.args.iter().any(|&arg| self.varies(arg)) {
             let args = call.args.iter().map(|&arg| self.scalar(b, arg)).collect();
             return self.bind_scalar(leaf, b.call_if(is_made, frequency, ty, args, origin));
@@ -40,7 +47,7 @@ impl Lanes<'_> {
         let results = Held::new(b, &unmade.into());
         b.when(is_made, frequency, |b| {
             let pieces =
-                if call.is_rare { self.call_in_loop(b, call, when, ty) } else { self.call_in_turn(b, call, when, ty) };
+                if is_sparse { self.call_in_loop(b, call, when, ty) } else { self.call_in_turn(b, call, when, ty) };
             results.set(b, &pieces.into());
         });
         self.bind(leaf, results.get(b));
@@ -57,18 +64,19 @@ impl Lanes<'_> {
         results.chunks(lanes).map(|piece| b.build(piece)).collect()
     }
 
-    /// Rare calls should take little code, so a loop goes over the lanes, with the operands on the stack.
+    /// A loop goes over the lanes that call, with the operands on the stack. That takes little code, and no branch for
+    /// each lane.
     fn call_in_loop(&mut self, b: &mut Builder, call: &Call, when: Value, ty: Type) -> Vec<Value> {
         let bits = self.predicate(when).bits(self, b);
         let vector_bytes = b.target.vector_bytes;
         let results =
-            b.node(Op::Buffer { number: OPERANDS_BUFFER, bytes: RARE_OPERANDS * vector_bytes }, Scalar::I64, &[]);
-        let operands = (1..RARE_OPERANDS).map(|at| b.offset_by(results, at * vector_bytes)).collect_vec();
+            b.node(Op::Buffer { number: OPERANDS_BUFFER, bytes: MOST_OPERANDS * vector_bytes }, Scalar::I64, &[]);
+        let operands = (1..=call.args.len() as u32).map(|at| b.offset_by(results, at * vector_bytes)).collect_vec();
         let mut pieces = Vec::new();
         for span in self.spans(b, ty.scalar) {
             let zeros = b.constant(ty.scalar.lanes(span.lanes), 0);
             b.store(results, zeros, None);
-            for (&arg, &address) in itertools::zip_eq(&call.args, &operands) {
+            for (&arg, &address) in call.args.iter().zip(&operands) {
                 let vector = self.vector(b, arg, span);
                 b.store(address, vector, None);
             }

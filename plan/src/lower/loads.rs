@@ -16,7 +16,7 @@ use crate::ir::types::Scalar;
 
 pub const PAGE: u32 = 4096;
 /// Records up to this many elements long are read whole and taken apart with shuffles.
-const LONGEST_RECORD: i128 = 4;
+pub const LONGEST_RECORD: i128 = 4;
 
 /// A load or store of the form, with its address analysed.
 #[derive(Clone, Debug)]

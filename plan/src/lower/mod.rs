@@ -18,4 +18,5 @@ pub mod stores;
 pub mod tables;
 pub mod transpose;
 pub mod vectors;
+mod whole_records;
 pub mod widen;

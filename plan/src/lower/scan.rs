@@ -27,6 +27,13 @@ pub struct Scanned {
     pub carry: Value,
 }
 
+/// A scan of one vector, without the carry.
+struct Running {
+    running: Value,
+    /// Its last lane, in every lane.
+    total: Value,
+}
+
 /// An associative operation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Combine {
@@ -136,7 +143,8 @@ impl Builder {
         let fill = (!op.is_idempotent()).then(|| self.constant(ty, 0));
         let mut flags = separate_resets.map(|resets| self.cast(Cast::SExt, resets.vector, ty.scalar.as_integer()));
         let mut running = operands;
-        for round in 0..ty.lanes.ilog2() {
+        let has_halves = fill.is_some() && flags.is_none() && ty.bytes() == 32;
+        for round in 0..ty.lanes.ilog2() - u32::from(has_halves) {
             let earlier = self.scan_partner(running, round, fill);
             running = self.combine_unless(op, flags, earlier, running);
             flags = flags.map(|flags| {
@@ -144,16 +152,33 @@ impl Builder {
                 self.or(flags, earlier)
             });
         }
+        let Running { running, total } =
+            if has_halves { self.join_halves(op, running) } else { self.with_total(running) };
         if op == Combine::ADD {
-            return self.finish_sum(operands, running, resets, carry);
+            return self.finish_sum(operands, Running { running, total }, resets, carry);
         }
         let after = self.combine_unless(op, flags, carry, running);
         // The next carry is made from this one directly, which keeps permutes off the carried path.
-        let total = self.splat_last(running);
         let was_reset = flags.map(|flags| self.splat_last(flags));
         let before = self.shift_in(carry, after);
         let carry = self.combine_unless(op, was_reset, carry, total);
         Scanned { before, after, carry }
+    }
+
+    fn with_total(&mut self, running: Value) -> Running {
+        Running { running, total: self.splat_last(running) }
+    }
+
+    /// The last round, for a commutative operation. The halves exchange their totals, which takes one shuffle across
+    /// them. Given a shuffle that fills only the upper half, LLVM may make it wait for an unrelated register.
+    fn join_halves(&mut self, op: Combine, halves: Value) -> Running {
+        let lanes = self.lanes_of(halves);
+        let half = lanes / 2;
+        let own = self.rearrange(halves, (0..lanes).map(|lane| lane | (half - 1)));
+        let other = self.rearrange(own, (0..lanes).map(|lane| lane ^ half));
+        let joined = op.apply(self, other, halves);
+        let running = self.shuffle(halves, joined, (0..half).chain(lanes + half..2 * lanes));
+        Running { running, total: op.apply(self, own, other) }
     }
 
     /// The lanes in which `resets` is negative ignore `earlier`.
@@ -179,6 +204,7 @@ impl Builder {
             self.scan(Combine::ADD, ones, None, zero).after
         };
         let running = self.binary(Binary::Mul, ranks, steps);
+        let running = self.with_total(running);
         match resets {
             Some((resets, restart)) => self.finish_sum(restart, running, Some(resets), carry),
             None => self.finish_sum(operands, running, None, carry),
@@ -186,8 +212,8 @@ impl Builder {
     }
 
     /// A sum with resets is the plain sum plus a correction that each reset defines and the others propagate.
-    fn finish_sum(&mut self, operands: Value, running: Value, resets: Option<Mask>, carry: Value) -> Scanned {
-        let total = self.splat_last(running);
+    fn finish_sum(&mut self, operands: Value, sums: Running, resets: Option<Mask>, carry: Value) -> Scanned {
+        let Running { running, total } = sums;
         let Some(resets) = resets else {
             let after = self.add(running, carry);
             let before = self.sub(after, operands);

@@ -54,9 +54,7 @@ impl Planner<'_> {
             probe.protects_prelude = !prelude_loads.is_empty();
         }
         if self.explains {
-            let budget = std::mem::take(&mut nest.graph.budget);
-            self.explanation = legal::explain::dependences(&mut nest, &source);
-            nest.graph.budget = budget;
+            self.explanation = form.graph.budget.clone().apart(|| legal::explain::dependences(&mut nest, &source));
         }
 
         let source = rewrite::checked(&mut nest, source);

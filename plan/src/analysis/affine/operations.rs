@@ -101,6 +101,12 @@ impl Affine {
             let narrow = self.of(graph, leaf);
             wide = wide.join(&narrow, wide.poly.substitute(extension, &narrow.poly), MAY_WRAP);
         }
+        // LLVM spells `i - 1` as `i + 0xffffffff` where only the low half is used.
+        let constant = wide.poly.constant_term();
+        let narrow_constant = i128::from(graph.scalar(value).signed(constant as u64));
+        if narrow_constant != constant && promised == MAY_WRAP {
+            wide = wide.join(&wide, &wide.poly.without_constant() + narrow_constant, MAY_WRAP);
+        }
         Some(wide.join(&wide, wide.poly.clone(), promised))
     }
 

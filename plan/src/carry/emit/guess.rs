@@ -16,6 +16,7 @@ use crate::ir::op::{Binary, Cast};
 use crate::ir::program::{Label, Variable};
 use crate::ir::types::{Scalar, low_bits};
 use crate::lower::held::Held;
+use crate::lower::scan::Combine;
 use crate::lower::vectors::Span;
 use crate::lower::widen::{Lanes, Wide};
 
@@ -92,7 +93,8 @@ impl Guess<'_> {
         let Method::Scan { update, .. } = method else { return None };
         let mut guessed = Reach::from(self.members.iter().map(|member| member.phi));
         let fresh = update.fresh?;
-        (update.op.is_none() && !guessed.includes(graph, fresh) && graph.bits_of(fresh).is_none()).then_some(fresh)
+        let takes_only_that = update.operand.is_none_or(|operand| operand == fresh && update.op != Some(Combine::ADD));
+        (takes_only_that && !guessed.includes(graph, fresh) && graph.bits_of(fresh).is_none()).then_some(fresh)
     }
 
     fn retry(&self, b: &mut Builder, lanes: &Lanes, held: &[HeldFound]) {

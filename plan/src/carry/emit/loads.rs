@@ -3,11 +3,13 @@
 //! In `while (s[i] != 0) i++;` a step reads lanes beyond the zero. That cannot fault while they share a page with the
 //! first lane, so a step that would cross a page misses.
 
+use std::collections::BTreeMap;
+
 use itertools::Itertools;
 
 use super::packed_flags;
 use crate::analysis::poly::Poly;
-use crate::carry::body::Bitmap;
+use crate::carry::body::{Bitmap, Role};
 use crate::carry::legal::Analysis;
 use crate::carry::legal::accesses::{Motion, VectorAccess};
 use crate::ir::builder::Builder;
@@ -17,6 +19,7 @@ use crate::ir::program::{Label, LoadKind, Variable};
 use crate::ir::types::{Scalar, low_bits};
 use crate::lower::loads::{PAGE, Site};
 use crate::lower::pack::Reading;
+use crate::lower::records::MOST_FIELDS;
 use crate::lower::vectors::Span;
 use crate::lower::widen::{Lanes, Wide};
 use crate::refusal::Refusal;
@@ -32,6 +35,34 @@ pub fn inputs(analysis: &Analysis, load: &VectorAccess) -> Vec<Value> {
         Some(cursor) => vec![analysis.cursors[cursor].advances],
         None => load.site.address.atoms().chain([load.site.when]).collect(),
     }
+}
+
+/// The loads of all the fields of the record that `load` reads, in the order of their addresses, if all are made.
+pub fn whole_record<'a>(analysis: &'a Analysis, load: &VectorAccess) -> Option<Vec<&'a VectorAccess>> {
+    let body = &analysis.body;
+    let size = i128::from(load.size());
+    let stride = load.site.address.coefficient(body.lp.counter).as_constant()?;
+    let fields = stride / size;
+    // Narrower fields are better shuffled straight into the width that their users have.
+    let is_record =
+        load.size() >= Scalar::I32.bytes() && stride % size == 0 && (2..=MOST_FIELDS as i128).contains(&fields);
+    if !is_record || !body.packed.is_empty() || !analysis.variance.is_affine(&body.graph, &load.site.address) {
+        return None;
+    }
+
+    let mut neighbours = BTreeMap::new();
+    for other in analysis.accesses.iter().filter(|other| !other.is_store() && other.role == Role::Live) {
+        if other.site.scalar == load.site.scalar
+            && body.graph.is_true(other.site.when)
+            && let Some(gap) = (&other.site.address - &load.site.address).as_constant()
+        {
+            neighbours.insert(gap, other);
+        }
+    }
+    let (&lowest, _) = neighbours.first_key_value()?;
+    let start = -(-lowest).rem_euclid(stride);
+    let record: Option<Vec<_>> = (0..fields).map(|field| neighbours.get(&(start + field * size)).copied()).collect();
+    record.filter(|record| record.iter().any(|field| field.source.value == load.source.value))
 }
 
 pub struct Loader<'a, 'b> {

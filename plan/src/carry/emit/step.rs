@@ -197,6 +197,15 @@ impl<'a> Step<'a, '_> {
 
     fn load(&mut self, load: &VectorAccess) -> Result<(), Refusal> {
         self.know(loads::inputs(self.analysis, load))?;
+        if self.open_exit.is_none()
+            && let Some(record) = loads::whole_record(self.analysis, load)
+        {
+            let fields = self.lanes.load_records(self.b, &record[0].site, record.len() as u32);
+            for (load, field) in record.iter().zip(fields) {
+                self.lanes.bind(load.source.value, field);
+            }
+            return Ok(());
+        }
         let mut loader = Loader {
             analysis: self.analysis,
             b: self.b,

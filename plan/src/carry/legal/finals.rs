@@ -13,9 +13,10 @@ use super::linear::Recurrence;
 use super::update::Update;
 use crate::analysis::alias::{Aliases, Movement, Overlap};
 use crate::analysis::logic::Set;
+use crate::carry::body::Body;
 use crate::ir::form::Origin;
 use crate::ir::graph::{Graph, Reach, Value};
-use crate::ir::op::{Math, Op};
+use crate::ir::op::{Compare, Math, Op};
 use crate::lower::scan::{Combine, Order};
 
 /// What the loop wants of a cycle.
@@ -152,9 +153,7 @@ fn as_best(analysis: &mut Analysis, aliases: &Aliases, cycle: &Cycle, unread: &[
     for order in orders {
         let graph = &mut analysis.body.graph;
         let replaces = order.replaces(graph, phi, operand);
-        let combined = Combine::Extreme(order).apply(graph, phi, operand);
         let taken = graph.and(applied, replaces);
-        let next = graph.select(applied, combined, phi);
         let followers =
             unread.iter().filter_map(|other| as_follower(analysis, aliases, other, phi, taken)).collect_vec();
         // Such an extreme by itself is a plain reduction.
@@ -163,10 +162,31 @@ fn as_best(analysis: &mut Analysis, aliases: &Aliases, cycle: &Cycle, unread: &[
         }
         let ignored = followers.iter().map(|follower| follower.phi).collect_vec();
         if is_unread(&demand::use_sets(analysis, &ignored), cycle) {
+            let (operand, taken) = match contender(&mut analysis.body, order, applied, operand) {
+                Some(contender) => (contender, order.replaces(&mut analysis.body.graph, phi, contender)),
+                None => (operand, taken),
+            };
+            let next = analysis.body.graph.select(taken, operand, phi);
             return Some(Best { order, taken, next, followers });
         }
     }
     None
+}
+
+/// The operand where it is applied, and elsewhere a value that replaces nothing. That keeps the condition off the
+/// carried path.
+fn contender(body: &mut Body, order: Order, applied: Value, operand: Value) -> Option<Value> {
+    let graph = &mut body.graph;
+    let ty = graph[operand].ty;
+    if !ty.scalar.is_float() {
+        let worst = Combine::Extreme(order).identity(graph, ty);
+        return (!order.ties_replace).then(|| graph.select(applied, operand, worst));
+    }
+    let is_number = graph.compare(Compare::FloatOrdered, operand, operand);
+    if body.logic.implies(graph, is_number, applied) {
+        return Some(operand);
+    }
+    Some(graph.replace_unless(applied, operand, ty.scalar.float_bits(f64::NAN)))
 }
 
 fn as_follower(

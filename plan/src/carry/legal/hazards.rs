@@ -12,7 +12,7 @@ use crate::analysis::alias::{Aliases, Movement, Overlap};
 use crate::analysis::errno;
 use crate::analysis::guards::{Extent, Guards};
 use crate::analysis::poly::Poly;
-use crate::carry::body::{Bitmap, Role};
+use crate::carry::body::Bitmap;
 use crate::ir::form::Origin;
 use crate::ir::graph::{Graph, Value};
 use crate::ir::op::Binary;
@@ -131,8 +131,10 @@ impl Hazards<'_> {
 
     /// `None` if their order does not matter, or a rewrite has already taken care of it.
     fn movement(&self, a: &VectorAccess, b: &VectorAccess) -> Option<Movement> {
-        let carries =
-            |x: &VectorAccess, y: &VectorAccess| matches!(&x.role, Role::Promoted(all) if all.contains(&y.origin()));
+        let roles = &self.analysis.body.roles;
+        let carries = |x: &VectorAccess, y: &VectorAccess| {
+            roles.sharing_register(x.origin()).is_some_and(|all| all.contains(&y.origin()))
+        };
         let does_both =
             |doer: &VectorAccess| doer.stands_for.contains(&a.origin()) && doer.stands_for.contains(&b.origin());
         if !a.is_store() && !b.is_store() || carries(a, b) || carries(b, a) {
@@ -188,7 +190,7 @@ impl Hazards<'_> {
         // Merging has settled the order of the accesses to one element.
         let [class_a, class_b] = [pair.a, pair.b].map(|access| body.roles.first_of_class.get(&access.origin()));
         let is_one_element = class_a == class_b && gap.is_zero() && size_a == size_b && stride.abs() >= size_a;
-        if is_one_element && !has_promoted(pair) {
+        if is_one_element && !self.has_promoted(pair) {
             return Ok(());
         }
         // In iterations `lag` apart, `b` is `gap + lag * stride` bytes after `a`.
@@ -204,7 +206,7 @@ impl Hazards<'_> {
         let is_merged = self.doers(a, b).any(|doer| doer.stands_for.len() > 1);
         let window = if is_delayed { Poly::from(self.analysis.length) } else { Poly::from(i128::from(self.width)) };
         let farthest = &window - 1;
-        if has_promoted(pair) {
+        if self.has_promoted(pair) {
             [-&window, window]
         } else if !b.is_store() {
             [Poly::default(), farthest]
@@ -232,7 +234,7 @@ impl Hazards<'_> {
 
     /// A compaction may write behind a load above it, which it can never catch up with. This is that load's stride.
     fn stride_ahead_of_compaction(&self, guards: &Guards, &Pair { a, b, .. }: &Pair) -> Option<i128> {
-        if a.is_store() || matches!(a.role, Role::Promoted(_)) || !b.slots.is_empty() {
+        if a.is_store() || self.is_promoted(a) || !b.slots.is_empty() {
             return None;
         }
         let body = &self.analysis.body;
@@ -241,10 +243,14 @@ impl Hazards<'_> {
         let load_start = a.bounded.substitute(body.lp.counter, &Poly::default());
         ((1..=load_stride).contains(&store_stride) && !guards.varies(&body.graph, &load_start)).then_some(load_stride)
     }
-}
 
-fn has_promoted(pair: &Pair) -> bool {
-    [pair.a, pair.b].iter().any(|access| matches!(access.role, Role::Promoted(_)))
+    fn is_promoted(&self, access: &VectorAccess) -> bool {
+        self.analysis.body.roles.sharing_register(access.origin()).is_some()
+    }
+
+    fn has_promoted(&self, pair: &Pair) -> bool {
+        self.is_promoted(pair.a) || self.is_promoted(pair.b)
+    }
 }
 
 /// Such fields never meet, however the records are reordered.

@@ -128,6 +128,14 @@ impl Analysis {
         self.variance.is_affine(&self.body.graph, &access.bounded)
     }
 
+    /// Whether a value changes in the loop by more than its counters tell.
+    pub fn depends_on_data(&self, value: Value) -> bool {
+        let graph = &self.body.graph;
+        let is_counted = |leaf| self.variance.is_counter(leaf) || self.closed_forms.contains_key(&leaf);
+        let is_fixed = |leaf| self.variance.covers(graph, leaf) && !self.variance.varies(graph, leaf);
+        graph.leaves([value]).into_iter().any(|leaf| !is_counted(leaf) && !is_fixed(leaf))
+    }
+
     pub fn guesses(&self) -> bool {
         self.cycles.iter().any(|cycle| matches!(cycle.solution, Solution::Guess(_)))
     }

@@ -37,6 +37,15 @@ impl Class {
         self.accesses.iter().map(|access| access.origin).collect()
     }
 
+    /// Its accesses, and those to the same address that are no longer made.
+    pub fn with_merged(&self, body: &mut Body, affine: &mut Affine) -> Vec<Access> {
+        let mut all = body.lp.accesses().copied().collect_vec();
+        all.retain(|access| {
+            body.size_of(access) == self.size && affine.of(&mut body.graph, access.address).poly == self.address
+        });
+        all
+    }
+
     pub fn first_load(&self) -> Option<Access> {
         self.accesses.iter().find(|access| !access.is_store).copied()
     }

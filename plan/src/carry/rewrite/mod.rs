@@ -14,6 +14,7 @@ mod extremes;
 mod fields;
 mod flags;
 mod float_sums;
+mod forwarding;
 mod headroom;
 mod lagging;
 mod merge;
@@ -56,6 +57,7 @@ pub fn apply_all(form: &Form, target: Target) -> Result<Body, Refusal> {
     apply(&unit_strides::assume)?;
     apply(&merge::accesses)?;
     apply(&|body| previous::carry(body, &form.aliases))?;
+    apply(&forwarding::from_conditional_stores)?;
     apply(&bit_stores::find)?;
     apply(&bitmaps::find)?;
     apply(&fields::join)?;

@@ -3,8 +3,6 @@
 //! In `y[i] = max(y[i - 1], x[i])`, the address that the next iteration reads is one whose contents this iteration
 //! knows. The same goes for `out[k - 1]` in a compaction, and for `a[best]` in a search for the greatest element.
 
-use itertools::Itertools;
-
 use super::classes::{self, Class};
 use crate::analysis::affine::Affine;
 use crate::analysis::alias::Aliases;
@@ -138,7 +136,8 @@ impl Search<'_> {
             if gap.abs() < self.class.size.into() {
                 return None;
             }
-            self.note_stores_at(other);
+            let stores = other.with_merged(self.body, self.affine).into_iter().filter(|access| access.is_store);
+            self.found.stores.extend(stores.map(|store| store.origin));
         }
 
         let graph = &mut self.body.graph;
@@ -147,15 +146,5 @@ impl Search<'_> {
         let old = graph.reinterpret(first.value, graph.scalar(self.phi));
         let new = graph.reinterpret(last.value, graph.scalar(self.phi));
         Some(graph.select(last.when, new, old))
-    }
-
-    /// A class has only the live store, and not those that it has absorbed.
-    fn note_stores_at(&mut self, class: &Class) {
-        for store in self.body.lp.accesses().filter(|access| access.is_store).copied().collect_vec() {
-            let address = self.affine.of(&mut self.body.graph, store.address).poly;
-            if address == class.address && self.body.size_of(&store) == class.size {
-                self.found.stores.push(store.origin);
-            }
-        }
     }
 }

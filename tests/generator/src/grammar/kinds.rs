@@ -111,6 +111,12 @@ pub enum Kind {
     LaneCall,
     /// Statements that must be reordered or split
     OutOfOrder,
+    /// `if (c) a[i + 1] = x; else b[i] = a[i];`
+    StoresInBranches,
+    /// `i < mid ? a[i] : b[i]`, `ring[(head + i) & mask]`
+    RangeSplit,
+    /// An inner loop that skips the elements that the outer one does not want
+    Filter,
     /// A first iteration unlike the others
     PeeledFirst,
     /// `y[i + lag] = y[i] + x[i]`
@@ -170,6 +176,9 @@ impl Kind {
             Kind::Hash => Statements(Builder::hash),
             Kind::PackedFlags => Statements(Builder::packed_flags),
             Kind::OutOfOrder => Statements(Builder::out_of_order),
+            Kind::StoresInBranches => Statements(Builder::stores_in_branches),
+            Kind::RangeSplit => Statements(Builder::range_split),
+            Kind::Filter => Program(Builder::filter_loop),
             Kind::PeeledFirst => Statements(Builder::peeled_first),
             Kind::ShortDistance => Statements(Builder::short_distance),
             Kind::StoreAfterCursor => Statements(Builder::store_after_cursor),

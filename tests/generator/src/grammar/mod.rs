@@ -13,6 +13,7 @@ mod layout;
 mod locals;
 mod loops;
 mod nests;
+mod paths;
 mod records;
 mod searches;
 mod straight;

@@ -1,0 +1,78 @@
+//! Loops whose iterations take different paths to memory: by range, by branch, or by skipping elements.
+
+use super::Builder;
+use crate::ast::{Binary, Block, Expr, Stmt};
+use crate::dice::Dice;
+use crate::scalar::Type;
+use crate::signature::{Content, Role};
+
+impl Builder {
+    /// An index that is linear between the places where it jumps.
+    pub(super) fn range_split(&mut self) -> Block {
+        let ty = self.main_type;
+        let axis = self.innermost();
+        let array = self.array(ty, Content::Values);
+        let shift = self.parameter(self.index_type, Role::Lag);
+        let shifted = axis.index() + shift.clone();
+        let has_passed = shifted.clone().binary(self.ordering(), axis.extent.clone());
+        let index = match self.rng.u32(..5) {
+            0 => shifted % (axis.extent + 1),
+            1 => (shifted + 200) & self.rng.pick(&[255, 511]),
+            2 => shifted & axis.extent,
+            3 => has_passed.select(axis.index(), shifted),
+            _ => {
+                let other = self.array(ty, Content::Values).at(shifted).get();
+                let chosen = has_passed.select(array.at(axis.index()).get(), other);
+                return vec![self.output(ty).set(chosen)];
+            }
+        };
+        let cell = array.at(index);
+        if self.rng.bool() { vec![cell.increase(self.value(ty))] } else { self.publish(cell.get(), ty) }
+    }
+
+    /// Each branch stores to one of two arrays, at this element or the next, and may read what another has stored.
+    pub(super) fn stores_in_branches(&mut self) -> Block {
+        let ty = self.main_type;
+        let index = self.flat_index(&self.scope.axes.clone());
+        let arrays = [(); 2].map(|()| self.array(ty, Content::Values));
+        let mut rest = Block::new();
+        for _ in 0..self.rng.u32(2..=3) {
+            let read = self.rng.pick(&arrays).at(index.clone()).get();
+            let target = self.rng.pick(&arrays).at(index.clone().shifted(self.rng.pick(&[0, 0, 1])));
+            let branch = vec![target.set(self.combine(read, ty))];
+            rest = vec![Stmt::If(self.condition(), branch, rest)];
+        }
+        rest
+    }
+
+    /// What Rust makes of a `for` over `filter()`.
+    pub(super) fn filter_loop(&mut self) -> Block {
+        let ty = self.main_type;
+        let extent = self.parameter(self.index_type, Role::Extent(0));
+        let [position, kept] = [(); 2].map(|()| self.variable(self.index_type));
+        let [element, previous] = [(); 2].map(|()| self.variable(ty));
+        let [input, output] = [(); 2].map(|()| self.array(ty, Content::Values));
+        let threshold = self.parameter(ty, Role::Threshold);
+
+        let finish = vec![self.array(self.index_type, Content::Values).at(0).set(kept.get()), Stmt::Return];
+        let skipping = vec![
+            Stmt::when(position.get().binary(Binary::Ge, extent), finish),
+            element.set(input.at(position.get()).get()),
+            position.increase(1),
+            Stmt::when(element.get().binary(self.ordering(), threshold), vec![Stmt::Break]),
+        ];
+        let result = match self.rng.u32(..3) {
+            0 => element.get(),
+            1 => element.get() - previous.get(),
+            _ => element.get() * element.get(),
+        };
+        let always = Expr::Int(1).cast(Type::Bool);
+        let body = vec![
+            Stmt::repeat_while(always.clone(), skipping),
+            output.at(kept.get()).set(result),
+            previous.set(element.get()),
+            kept.increase(1),
+        ];
+        vec![position.set(0), kept.set(0), previous.set(self.constant(ty)), Stmt::repeat_while(always, body)]
+    }
+}
