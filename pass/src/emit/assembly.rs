@@ -78,6 +78,15 @@ impl<'a> Emitter<'a, '_> {
         Ok(self.ir.builder.build_int_z_extend_or_bit_cast(bits, self.ir.context.i64_type(), "")?.into())
     }
 
+    /// The same value, of which LLVM knows nothing if it could be a counter or an address.
+    pub(super) fn hide(&self, value: BasicValueEnum<'a>) -> Emitted<BasicValueEnum<'a>> {
+        let ty = value.get_type();
+        if ty != self.ir.context.i64_type().into() && !ty.is_pointer_type() {
+            return Ok(value);
+        }
+        Ok(self.instruction("", "=r,0", ty, value, TOUCHES_NOTHING)?.try_as_basic_value().unwrap_basic())
+    }
+
     /// One instruction with one operand, which LLVM may move or drop but cannot see into.
     fn instruction(
         &self,

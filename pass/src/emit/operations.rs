@@ -259,6 +259,9 @@ impl<'a> Emitter<'a, '_> {
         result: BasicTypeEnum<'a>,
         mut args: Vec<BasicValueEnum<'a>>,
     ) -> Emitted<BasicValueEnum<'a>> {
+        if op == Math::Fence && result.is_int_type() {
+            return self.hide(args[0]);
+        }
         let Some((_, name)) = MATH.iter().find(|math| math.0 == op) else {
             return Ok(match args[0] {
                 BasicValueEnum::VectorValue(vector) => self.ir.builder.build_float_neg(vector, "")?.into(),

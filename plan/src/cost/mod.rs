@@ -4,6 +4,7 @@
 
 pub(crate) mod block;
 pub(crate) mod carry;
+pub(crate) mod code;
 pub(crate) mod nest;
 pub mod operations;
 pub(crate) mod original;

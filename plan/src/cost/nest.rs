@@ -20,15 +20,19 @@ use crate::target::Target;
 pub const COPIES: [u32; 7] = [2, 3, 4, 6, 8, 12, MOST_COPIES];
 pub const MOST_COPIES: u32 = 16;
 /// The numbers of vectors in a step.
-pub const VECTORS: [u32; 5] = [1, 2, 3, 4, 8];
+const VECTORS: [u32; 5] = [1, 2, 3, 4, 8];
 /// A constant trip count up to this is tried as the number of copies too, which expands the loop whole.
 const MOST_EXPANDED: u32 = 8;
 /// The most operations, counting every copy and vector, that a main loop may grow to.
 const MOST_GROWTH: usize = 1200;
 /// This many copies, or vectors, are tried however large the nest is.
 const ALWAYS_AFFORDABLE: u32 = 2;
-/// More copies or vectors mean more code and longer remainders, so their speed has to be this multiple of the best so far.
+/// More copies or vectors mean longer remainders, so they have to be this much better than the best so far.
 pub const MORE_MUST_GAIN: f64 = 1.03;
+/// Copies in lanes leave as many iterations over as copies alone.
+pub const ACROSS_MUST_GAIN: f64 = 1.0;
+/// A loop is cold if another runs this many times as often.
+const HOT_TO_COLD: f64 = 32.0;
 /// A split row runs in lanes without the branches that the other schedules are priced as predicting, so it wins ties.
 pub const SPLIT_MUST_GAIN: f64 = 1.0 / MORE_MUST_GAIN;
 /// The iterations that skewed copies run alone grow with the square of their number, and each copy has its own loops.
@@ -38,6 +42,29 @@ const MOST_SKEWED_COPIES: u32 = 8;
 /// The trip count, if it is a constant small enough to expand the loop whole.
 pub fn short_count(lp: &Loop) -> Option<u32> {
     u32::try_from(lp.trips.as_constant()?).ok().filter(|&trips| trips <= MOST_EXPANDED)
+}
+
+/// Whether the search can stop at so many copies, because the last doubling has brought nothing.
+pub fn has_enough_copies(root: &Loop, copies: u32, best_copies: u32) -> bool {
+    copies.is_power_of_two() && best_copies <= copies / 2 && short_count(root).is_none()
+}
+
+pub fn vectors_to_try(tree: &Tree, lp: &Loop) -> &'static [u32] {
+    if is_cold(tree, lp) { &[1] } else { &VECTORS }
+}
+
+/// Whether a loop takes little of the nest's time, as the one that clears a row before a matrix product does.
+pub fn is_cold(tree: &Tree, lp: &Loop) -> bool {
+    let mut own: f64 = 0.0;
+    let mut most: f64 = 0.0;
+    for nested in tree.root.nested_accesses() {
+        let runs = nested.loops.iter().map(|around| steps(tree, around, 1.0)).product();
+        most = most.max(runs);
+        if nested.depth_of(lp.counter).is_some() {
+            own = own.max(runs);
+        }
+    }
+    own > 0.0 && own * HOT_TO_COLD <= most
 }
 
 /// Whether a nest of so many operations may be copied so often.
@@ -97,6 +124,20 @@ pub const ROWS_CROSSED: f64 = 6.0;
 /// While the probe keeps failing, the original runs twice as many iterations each time, up to this.
 pub const MOST_ITERATIONS_UNPROBED: i64 = 256;
 
+// Panels.
+
+/// The stack for what is packed for one panel.
+pub const PANEL_BYTES: u32 = 4096;
+/// Products of order 500 to 2,000 are about as fast with panels of 64 rows as of 256. At 16 the sums' loads and stores show.
+const LONGEST_PANEL: u32 = 64;
+const SHORTEST_PANEL: u32 = 24;
+
+/// The most iterations in a panel, if each packs so many bytes. `None` if too few would fit.
+pub fn panel_length(packed_bytes: u32) -> Option<u32> {
+    let length = LONGEST_PANEL.min(PANEL_BYTES / packed_bytes.max(1));
+    (length >= SHORTEST_PANEL).then_some(length)
+}
+
 // Remainders.
 
 /// The sizes of the loops that take what a jammed loop leaves, before a last one takes single iterations.
@@ -108,6 +149,13 @@ pub fn copies_in_remainders(copies: u32, are_in_lanes: bool) -> &'static [u32] {
         _ => &[],
     }
 }
+
+/// Whether so many iterations of an innermost loop are better written out than left in a loop.
+pub fn may_expand_tail(lp: &Loop, iterations: i128) -> bool {
+    iterations * lp.body.len().max(1) as i128 <= MOST_STATEMENTS_IN_A_TAIL
+}
+
+const MOST_STATEMENTS_IN_A_TAIL: i128 = 14;
 
 /// Whether a main loop of so many vectors is followed by one of half as many, and not just by single vectors.
 pub fn has_half_width_remainder(vectors: u32) -> bool {

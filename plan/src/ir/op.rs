@@ -130,7 +130,8 @@ pub enum Compare {
 pub enum Math {
     Negate,
     Fma,
-    /// Its operand, hidden from LLVM, which might fuse a product into a sum or remove the select of an idle operand.
+    /// Its operand, hidden from LLVM, which might fuse a product into a sum, remove the select of an idle operand, or
+    /// derive further counters from a counter.
     Fence,
     FloatAbs,
     Sqrt,

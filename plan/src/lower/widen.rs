@@ -248,6 +248,9 @@ impl<'a> Lanes<'a> {
     /// `alpha * b[j]` in every lane. Multiplying after the load has broadcast it saves a shuffle.
     fn scaled_splat(&mut self, b: &mut Builder, value: Value, span: Span) -> Option<Value> {
         let source = self.source;
+        if self.bound.contains_key(&value) {
+            return None;
+        }
         if source[value].op == Op::Math(Math::Fence) {
             let product = self.scaled_splat(b, source[value].args[0], span)?;
             return Some(b.math(Math::Fence, &[product]));

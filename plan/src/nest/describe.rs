@@ -1,6 +1,7 @@
 //! Puts a nest's schedule into the words of a remark.
 
 use super::context::Nest;
+use super::emit::panels::Panels;
 use super::legal::Legal;
 use super::loops::Loop;
 use super::schedule::Mode;
@@ -26,6 +27,9 @@ pub fn notes(nest: &Nest, legal: &Legal) -> Vec<Note> {
     }
     notes.extend(tree.root.loops().into_iter().filter_map(|lp| note_on_loop(legal, lp)));
     notes.dedup_by(|a, b| a.kind == b.kind && a.how == b.how && !tree.edges.is_empty());
+    if tree.root.loops().into_iter().any(|lp| Panels::plan(nest, legal, lp).is_some()) {
+        notes.push(Note::plain("sums in panels"));
+    }
     if nest.probe.as_ref().is_some_and(|probe| probe.has_tests()) || tree.root.has_checks() {
         notes.push(Note::plain("checked in strips"));
     }

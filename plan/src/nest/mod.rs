@@ -27,6 +27,7 @@ mod verify;
 use self::count::Counted;
 use self::emit::entry::Entry;
 use self::search::Search;
+use crate::cost::code;
 use crate::cost::nest::{self as cost, Estimate};
 use crate::cost::race::Contest;
 use crate::ir::form::{Form, JamHint};
@@ -88,6 +89,9 @@ impl Planner<'_> {
             return Err(Refusal::NoGain(gain_over_scalar / rival_gain));
         }
         let program = emit::entry::program(&mut nest, &best.legal, self.target, estimate, entry)?;
+        if !is_forced && estimate.gain() < code::least_gain(&program) {
+            return Err(Refusal::NoGain(estimate.gain()));
+        }
         let branches = form.root.loops().iter().any(|lp| lp.hints.branches && lp.loops().len() == 1);
         let contest = match entry {
             Entry::Raced if branches => Contest::Shifting,

@@ -2,6 +2,9 @@
 //!
 //! For each tree and each number of copies of the root, the inner loops are settled one at a time from the innermost
 //! outwards. Lanes on a loop replace all that was chosen inside it.
+//!
+//! Schedules are compared by a score that counts their code as well as their cycles. Copies and widths are tried in
+//! rising order, until a doubling no longer improves the score.
 
 use std::fmt;
 
@@ -14,6 +17,7 @@ use super::legal::{Checker, Legal, skew};
 use super::loops::Loop;
 use super::schedule::{Mode, Schedule, vector_lanes};
 use super::tree::Tree;
+use crate::cost::code;
 use crate::cost::nest as cost;
 use crate::cost::price::price;
 use crate::ir::form::JamHint;
@@ -27,21 +31,25 @@ const MOST_LANES: u32 = 64;
 pub struct Candidate<'t> {
     pub legal: Legal<'t>,
     pub cycles: f64,
+    /// The cycles with a surcharge for the code. The lowest wins.
+    score: f64,
 }
 
 pub struct Search<'a> {
     target: Target,
     options: &'a Options,
-    /// Every schedule so far, with its cycles.
-    priced: Vec<(Schedule, f64)>,
+    /// Every schedule so far, with its cycles and the size of its code.
+    priced: Vec<(Schedule, f64, f64)>,
     /// What the nest costs without any vectors, once [`Self::price_stock`] has run.
     pub scalar_cycles: f64,
 }
 
 impl fmt::Display for Search<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let mut lines = self.priced.iter().map(|(schedule, cycles)| format!("{schedule:?}: {cycles:.0} cycles"));
-        f.write_str(&lines.join("\n"))
+        let lines = self.priced.iter().format_with("\n", |(schedule, cycles, size), write| {
+            write(&format_args!("{schedule:?}: size {size:.0}, {cycles:.0} cycles"))
+        });
+        write!(f, "{lines}")
     }
 }
 
@@ -105,26 +113,43 @@ impl<'a> Search<'a> {
                 let in_lanes = self.settle_loop(nest, &mut checker, None, &tree.root, 1)?;
                 best = cheaper(best, in_lanes, cost::MORE_MUST_GAIN);
             }
-            for copies in self.copies_to_try(source_root) {
-                match checker.check(nest, Schedule::from([(tree.root.counter, Mode::Copies(copies))])) {
-                    Ok(_) if !cost::may_copy(size(nest, tree), copies) => {}
-                    Ok(jammed) => {
-                        let jammed = self.settle_inner_loops(nest, &mut checker, jammed, copies)?;
-                        best = cheaper(best, Some(jammed), cost::MORE_MUST_GAIN);
-                    }
-                    Err(refusal) => {
-                        if matches!(refusal, Refusal::ReversedDependence { .. }) {
-                            best = cheaper(best, self.best_wavefront(nest, &mut checker)?, cost::MORE_MUST_GAIN);
-                        }
-                        obstacle.get_or_insert(refusal);
-                        break;
-                    }
-                }
-            }
+            let jammed = self.best_jam(nest, &mut checker, source_root, &mut obstacle)?;
+            best = cheaper(best, jammed, cost::MORE_MUST_GAIN);
         }
         let best = best.ok_or(obstacle.unwrap_or(Refusal::NotCandidate))?;
         if best.cycles * cost::MORE_MUST_GAIN > cycles_without_root && !self.options.force {
             return Err(Refusal::NoGain(cycles_without_root / best.cycles));
+        }
+        Ok(best)
+    }
+
+    /// The best number of copies of the root. `obstacle` gets the first refusal, unless it has one.
+    fn best_jam<'t>(
+        &mut self,
+        nest: &mut Nest,
+        checker: &mut Checker<'t>,
+        source_root: &Loop,
+        obstacle: &mut Option<Refusal>,
+    ) -> Result<Option<Candidate<'t>>, Refusal> {
+        let tree = checker.tree();
+        let mut best: Option<Candidate> = None;
+        for copies in self.copies_to_try(source_root) {
+            let jammed = match checker.check(nest, Schedule::from([(tree.root.counter, Mode::Copies(copies))])) {
+                Ok(_) if !cost::may_copy(size(nest, tree), copies) => break,
+                Ok(jammed) => self.settle_inner_loops(nest, checker, jammed, copies)?,
+                Err(refusal) => {
+                    if matches!(refusal, Refusal::ReversedDependence { .. }) {
+                        best = cheaper(best, self.best_wavefront(nest, checker)?, cost::MORE_MUST_GAIN);
+                    }
+                    obstacle.get_or_insert(refusal);
+                    break;
+                }
+            };
+            best = cheaper(best, Some(jammed), cost::MORE_MUST_GAIN);
+            let best_copies = best.as_ref().map_or(copies, |best| best.legal.copies());
+            if cost::has_enough_copies(&tree.root, copies, best_copies) {
+                break;
+            }
         }
         Ok(best)
     }
@@ -196,20 +221,25 @@ impl<'a> Search<'a> {
         copies: u32,
     ) -> Result<Option<Candidate<'t>>, Refusal> {
         let outside = best.as_ref().map(|best| best.legal.schedule().clone()).unwrap_or_default();
-        let mut modes = self.widths_to_try(nest, checker.tree(), lp, copies).into_iter().map(Mode::Lanes).collect_vec();
-        if copies > 1 && copies.is_power_of_two() {
-            modes.push(Mode::Across);
-        }
-        for mode in modes {
-            if let Ok(legal) = checker.check(nest, with_mode(&outside, lp, mode)) {
-                // Copies in lanes take no more code than copies alone.
-                let margin = if mode == Mode::Across { 1.0 } else { cost::MORE_MUST_GAIN };
-                best = cheaper(best, Some(self.price(nest, legal)?), margin);
+        let mut lowest_score = f64::INFINITY;
+        for width in self.widths_to_try(nest, checker.tree(), lp, copies) {
+            let Ok(legal) = checker.check(nest, with_mode(&outside, lp, Mode::Lanes(width))) else { continue };
+            let in_lanes = self.price(nest, legal)?;
+            let is_too_wide = in_lanes.score >= lowest_score && width.is_power_of_two();
+            lowest_score = lowest_score.min(in_lanes.score);
+            best = cheaper(best, Some(in_lanes), cost::MORE_MUST_GAIN);
+            if is_too_wide {
+                break;
             }
+        }
+        let may_go_across = copies > 1 && copies.is_power_of_two() && !cost::is_cold(checker.tree(), lp);
+        if may_go_across && let Ok(legal) = checker.check(nest, with_mode(&outside, lp, Mode::Across)) {
+            best = cheaper(best, Some(self.price(nest, legal)?), cost::ACROSS_MUST_GAIN);
         }
         Ok(best)
     }
 
+    /// In rising order.
     fn widths_to_try(&self, nest: &Nest, tree: &Tree, lp: &Loop, copies: u32) -> Vec<u32> {
         if let Some(asked) = self.options.width.or(lp.hints.width) {
             return vec![asked];
@@ -218,15 +248,15 @@ impl<'a> Search<'a> {
         let is_tile = copies > 1 && !lp.is_innermost();
         let size = size(nest, tree);
         let mut widths = Vec::new();
-        for vectors in cost::VECTORS {
+        if lp.trips.as_constant().is_some_and(|trips| trips < lanes.into()) {
+            widths.push(lanes / 2);
+        }
+        for &vectors in cost::vectors_to_try(tree, lp) {
             // Values of another size would be cut into pieces that three vectors cannot be divided into.
             let can_be_cut = vectors.is_power_of_two() || is_tile && self.has_one_size(nest, tree, lp, lanes);
             if can_be_cut && vectors * lanes <= MOST_LANES && cost::may_widen(size, vectors * copies, self.target) {
                 widths.push(vectors * lanes);
             }
-        }
-        if lp.trips.as_constant().is_some_and(|trips| trips < lanes.into()) {
-            widths.push(lanes / 2);
         }
         widths
     }
@@ -243,8 +273,9 @@ impl<'a> Search<'a> {
         let main_loops = emit::main_loops(nest, &legal, self.target);
         nest.graph.budget.spend(main_loops.graph.size().into())?;
         let cycles = price(&main_loops, self.target);
-        self.priced.push((legal.schedule().clone(), cycles));
-        Ok(Candidate { legal, cycles })
+        let size = code::size(&main_loops) + code::size_of_tails(&legal);
+        self.priced.push((legal.schedule().clone(), cycles, size));
+        Ok(Candidate { legal, cycles, score: cycles * code::surcharge(size) })
     }
 }
 
@@ -263,10 +294,10 @@ fn with_mode(schedule: &Schedule, lp: &Loop, mode: Mode) -> Schedule {
     schedule
 }
 
-/// The challenger wins only if it is faster by the margin.
+/// The challenger wins only if its score is better by the margin.
 fn cheaper<'t>(holder: Option<Candidate<'t>>, challenger: Option<Candidate<'t>>, margin: f64) -> Option<Candidate<'t>> {
     match (holder, challenger) {
-        (Some(holder), Some(challenger)) if challenger.cycles * margin < holder.cycles => Some(challenger),
+        (Some(holder), Some(challenger)) if challenger.score * margin < holder.score => Some(challenger),
         (holder, challenger) => holder.or(challenger),
     }
 }

@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use super::blocks::Blocks;
 use super::memory::Memory;
+use super::panels::Panels;
 use super::{Emitter, Iterations, State, in_every_lane};
 use crate::analysis::poly::Poly;
 use crate::ir::builder::Builder;
@@ -84,14 +85,15 @@ impl<'a> Emitter<'a> {
         let states = copies.iter_mut().map(|lanes| self.initial_state(lp, lanes)).collect_vec();
         let counts = copies.iter_mut().map(|lanes| lanes.translate(&mut self.b, &lp.trips)).collect_vec();
         if counts.iter().all_equal() || self.is_pricing() {
-            self.iterate_if_reached(lp, copies, &states, Iterations::up_to(counts[0].clone()));
+            let iterations = self.iterations_in_panel(lp).unwrap_or_else(|| Iterations::up_to(counts[0].clone()));
+            self.iterate_if_reached(lp, copies, &states, iterations);
             for (lanes, state) in copies.iter_mut().zip(&states) {
                 bind_results(&mut self.b, lp, lanes, state);
             }
             return self.segment(below, copies, passed);
         }
         // The copies share the shortest count. Then each finishes its own, and goes on to the segment below.
-        let shared = shortest(&mut self.b, &counts);
+        let shared = self.shared_count(lp, &counts);
         self.iterate_if_reached(lp, copies, &states, Iterations::up_to(shared.clone()));
         // No copy may store while another's check can still fail.
         let finishes_together = self.legal.tree().root.has_checks();
@@ -109,6 +111,16 @@ impl<'a> Emitter<'a> {
         }
     }
 
+    /// The iterations that every copy has. In a triangle that is one copy's count, which makes the others' tails constant.
+    fn shared_count(&mut self, lp: &Loop, counts: &[Poly]) -> Poly {
+        let is_least =
+            |count: &&Poly| counts.iter().all(|other| (other - *count).as_constant().is_some_and(|more| more >= 0));
+        match counts.iter().find(is_least) {
+            Some(least) if self.nest.guards.always_holds(&self.nest.graph, &lp.trips) => least.clone(),
+            _ => shortest(&mut self.b, counts),
+        }
+    }
+
     /// All copies agree on the loop's guard. Lanes need not: those that would skip the loop are inactive in it.
     fn iterate_if_reached(&mut self, lp: &'a Loop, copies: &mut [Lanes<'a>], states: &[State], iterations: Iterations) {
         let is_reached = copies[0].any(&mut self.b, lp.guard);
@@ -119,7 +131,12 @@ impl<'a> Emitter<'a> {
             }
         }
         let label = self.b.open(false);
-        self.iterate(lp, &mut inside, states, iterations);
+        // The root's remainders do without panels.
+        let has_all_copies = inside.len() == self.legal.copies() as usize;
+        match Panels::plan(self.nest, self.legal, lp).filter(|_| has_all_copies) {
+            Some(panels) => self.iterate_in_panels(lp, panels, &mut inside, states, iterations),
+            None => self.iterate(lp, &mut inside, states, iterations),
+        }
         self.b.close_if(label, is_reached, 1.0);
     }
 }

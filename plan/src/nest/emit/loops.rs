@@ -12,7 +12,7 @@ use crate::environment::may_raise;
 use crate::ir::builder::Builder;
 use crate::ir::form::Carried;
 use crate::ir::graph::Value;
-use crate::ir::op::{Binary, Cast};
+use crate::ir::op::{Binary, Cast, Math};
 use crate::ir::program::Variable;
 use crate::ir::types::Scalar;
 use crate::lower::widen::{Lanes, Wide};
@@ -44,6 +44,9 @@ impl<'a> Emitter<'a> {
         if let Some(until) = lp.until {
             return self.iterate_until(lp, until, copies, states);
         }
+        if let Some(count) = short_tail(lp, &iterations) {
+            return self.expand(lp, copies, states, &iterations.from, count);
+        }
         let blocks = Blocks::plan(self.nest, self.legal, lp, &mut copies[0]);
         let levels = self.levels(lp, &iterations, blocks.as_ref());
         let from = self.b.sum(&iterations.from);
@@ -65,6 +68,21 @@ impl<'a> Emitter<'a> {
         self.around.pop();
         for (sums, state) in progress.sums.iter().zip(states) {
             sums.finish(&mut self.b, lp, state);
+        }
+    }
+
+    /// Runs so many iterations of an innermost loop, one after another and without a loop.
+    fn expand(&mut self, lp: &'a Loop, copies: &[Lanes<'a>], states: &[State], from: &Poly, count: i128) {
+        for (outside, state) in copies.iter().zip(states) {
+            let mut values = state.iter().map(|held| held.get(&mut self.b)).collect_vec();
+            for number in 0..count {
+                let mut lanes = at_iteration(lp, outside, &(from + number), &values);
+                self.innermost_body(lp, std::slice::from_mut(&mut lanes), None);
+                values = outputs(&mut self.b, lp, &mut lanes);
+            }
+            for (held, value) in state.iter().zip(&values) {
+                held.set(&mut self.b, value);
+            }
         }
     }
 
@@ -136,7 +154,10 @@ impl<'a> Emitter<'a> {
         let limit = b.with(Binary::Sub, end, level.least - 1);
         let goes_on = b.less(next, limit);
         b.leave_unless(goes_on, label);
-        let start = if level.moves_back() { b.min(next, last_start) } else { next };
+        let first = if level.moves_back() { b.min(next, last_start) } else { next };
+        // LLVM would give each address in the inner loops a counter of its own out here. Finding those takes a third of
+        // its time for the nest, and most of them end up on the stack.
+        let start = if lp.is_innermost() { first } else { b.math(Math::Fence, &[first]) };
 
         let copies = self.copies_in_step(progress, level, start, next);
         let mut values = Vec::new();
@@ -151,7 +172,7 @@ impl<'a> Emitter<'a> {
         for (held, value) in progress.states.iter().flatten().zip(values.iter().flatten()) {
             held.set(&mut self.b, value);
         }
-        let after = self.b.add(start, factor);
+        let after = self.b.add(first, factor);
         self.b.set(progress.next, after);
         if let Some(strip) = self.strip.filter(|_| self.legal.tree().is_root(lp)) {
             self.b.set(strip.reached, after);
@@ -162,7 +183,7 @@ impl<'a> Emitter<'a> {
             _ => level.factor.into(),
         };
         let step = traffic::Step { loops: &self.around, start, iterations, unrolled: self.unrolled(lp, level.factor) };
-        let traffic = traffic::cycles(&mut self.b, &step, &copies);
+        let traffic = if self.is_pricing() { traffic::cycles(&mut self.b, &step, &copies) } else { 0.0 };
         let is_hot = is_main && !progress.is_tail;
         let frequency = if is_hot { cost::steps(self.legal.tree(), lp, iterations) } else { cost::REMAINDER_FREQUENCY };
         // A step cannot move back beyond the loop's first iteration.
@@ -231,6 +252,7 @@ impl<'a> Emitter<'a> {
                 blocks.begin_iteration(number);
             }
             if lp.is_innermost() {
+                self.unpack(lp, &mut inside, &iteration);
                 self.innermost_body(lp, &mut inside, blocks.as_mut());
             } else {
                 self.outer_body(lp, &mut inside, &[], &[]);
@@ -274,6 +296,12 @@ impl<'a> Emitter<'a> {
         }
         outputs(&mut self.b, root, &mut copies[count as usize - 1])
     }
+}
+
+/// The iterations in a tail, if they are known and take no more code than a loop would.
+fn short_tail(lp: &Loop, iterations: &Iterations) -> Option<i128> {
+    let count = (&iterations.to - &iterations.from).as_constant()?;
+    (iterations.is_tail && lp.is_innermost() && cost::may_expand_tail(lp, count)).then_some(count)
 }
 
 pub(super) fn at_iteration<'a>(lp: &Loop, outside: &Lanes<'a>, iteration: &Poly, values: &[Wide]) -> Lanes<'a> {

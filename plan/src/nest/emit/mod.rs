@@ -19,6 +19,7 @@ pub mod entry;
 mod levels;
 mod loops;
 mod memory;
+pub mod panels;
 mod prefetch;
 mod probe;
 mod skew;
@@ -26,6 +27,7 @@ mod strips;
 mod sums;
 mod until;
 
+use self::panels::Panel;
 use super::context::Nest;
 use super::legal::Legal;
 use super::loops::Loop;
@@ -48,6 +50,10 @@ struct Emitter<'a> {
     around: Vec<&'a Loop>,
     /// Set while a probed strip is being emitted.
     strip: Option<Strip>,
+    /// Set while a panel is being emitted.
+    panel: Option<Panel>,
+    /// The panels of all loops share one buffer.
+    panel_buffer: Option<Value>,
 }
 
 #[derive(Clone, Copy)]
@@ -104,7 +110,7 @@ impl<'a> Emitter<'a> {
     fn new(nest: &'a Nest<'a>, legal: &'a Legal<'a>, mut b: Builder, purpose: Purpose) -> Self {
         // LLVM narrows a frozen mask and widens it again, which would delay each iteration of a loop that masks steer.
         b.freezes_loads = legal.tree().root.loops().iter().any(|lp| lp.until.is_some());
-        Self { nest, legal, b, purpose, around: Vec::new(), strip: None }
+        Self { nest, legal, b, purpose, around: Vec::new(), strip: None, panel: None, panel_buffer: None }
     }
 
     fn is_pricing(&self) -> bool {
@@ -152,11 +158,16 @@ impl<'a> Emitter<'a> {
             .filter(|probe| (probe.has_tests() || self.legal.tree().root.has_checks()) && !is_original)
     }
 
-    /// A result starts as zero, which nothing uses: the code after a loop that is not entered selects another value.
+    /// Nothing uses what a result starts as: the code after a loop that is not entered selects another value. If it starts
+    /// as the carried value that it follows, LLVM keeps both in one register.
     fn initial_state(&mut self, lp: &Loop, lanes: &mut Lanes<'a>) -> State {
         let b = &mut self.b;
         let mut values = Vec::from_iter(lp.carried.iter().map(|carried| in_every_lane(b, lanes, carried.init)));
         for result in &lp.results {
+            if let Some(followed) = lp.carried.iter().position(|carried| carried.next == result.inside) {
+                values.push(values[followed].clone());
+                continue;
+            }
             let mut zeroed = lanes.fork();
             zeroed.bind_scalar(result.after, b.constant(lanes.source[result.after].ty, 0));
             values.push(in_every_lane(b, &mut zeroed, result.after));

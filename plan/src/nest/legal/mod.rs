@@ -10,6 +10,7 @@ pub mod extents;
 pub mod meetings;
 pub mod order;
 pub mod overlaps;
+mod panels;
 pub mod rows;
 pub mod skew;
 mod slack;
@@ -35,6 +36,8 @@ pub struct Legal<'t> {
     schedule: Schedule,
     /// The counters of the loops in lanes whose latest iterations may run again.
     repeatable: Vec<Value>,
+    /// The counters of the loops in lanes whose inner loop may be cut into [`panels`].
+    with_panels: Vec<Value>,
     /// For the counter of each innermost loop that runs inside lanes, the slack of each statement.
     slack: FxHashMap<Value, Vec<u32>>,
 }
@@ -42,7 +45,13 @@ pub struct Legal<'t> {
 impl<'t> Legal<'t> {
     /// Every tree may run one iteration after another.
     pub fn serial(tree: &'t Tree) -> Self {
-        Self { tree, schedule: Schedule::new(), repeatable: Vec::new(), slack: FxHashMap::default() }
+        Self {
+            tree,
+            schedule: Schedule::new(),
+            repeatable: Vec::new(),
+            with_panels: Vec::new(),
+            slack: FxHashMap::default(),
+        }
     }
 
     pub fn tree(&self) -> &'t Tree {
@@ -74,6 +83,11 @@ impl<'t> Legal<'t> {
         self.repeatable.contains(&lp.counter)
     }
 
+    /// Whether all of this loop may run for one range of its inner loop's iterations, and then again for the next.
+    pub fn may_run_in_panels(&self, lp: &Loop) -> bool {
+        self.with_panels.contains(&lp.counter)
+    }
+
     /// By how many of the loop's iterations the load at this position of its body may be made early, or the store late.
     pub fn slack(&self, lp: &Loop, position: usize) -> u32 {
         self.slack.get(&lp.counter).map_or(0, |slack| slack[position])
@@ -100,6 +114,7 @@ pub struct Checker<'t> {
     tree: &'t Tree,
     limits: FxHashMap<(Value, Together), Option<Limit>>,
     repeatable: FxHashMap<Value, bool>,
+    with_panels: FxHashMap<Value, bool>,
     slack: FxHashMap<SlackQuestion, Vec<u32>>,
     least_lag: OnceCell<Option<u32>>,
 }
@@ -117,6 +132,7 @@ impl<'t> Checker<'t> {
             tree,
             limits: FxHashMap::default(),
             repeatable: FxHashMap::default(),
+            with_panels: FxHashMap::default(),
             slack: FxHashMap::default(),
             least_lag: OnceCell::new(),
         }
@@ -167,6 +183,9 @@ impl<'t> Checker<'t> {
                     if self.is_repeatable(nest, lp) {
                         legal.repeatable.push(lp.counter);
                     }
+                    if copies > 1 && self.has_panels(nest, lp) {
+                        legal.with_panels.push(lp.counter);
+                    }
                 }
             }
         }
@@ -189,6 +208,10 @@ impl<'t> Checker<'t> {
 
     fn is_repeatable(&mut self, nest: &mut Nest, lp: &Loop) -> bool {
         *self.repeatable.entry(lp.counter).or_insert_with(|| order::is_repeatable(nest, self.tree, lp.counter))
+    }
+
+    fn has_panels(&mut self, nest: &mut Nest, lp: &Loop) -> bool {
+        *self.with_panels.entry(lp.counter).or_insert_with(|| panels::may_cut(nest, self.tree, lp))
     }
 
     /// For the innermost loops of `scope`, whose lanes are iterations of `source`.

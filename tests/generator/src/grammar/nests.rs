@@ -237,7 +237,11 @@ impl Builder {
         let scaled = cell.get() * self.invariant(ty);
         let prepare = self.rng.pick(&[Block::new(), vec![cell.set(0)], vec![cell.set(scaled)]]);
         let min_plus = self.rng.chance(10);
-        let update = |total: &Place, left: Expr| {
+        let alpha = self.rng.chance(30).then(|| self.invariant(ty));
+        let update = |total: &Place, mut left: Expr| {
+            if let Some(alpha) = &alpha {
+                left = alpha.clone() * left;
+            }
             if !min_plus {
                 return vec![total.increase(left * right.get())];
             }
