@@ -157,9 +157,12 @@ impl Lifter<'_> {
             "or" => return Ok(graph.or(args[0], args[1])),
             "xor" => return Ok(graph.xor(args[0], args[1])),
             "lshr" => return Ok(graph.binary(Binary::LShr, args[0], args[1])),
+            "udiv" => return Ok(graph.binary(Binary::UDiv, args[0], args[1])),
+            "urem" => return Ok(graph.binary(Binary::URem, args[0], args[1])),
             "zext" | "trunc" | "freeze" => graph.resize(args[0], triple.holder, Cast::ZExt),
             "shl" => graph.binary(Binary::Shl, args[0], args[1]),
             "add" => graph.add(args[0], args[1]),
+            "sub" => graph.sub(args[0], args[1]),
             "mul" => graph.binary(Binary::Mul, args[0], args[1]),
             _ => return self.unsupported("arithmetic on a whole record of three fields", value),
         };

@@ -93,6 +93,8 @@ pub struct Assumptions {
     pub addresses: Vec<Value>,
     /// Counts of iterations that an episode must not exceed.
     pub limits: Vec<Value>,
+    /// Some limit is where an index wraps round. Scalar code runs past it, and the episodes go on.
+    pub wraps: bool,
 }
 
 /// A store to a fixed address, made once when an episode ends.

@@ -10,6 +10,7 @@ use super::legal::{Analysis, calls, order};
 use crate::Note;
 use crate::ir::form::{Access, ExitKind, Form};
 use crate::ir::types::Scalar;
+use crate::lower::emulated::is_emulated;
 use crate::target::Target;
 
 pub fn find(analysis: &Analysis, form: &Form, target: Target) -> Vec<Note> {
@@ -29,6 +30,9 @@ pub fn find(analysis: &Analysis, form: &Form, target: Target) -> Vec<Note> {
     }
     if has_conditional_bounds_check(form) && analysis.exits.checked.is_empty() {
         notes.push(Note::plain("conditional bounds check"));
+    }
+    if let Some(store) = store_of_emulated(analysis) {
+        notes.push(Note::of("division or saturating conversion", store.origin()));
     }
     // Large programs have many short loops of the remaining kinds.
     if form.is_incidental {
@@ -89,6 +93,14 @@ fn stores_in_branches<'a>(analysis: &Analysis, form: &'a Form) -> Option<&'a Acc
     let stores = form.root.accesses().filter(on_data).collect_vec();
     let first = stores.first()?;
     stores.iter().find(|store| store.when != first.when).copied()
+}
+
+/// LLVM divides by a variable, and converts with saturation, one lane at a time.
+fn store_of_emulated(analysis: &Analysis) -> Option<&VectorAccess> {
+    let graph = &analysis.body.graph;
+    let is_slow = |value| is_emulated(graph, value) && analysis.variance.varies(graph, value);
+    let mut stores = analysis.accesses.iter().filter(|access| access.is_store());
+    stores.find(|store| graph.cone([store.source.value]).into_iter().any(is_slow))
 }
 
 /// LLVM cannot count the iterations up to such an exit.

@@ -4,6 +4,7 @@ mod active;
 pub mod bits;
 pub mod calls;
 pub mod clamp;
+pub mod emulated;
 pub mod held;
 pub mod linear;
 pub mod loads;

@@ -7,6 +7,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::active::Active;
+use super::emulated::is_emulated;
 use super::masks::Mask;
 use super::vectors::Span;
 use crate::analysis::poly::Poly;
@@ -304,6 +305,7 @@ impl<'a> Lanes<'a> {
         let ty = node.ty.scalar.lanes(lanes);
         let result = match op {
             Op::Cast(Cast::FpToUi, _) => b.to_unsigned(args[0], ty.scalar),
+            _ if lanes > 1 && is_emulated(self.source, value) => b.emulate(&op, ty.scalar, &args),
             _ => b.node(op, ty, &args),
         };
         if may_be_poison { b.freeze(result) } else { result }

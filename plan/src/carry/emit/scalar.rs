@@ -59,6 +59,7 @@ impl<'a> ScalarRuns<'a> {
         !analysis.exits.checked.is_empty()
             || !assumptions.doubts.is_empty()
             || !assumptions.passing.is_empty()
+            || assumptions.wraps
             || analysis.guesses()
             || calls::watch_errno(analysis)
             || order::crossing(analysis).is_some()

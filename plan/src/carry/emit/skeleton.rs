@@ -41,7 +41,8 @@ use crate::refusal::Refusal;
 pub fn emit(b: &mut Builder, job: Job) -> Result<(), Refusal> {
     let body = &job.analysis.body;
     let first_count = job.analysis.exits.count.filter(|&count| body.early.is_known_at_once(&body.graph, count));
-    let strips = (job.tuning.has_strips && first_count.is_some()).then(|| b.strips(job.width));
+    let has_whole_count = first_count.is_some() && !body.assumptions.wraps;
+    let strips = (job.tuning.has_strips && has_whole_count).then(|| b.strips(job.width));
     let done = strips.map_or_else(|| b.zeroed(Scalar::I64), |strips| strips.done);
     let iterations = match first_count {
         Some(count) => test_trip_count(b, job, done, count),
@@ -128,7 +129,9 @@ impl<'a> Attempt<'a> {
         let count = analysis.exits.count.map(|count| start.scalar(b, count));
         let wanted = count.map(|count| self.up_to_the_stop(b, count));
         let is_remainder = is_short(b, wanted, self.job.width);
-        b.leave_if(is_remainder, self.whole);
+        if !assumptions.wraps {
+            b.leave_if(is_remainder, self.whole);
+        }
 
         let lasting = [assumptions.versioning.tests(), analysis.body.early.prelude.tests(), &assumptions.lasting];
         let lasting = all_hold(b, &mut start, &lasting.concat());
@@ -138,6 +141,9 @@ impl<'a> Attempt<'a> {
 
         let vectors = b.open(false);
         b.leave_unless(passing, vectors);
+        if assumptions.wraps {
+            b.leave_if(is_remainder, vectors);
+        }
         let length = self.length(b, wanted);
         start.bind_scalar(analysis.length, length);
         let is_safe = start.scalar(b, self.job.guard);
@@ -147,7 +153,7 @@ impl<'a> Attempt<'a> {
         b.close(vectors, 1.0);
 
         if self.scalar.are_used() {
-            self.scalar.after_miss(b, self.done, count, self.whole);
+            self.scalar.after_miss(b, self.done, count.filter(|_| !assumptions.wraps), self.whole);
         }
         Ok(())
     }

@@ -157,6 +157,7 @@ impl Analysis {
     /// Whether the trip count says too little about how much memory the loop touches.
     pub fn is_open_ended(&self) -> bool {
         self.exits.count.is_none()
+            || self.body.assumptions.wraps
             || !self.exits.checked.is_empty()
             || order::crossing(self).is_some()
             || self.accesses.iter().any(|access| access.motion != Motion::Direct)

@@ -25,6 +25,7 @@ mod rare_calls;
 mod settled;
 mod steered_loads;
 mod unit_strides;
+mod wrapping;
 
 use super::body::Body;
 use crate::Note;
@@ -63,6 +64,7 @@ pub fn apply_all(form: &Form, target: Target) -> Result<Body, Refusal> {
     apply(&fields::join)?;
     apply(&packed_flags::find)?;
     // No load may be made early after these, since its address would rest on an assumption that is tested later.
+    apply(&wrapping::assume)?;
     apply(&borders::leave_out)?;
     apply(&lagging::peel)?;
     // All state is in carried values now.
