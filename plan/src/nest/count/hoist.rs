@@ -3,8 +3,12 @@
 //! `for (j = 0; j < this->columns; j++) y[j] = 0;` loads its bound in every iteration, since a store might change it.
 //! Loaded once, it is a symbol like any other, and a guard keeps the stores away from it.
 //!
-//! In Fortran's `if (c(j) /= 0) then; do i = 1, m`, the argument `m` is loaded only under the condition. A nest that looks
-//! ahead expects that to hold, so it loads `c(1)` and then `m`, and leaves the call to the original if `c(1)` is zero.
+//! The prelude may load only what the source does. A load that some iterations skip, or that stands below an exit, is
+//! made if the first iteration makes it, and otherwise the call is left to the original:
+//!
+//! - `while (at < end) { use(s->table[at]); ... }` loads `s->table` if `at < end` holds at first.
+//! - Fortran's `if (c(j) /= 0) then; do i = 1, m` loads the argument `m` only under the condition. A nest that looks
+//!   ahead expects that to hold, so it loads `c(1)` and then `m`.
 
 use itertools::Itertools;
 
@@ -27,23 +31,29 @@ pub(super) fn hoist_symbols(source: &mut Source, aliases: &Aliases, looks_ahead:
     Ok(())
 }
 
+/// An access, with the guards of its loops added to its condition.
+#[derive(Clone, Copy)]
+struct Reached {
+    access: Access,
+    /// No exit above it is taken.
+    stays: Value,
+}
+
 /// The leaf of a load that has been added to the prelude, and the leaf that it has there.
 fn hoist_one(source: &mut Source, aliases: &Aliases, looks_ahead: bool) -> Option<(Value, Value)> {
     let steering = steering_leaves(&source.graph, &source.root);
     let always = source.graph.truth(true);
     let mut accesses = Vec::new();
-    collect_unchecked(&mut source.graph, &source.root, always, &mut accesses);
-    for (position, &load) in accesses.iter().enumerate() {
-        if load.is_store || !steering.contains(&load.value) {
+    collect_accesses(&mut source.graph, &source.root, always, always, &mut accesses);
+    for (position, &Reached { access: load, stays }) in accesses.iter().enumerate() {
+        if load.is_store || !steering.contains(&load.value) || source.affine.varies(&source.graph, load.address) {
             continue;
         }
-        if source.affine.varies(&source.graph, load.address) {
-            continue;
-        }
-        let symbol = if !source.affine.varies(&source.graph, load.when) {
+        let is_conditional = source.affine.varies(&source.graph, load.when);
+        let symbol = if !is_conditional && source.graph.is_true(stays) {
             add_to_prelude(source, aliases, load, &accesses[..position])
-        } else if looks_ahead {
-            hoist_from_first_iteration(source, aliases, load, &accesses[..position])
+        } else if looks_ahead || !is_conditional {
+            FirstIteration::new(source, aliases, &accesses, looks_ahead).hoist(position)
         } else {
             None
         };
@@ -55,41 +65,77 @@ fn hoist_one(source: &mut Source, aliases: &Aliases, looks_ahead: bool) -> Optio
 }
 
 /// `above` are the accesses that the source has above the load.
-fn add_to_prelude(source: &mut Source, aliases: &Aliases, load: Access, above: &[Access]) -> Option<Value> {
-    let stores_above = above.iter().filter(|access| access.is_store).map(|store| store.origin).collect_vec();
+fn add_to_prelude(source: &mut Source, aliases: &Aliases, load: Access, above: &[Reached]) -> Option<Value> {
+    let stores = above.iter().map(|reached| reached.access).filter(|access| access.is_store);
+    let stores_above = stores.map(|store| store.origin).collect_vec();
     // The address is the source's own value, and nothing has been assumed yet.
     let hoist = Hoist { load, needs: &[], versions: &[], stores_above: &stores_above };
     source.prelude.hoist(&mut source.graph, source.affine.variance(), aliases, &hoist)
 }
 
-/// Makes a conditional load as the root's first iteration would, and assumes that it does.
-fn hoist_from_first_iteration(source: &mut Source, aliases: &Aliases, load: Access, above: &[Access]) -> Option<Value> {
-    let before = source.prelude.clone();
-    let hoisted = condition_at_first(source, aliases, load.when, above)
-        .and_then(|when| Some((add_to_prelude(source, aliases, Access { when, ..load }, above)?, when)));
-    let Some((symbol, when)) = hoisted else {
-        source.prelude = before;
-        return None;
-    };
-    let is_made = source.graph.cast(Cast::ZExt, when, Scalar::I64);
-    source.needs.push(&Poly::from(is_made) - 1);
-    Some(symbol)
+/// Computes values, before the nest, as they are in the first iteration of every loop around them.
+struct FirstIteration<'a> {
+    source: &'a mut Source,
+    aliases: &'a Aliases,
+    accesses: &'a [Reached],
+    /// The loads that a value needs may go into the prelude too.
+    may_load: bool,
+    /// The leaves that have been computed.
+    known: Substitution,
 }
 
-/// A condition as it is in the root's first iteration. The loads that it needs go into the prelude.
-fn condition_at_first(source: &mut Source, aliases: &Aliases, condition: Value, above: &[Access]) -> Option<Value> {
-    let mut at_first: Substitution = source.root.carried.iter().map(|carried| (carried.phi, carried.init)).collect();
-    at_first.insert(source.root.counter, source.graph.int(0));
-    let leaves = source.graph.leaves([condition]);
-    for (position, &tested) in above.iter().enumerate() {
-        if !tested.is_store && leaves.contains(&tested.value) {
-            let mut first = tested;
-            first.substitute(&mut source.graph, &mut at_first.clone());
-            at_first.insert(tested.value, add_to_prelude(source, aliases, first, &above[..position])?);
-            source.affine = source.analyse();
-        }
+impl<'a> FirstIteration<'a> {
+    fn new(source: &'a mut Source, aliases: &'a Aliases, accesses: &'a [Reached], may_load: bool) -> Self {
+        Self { source, aliases, accesses, may_load, known: Substitution::default() }
     }
-    Some(source.graph.substitute(condition, &mut at_first))
+
+    /// Makes a load as the first iteration would, and assumes that it does.
+    fn hoist(mut self, position: usize) -> Option<Value> {
+        let before = self.source.prelude.clone();
+        let Some((symbol, when)) = self.load(position) else {
+            self.source.prelude = before;
+            return None;
+        };
+        let is_made = self.source.graph.cast(Cast::ZExt, when, Scalar::I64);
+        self.source.needs.push(&Poly::from(is_made) - 1);
+        Some(symbol)
+    }
+
+    /// Adds a load to the prelude, and returns its leaf and its condition there.
+    fn load(&mut self, position: usize) -> Option<(Value, Value)> {
+        let Reached { access, stays } = self.accesses[position];
+        let when = self.source.graph.and(stays, access.when);
+        let when = self.value(when)?;
+        let address = self.value(access.address)?;
+        let load = Access { address, when, ..access };
+        let symbol = add_to_prelude(self.source, self.aliases, load, &self.accesses[..position])?;
+        self.source.affine = self.source.analyse();
+        Some((symbol, when))
+    }
+
+    fn value(&mut self, value: Value) -> Option<Value> {
+        for leaf in self.source.graph.leaves([value]) {
+            if !self.known.contains_key(&leaf) && self.source.affine.varies(&self.source.graph, leaf) {
+                let first = self.leaf(leaf)?;
+                self.known.insert(leaf, first);
+            }
+        }
+        Some(self.source.graph.substitute(value, &mut self.known.clone()))
+    }
+
+    fn leaf(&mut self, leaf: Value) -> Option<Value> {
+        if self.source.affine.variance().is_counter(leaf) {
+            return Some(self.source.graph.int(0));
+        }
+        let loops = self.source.root.loops();
+        if let Some(&carried) = loops.iter().flat_map(|lp| &lp.carried).find(|carried| carried.phi == leaf) {
+            return self.value(carried.init);
+        }
+        let defines_leaf = |reached: &Reached| !reached.access.is_store && reached.access.value == leaf;
+        let position = self.accesses.iter().position(defines_leaf).filter(|_| self.may_load)?;
+        let (symbol, _) = self.load(position)?;
+        Some(symbol)
+    }
 }
 
 /// The leaves that addresses, exits and the guards of loops are computed from.
@@ -103,25 +149,32 @@ pub(super) fn steering_leaves(graph: &Graph, root: &Loop) -> Vec<Value> {
     graph.leaves(steered)
 }
 
-/// Collects the accesses above the first bounds check, in source order, with the guards of their loops added to their
-/// conditions. Returns whether there is no such check in the loop.
-fn collect_unchecked(graph: &mut Graph, lp: &Loop, is_reached: Value, accesses: &mut Vec<Access>) -> bool {
+/// Collects accesses in source order, up to the end of the first loop that has an exit besides its latch. Whether that is
+/// taken in some later iteration is not known. Returns whether there is no such loop.
+fn collect_accesses(
+    graph: &mut Graph,
+    lp: &Loop,
+    is_reached: Value,
+    mut stays: Value,
+    accesses: &mut Vec<Reached>,
+) -> bool {
     let is_entered = graph.and(is_reached, lp.guard);
     for item in &lp.body {
-        let is_unchecked = match item {
+        match item {
             Item::Access(access) => {
-                accesses.push(Access { when: graph.and(is_entered, access.when), ..*access });
-                true
+                let when = graph.and(is_entered, access.when);
+                accesses.push(Reached { access: Access { when, ..*access }, stays });
             }
-            Item::Loop(inner) => collect_unchecked(graph, inner, is_entered, accesses),
-            Item::Exit(exit) => exit.kind == ExitKind::Latch,
-            Item::Call(_) => true,
-        };
-        if !is_unchecked {
-            return false;
+            Item::Loop(inner) => {
+                if !collect_accesses(graph, inner, is_entered, stays, accesses) {
+                    return false;
+                }
+            }
+            Item::Exit(exit) if exit.kind != ExitKind::Latch => stays = graph.and_not(stays, exit.when),
+            Item::Exit(_) | Item::Call(_) => {}
         }
     }
-    true
+    lp.exits().all(|exit| exit.kind == ExitKind::Latch)
 }
 
 fn remove_load(lp: &mut Loop, leaf: Value) {

@@ -39,11 +39,12 @@ pub struct Blocks<'a> {
 }
 
 impl<'a> Walk<'a> {
-    /// `None` unless the access, with those to the other fields of its record, covers its row without gaps.
+    /// `None` unless the access, with those to the other fields of its record, fills whole blocks.
     fn of(nest: &Nest, lp: &Loop, access: &'a Access) -> Option<Self> {
         let size = i128::from(access.scalar.bytes());
-        let stride = access.address.coefficient(lp.counter).divide_exactly(size)?.as_constant()?;
-        if stride.abs() == 1 {
+        let columns = i128::from(block_columns(access.scalar));
+        let stride = access.address.coefficient(lp.counter).divide_exactly(size).and_then(|step| step.as_constant());
+        if let Some(stride @ (1 | -1)) = stride {
             return Some(Self { access, stride, field: 0 });
         }
         let is_alike = |other: &&Access| {
@@ -56,9 +57,15 @@ impl<'a> Walk<'a> {
             lp.accesses().filter(is_alike).filter_map(|other| (&other.address - &access.address).as_constant());
         let offsets = offsets.sorted().dedup().collect_vec();
         let first = *offsets.first()?;
-        let is_whole_record = offsets.iter().copied().eq((0..stride).map(|field| first + field * size));
-        let fills_block = is_whole_record && i128::from(block_columns(access.scalar)) % stride == 0;
-        fills_block.then_some(Self { access, stride, field: -first / size })
+        let fields = offsets.len() as i128;
+        let has_no_gaps = offsets.into_iter().eq((0..fields).map(|field| first + field * size));
+        let stride = if !access.is_store && fields % columns == 0 {
+            // Each iteration reads whole blocks, so it does not matter where the next one does.
+            columns
+        } else {
+            stride.filter(|&stride| stride == fields && columns % stride == 0)?
+        };
+        has_no_gaps.then_some(Self { access, stride, field: -first / size })
     }
 
     /// The iterations that one block serves.
