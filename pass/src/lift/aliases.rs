@@ -14,8 +14,8 @@ use lanejam_plan::ir::form::{self, Origin};
 use lanejam_plan::{MOST_ACCESSES, MOST_BLOCK_ACCESSES, Refusal};
 use rustc_hash::FxHashMap;
 
-use super::Lifter;
 use super::region::check_limit;
+use super::{Lifter, openmp};
 use crate::llvm::aliases::Scope;
 use crate::llvm::host::Host;
 use crate::llvm::value::Value;
@@ -40,6 +40,7 @@ struct Facts {
     instruction: Value,
     is_store: bool,
     objects: Vec<Value>,
+    is_openmp_bound: bool,
     scopes: Vec<Scope>,
     /// Only those that last for the whole region.
     avoided_scopes: Vec<Scope>,
@@ -64,7 +65,9 @@ struct Comparer {
 
 impl Comparer {
     fn evidence(&mut self, a: &Facts, b: &Facts) -> Option<Evidence> {
-        if a.objects.iter().all(|&x| b.objects.iter().all(|&y| self.differ(x, y))) {
+        if a.is_openmp_bound != b.is_openmp_bound
+            || a.objects.iter().all(|&x| b.objects.iter().all(|&y| self.differ(x, y)))
+        {
             return Some(Evidence::Objects);
         }
         if a.avoids(b) || b.avoids(a) {
@@ -111,6 +114,7 @@ impl Lifter<'_> {
             instruction,
             is_store: access.is_store,
             objects: instruction.address()?.underlying_objects(),
+            is_openmp_bound: openmp::is_bound(instruction.address()?),
             scopes: instruction.scopes(),
             avoided_scopes: instruction.avoided_scopes().into_iter().filter(|&scope| self.lasts(scope)).collect(),
             tag: self.tag(instruction),
