@@ -14,6 +14,25 @@ __attribute__((noinline)) void sparse(int n, const int *first, const int *column
   }
 }
 
+// The stores have to wait for the checks of the gather.
+__attribute__((noinline)) void sparse_in_memory(int n, const int *first, const int *column, const double *value,
+                                                const double *x, double *y) {
+  // CHECK-DAG: :[[@LINE+1]]:{{.*}} unrolled and jammed {{.*}} checked in strips
+  for (int i = 0; i < n; i++) {
+    y[i] = 0;
+    for (int e = first[i]; e < first[i + 1]; e++) y[i] += value[e] * x[column[e]];
+  }
+}
+
+__attribute__((noinline)) void look_up_sums(int n, int m, const int *a, const int *table, int *y) {
+  // CHECK-DAG: :[[@LINE+1]]:{{.*}} checked in strips
+  for (int i = 0; i < n; i++) {
+    int state = 0;
+    for (int j = 0; j < m; j++) state = a[i * m + j] - state;
+    y[i] = table[state];
+  }
+}
+
 __attribute__((noinline)) int resample(int length, int room, int taps, int part, int phases, const float *bank,
                                        const float *x, float *y) {
   int at = 0, made = 0, phase = 0;
@@ -58,6 +77,11 @@ TRIAL {
   // Now and then the rows gather what earlier ones have stored.
   double *vector = ARRAY(double, n + 10);
   sparse(n, first, column, ARRAY(double, first[n]), vector, vector + between(8, 10));
+  sparse_in_memory(n, first, column, ARRAY(double, first[n]), vector, vector + between(8, 10));
+
+  int *digits = ARRAY(int, 5 * n), *table = ARRAY(int, n + 40);
+  for (int at = 0; at < 5 * n; at++) digits[at] = between(0, 3);
+  look_up_sums(n, 5, digits, table + 6, table + between(12, 16));
 
   int taps = between(1, 12), room = between(0, 2 * n);
   float *x = ARRAY(float, 2 * n + taps);

@@ -66,6 +66,12 @@ impl<'a> Emitter<'a, '_> {
                     &[self.pointer(address)?.into(), for_reading, to_second_level, as_data],
                 )?;
             }
+            Statement::SaveFlags(address) => {
+                self.intrinsic("llvm.x86.sse.stmxcsr", None, &[self.pointer(address)?.into()])?;
+            }
+            Statement::RestoreFlags(address) => {
+                self.intrinsic("llvm.x86.sse.ldmxcsr", None, &[self.pointer(address)?.into()])?;
+            }
             Statement::Copy { to, from, bytes } => {
                 builder.build_memcpy(
                     self.pointer(to)?,

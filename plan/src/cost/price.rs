@@ -79,7 +79,9 @@ impl Pricer<'_> {
             Statement::Store { value, .. } => cost.work.add(Port::Store, self.cache_accesses(value)),
             Statement::Prefetch(_) => cost.work.add(Port::Load, 1.0),
             Statement::Copy { .. } | Statement::Fill { .. } => cost.cycles += CYCLES_PER_COPY,
-            Statement::Call { .. } => cost.cycles += CYCLES_PER_CALL,
+            Statement::Call { .. } | Statement::SaveFlags(_) | Statement::RestoreFlags(_) => {
+                cost.cycles += CYCLES_PER_CALL
+            }
             Statement::Block(ref block) if block.repeats => {
                 cost.work.add(Port::Scalar, BRANCH);
                 cost.cycles += block.frequency * self.pass(block) + LOOP_OVERHEAD;

@@ -110,6 +110,8 @@ fn show_statements(graph: &Graph, statements: &[Statement], depth: usize, f: &mu
             Statement::Load { result, .. } => format!("{result}: {} = load {uses}", graph[*result].ty),
             Statement::Store { .. } => format!("store {uses}"),
             Statement::Prefetch(_) => format!("prefetch {uses}"),
+            Statement::SaveFlags(_) => format!("save flags {uses}"),
+            Statement::RestoreFlags(_) => format!("restore flags {uses}"),
             Statement::Copy { .. } => format!("copy {uses}"),
             Statement::Fill { .. } => format!("fill {uses}"),
             Statement::Call { result, .. } => format!("{} = call {uses}", result.iter().join("")),

@@ -80,6 +80,9 @@ pub enum Statement {
     },
     /// A hint that the line at this address will soon be used; it cannot fault.
     Prefetch(Value),
+    /// Stores MXCSR, which has the floating-point flags, in the four bytes at this address.
+    SaveFlags(Value),
+    RestoreFlags(Value),
     /// Calls what the source calls at `origin`.
     Call {
         result: Option<Value>,
@@ -138,6 +141,7 @@ impl Statement {
             Self::Set(_, value) | Self::Prefetch(value) | Self::Block(Block { when: value, .. }) => {
                 vec![value]
             }
+            Self::SaveFlags(address) | Self::RestoreFlags(address) => vec![address],
             Self::Dispatch(sizes) => {
                 vec![sizes.class, sizes.iterations, sizes.work_each]
             }

@@ -54,6 +54,12 @@ impl Nest<'_> {
         self.guards.counters.push((second, last));
     }
 
+    /// Whether the plan cannot go on after the original has run an iteration. The guards cover only the iterations that
+    /// pass the probe, and any other may change what the prelude has loaded.
+    pub fn original_may_outdate_prelude(&self) -> bool {
+        self.probe.is_some() && !self.prelude.loads().is_empty()
+    }
+
     pub fn second_counter(&self, counter: Value) -> Value {
         self.second_counters[&counter]
     }

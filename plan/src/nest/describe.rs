@@ -33,6 +33,9 @@ pub fn notes(nest: &Nest, legal: &Legal) -> Vec<Note> {
     if nest.probe.as_ref().is_some_and(|probe| probe.has_tests()) || tree.root.has_checks() {
         notes.push(Note::plain("checked in strips"));
     }
+    if tree.root.children().any(|lp| lp.runs_in_turn) {
+        notes.push(Note::plain("last loop runs copy after copy"));
+    }
     if tree.root.loops().iter().any(|lp| lp.until.is_some()) {
         notes.push(Note::plain("inner loop runs until all have left it"));
     }

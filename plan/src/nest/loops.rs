@@ -28,6 +28,8 @@ pub struct Loop {
     pub hints: Hints,
     /// The loop stands for a `memset` or a `memcpy`.
     pub bulk: bool,
+    /// The root's copies do not share this loop. Each runs it by itself, as a part of the segment around it.
+    pub runs_in_turn: bool,
 }
 
 /// A value that outlives its loop.
@@ -105,6 +107,11 @@ impl Statement {
 
     pub fn is_loop(&self) -> bool {
         self.as_loop().is_some()
+    }
+
+    /// Whether this is a loop that the root's copies run together.
+    pub fn is_shared_loop(&self) -> bool {
+        self.as_loop().is_some_and(|lp| !lp.runs_in_turn)
     }
 
     pub fn is_check(&self) -> bool {
@@ -190,9 +197,22 @@ impl Loop {
         self.body.split(Statement::is_loop).next().unwrap_or_default()
     }
 
-    /// The statements below the last inner loop.
+    /// The statements below the last shared loop and the last check. Each copy runs all of them before the next does.
     pub fn last_segment(&self) -> &[Statement] {
-        self.body.rsplit(Statement::is_loop).next().unwrap_or_default()
+        self.body.rsplit(|statement| statement.is_shared_loop() || statement.is_check()).next().unwrap_or_default()
+    }
+
+    /// The accesses of the last segment that keep their order among all others of it: all but the loads in a loop.
+    pub fn last_accesses(&self) -> Vec<&Access> {
+        let mut accesses = Vec::new();
+        for statement in self.last_segment() {
+            match statement {
+                Statement::Access(access) => accesses.push(access),
+                Statement::Loop(inner) => accesses.extend(inner.accesses().filter(|access| access.is_store)),
+                Statement::Call(_) | Statement::Check(_) => {}
+            }
+        }
+        accesses
     }
 
     /// The statements at every depth.
@@ -257,6 +277,16 @@ impl Loop {
     pub fn outputs(&self) -> impl Iterator<Item = Value> {
         let next = self.carried.iter().map(|carried| carried.next);
         next.chain(self.results.iter().map(|result| result.inside))
+    }
+
+    /// The values that a leaf takes, if this loop carries it, leaves it, or has it as the result of a call.
+    pub fn sources_of(&self, leaf: Value) -> Vec<Value> {
+        let carried = self.carried.iter().filter(|carried| carried.phi == leaf);
+        let mut sources = Vec::from_iter(carried.flat_map(|carried| [carried.init, carried.next]));
+        sources.extend(self.results.iter().filter(|result| result.after == leaf).map(|result| result.inside));
+        let calls = self.body.iter().filter_map(Statement::as_call);
+        sources.extend(calls.filter(|call| call.result == Some(leaf)).flat_map(Call::operands));
+        sources
     }
 
     /// The values that the loop reads, and those that it loads.

@@ -50,10 +50,6 @@ impl Planner<'_> {
         let form = nest.form;
         verify::verify(&nest, &source);
         legal::overlaps::keep_apart(&mut nest, &source, &prelude_loads)?;
-        // The guards cover only the iterations that pass the probe.
-        if let Some(probe) = &mut nest.probe {
-            probe.protects_prelude = !prelude_loads.is_empty();
-        }
         if self.explains {
             self.explanation = form.graph.budget.clone().apart(|| legal::explain::dependences(&mut nest, &source));
         }

@@ -19,6 +19,7 @@ use crate::analysis::poly::Poly;
 use crate::analysis::variance::Variance;
 use crate::ir::form::{Access, Carried, Origin};
 use crate::ir::graph::{Graph, Value};
+use crate::ir::types::Scalar;
 use crate::refusal::Refusal;
 
 pub struct Probe {
@@ -41,10 +42,17 @@ pub struct Probe {
     pub families_apart: Vec<Family>,
     /// The family in which the crossings let two rows meet only if they are the same.
     pub aligned_family: Option<Family>,
-    /// An iteration that fails may change what the prelude has loaded, so the original has to run all the rest too.
-    pub protects_prelude: bool,
-    /// Loads that it cannot foresee, each with an extent that the nest itself has to check it against.
+    /// Accesses that it cannot foresee, each with an extent that the nest itself has to check it against.
     pub watched: Vec<(Origin, Extent)>,
+    pub hulls: Vec<Hull>,
+}
+
+/// The least extent around all the rows that an access has in a strip.
+pub struct Hull {
+    /// The first byte and the end of one row.
+    pub row: [Value; 2],
+    /// The leaves for the first byte and the end of the hull.
+    pub ends: [Value; 2],
 }
 
 /// Two extents that both move with the root. Neither may touch the other in any two iterations of a strip.
@@ -79,6 +87,10 @@ impl Probe {
 
     pub fn has_tests(&self) -> bool {
         !self.tests.is_empty() || !self.crossings.is_empty()
+    }
+
+    pub fn watches(&self, access: Origin) -> bool {
+        self.watched.iter().any(|&(watched, _)| watched == access)
     }
 
     pub fn last_of(&self, counter: Value) -> Option<&Poly> {
@@ -130,6 +142,7 @@ impl Probe {
     pub fn all_sources(&self, graph: &Graph) -> Sources {
         let mut values = self.tests.clone();
         values.extend(self.crossings.iter().flat_map(|crossing| [crossing.stored, crossing.other].concat()));
+        values.extend(self.hulls.iter().flat_map(|hull| hull.row));
         let mut followed = 0;
         loop {
             let sources = self.sources(graph, values.iter().copied());
@@ -192,6 +205,18 @@ impl Probe {
         let extent = local.extent(graph, address, bytes)?;
         self.adopt(graph, guards, &local).ok()?;
         Some(extent)
+    }
+
+    /// An extent that holds a row in every iteration of a strip. Only the checks in the nest can use it.
+    pub fn hull(&mut self, graph: &mut Graph, row: &Extent) -> Extent {
+        let row = [&row.start, &row.end].map(|end| end.materialize(graph));
+        let known = self.hulls.iter().find(|hull| hull.row == row).map(|hull| hull.ends);
+        let [start, end] = known.unwrap_or_else(|| {
+            let ends = row.map(|_| graph.define(Scalar::I64));
+            self.hulls.push(Hull { row, ends });
+            ends
+        });
+        Extent { start: start.into(), end: end.into() }
     }
 
     /// Tests in each iteration that two extents share no byte.

@@ -225,6 +225,10 @@ impl<'a> Search<'a> {
         for width in self.widths_to_try(nest, checker.tree(), lp, copies) {
             let Ok(legal) = checker.check(nest, with_mode(&outside, lp, Mode::Lanes(width))) else { continue };
             let in_lanes = self.price(nest, legal)?;
+            // Such a loop is a small part of the price, but not of a nest whose search is short.
+            if lp.runs_in_turn {
+                return Ok(Some(in_lanes));
+            }
             let is_too_wide = in_lanes.score >= lowest_score && width.is_power_of_two();
             lowest_score = lowest_score.min(in_lanes.score);
             best = cheaper(best, Some(in_lanes), cost::MORE_MUST_GAIN);

@@ -79,6 +79,8 @@ impl Tree {
             // The first iteration changes from step to step, but not between iterations that run together.
             symbols.extend([scratch.buffer, scratch.first_iteration]);
         }
+        // So do the ends of a hull, from strip to strip.
+        symbols.extend(nest.probe.iter().flat_map(|probe| &probe.hulls).flat_map(|hull| hull.ends));
         let loaded_before = parts.before.iter().filter_map(Statement::as_access).map(|load| load.value);
         let mut variance = Variance::new(&parts.root, symbols.iter().copied().chain(loaded_before));
         variance.add_closed_forms(&nest.graph, &parts.closed_forms);

@@ -169,7 +169,10 @@ impl<'a> ProgramRun<'a> {
                         return Ok(Break(Jump::Out(end)));
                     }
                 }
-                Statement::Dispatch(_) | Statement::Prefetch(_) => {}
+                Statement::Dispatch(_)
+                | Statement::Prefetch(_)
+                | Statement::SaveFlags(_)
+                | Statement::RestoreFlags(_) => {}
                 Statement::Decline => return Ok(Break(Jump::Decline)),
                 Statement::Finish => {
                     assert!(self.source().form.can_finish, "the original loop cannot be skipped");

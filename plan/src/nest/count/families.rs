@@ -5,12 +5,10 @@
 
 use itertools::Itertools;
 
-use crate::analysis::alias::{Movement, Overlap};
 use crate::analysis::poly::Poly;
 use crate::ir::graph::Value;
 use crate::nest::context::Nest;
-use crate::nest::legal::rows::goes_anywhere;
-use crate::nest::loops::{Access, Family, Loop, Statement};
+use crate::nest::loops::{Family, Loop, Statement};
 use crate::nest::rewrite::pivot::iteration_that_stores;
 use crate::nest::tree::Tree;
 
@@ -30,30 +28,7 @@ pub(super) fn sort_accesses(nest: &Nest, tree: &Tree) -> Tree {
         }
         access.family = Family::Array(number);
     });
-    if nest.probe.is_some() {
-        join_scattered_families(nest, tree, &mut parts.root);
-    }
     Tree::new(nest, parts)
-}
-
-/// No guard can keep `members[best]++` apart from `label[i] = best`. Below the last inner loop none has to: there the
-/// copies run one after another, and the accesses of one family keep their order.
-fn join_scattered_families(nest: &Nest, tree: &Tree, root: &mut Loop) {
-    let below = root.last_segment().iter().filter_map(Statement::as_access).cloned().collect_vec();
-    let is_scatter = |access: &&Access| access.is_store && goes_anywhere(nest, tree, access);
-    let scatters = below.iter().filter(is_scatter).collect_vec();
-    let Some(first) = scatters.first() else { return };
-    let may_meet_a_scatter = |access: &&Access| {
-        scatters.iter().any(|scatter| {
-            nest.form.aliases.overlap(scatter.origin, access.origin, Movement::StorePastStore) == Overlap::Possible
-        })
-    };
-    let joined = below.iter().filter(may_meet_a_scatter).map(|access| access.family).collect_vec();
-    root.change_accesses(&mut |access| {
-        if joined.contains(&access.family) {
-            access.family = first.family;
-        }
-    });
 }
 
 /// The counters, the atoms of all trip counts and strides, and the columns of pivots.

@@ -11,6 +11,7 @@
 //!
 //! When *looking ahead*, more comes between the fourth step and the last. [`steering`] and [`ahead`] find what is known
 //! before each iteration of the root, [`ends`] bounds a root without a count, and [`probing`] tests what that assumes.
+//! After the last, [`scatters`] and [`neighbours`] join the families that no guard can keep apart.
 
 mod ahead;
 mod checks;
@@ -22,6 +23,7 @@ mod hoist;
 mod needs;
 mod neighbours;
 mod probing;
+mod scatters;
 mod steering;
 mod strides;
 mod windows;
@@ -161,6 +163,7 @@ fn count_loops(form: &Form, approach: Approach) -> Result<Counted<'_>, Refusal> 
     }
     let unsorted = Tree::new(&nest, Parts { before: vec![], root, closed_forms, scratch: None, edges: vec![] });
     let tree = families::sort_accesses(&nest, &unsorted);
+    let tree = if looks_ahead { scatters::prepare(&mut nest, &tree) } else { tree };
     let tree = neighbours::join_rows(&mut nest, &tree).unwrap_or(tree);
     Ok(Counted { nest, tree, prelude_loads })
 }
@@ -324,6 +327,7 @@ impl Source {
             body,
             hints: lp.hints,
             bulk: lp.bulk,
+            runs_in_turn: false,
         };
         match latch {
             Some(latch) if self.graph.leaves(counted.values()).contains(&lp.counter) => {

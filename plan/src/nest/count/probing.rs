@@ -51,8 +51,8 @@ pub(super) fn start(
         crossings: Vec::new(),
         families_apart: Vec::new(),
         aligned_family: None,
-        protects_prelude: false,
         watched: Vec::new(),
+        hulls: Vec::new(),
     };
 
     for exit in &source.exits {

@@ -34,9 +34,9 @@ impl<'a> Emitter<'a> {
 
     /// Each copy takes values from the copy before it: the `early` in the first segment, and the `late` in the last.
     pub(super) fn outer_body(&mut self, lp: &'a Loop, copies: &mut [Lanes<'a>], early: &[Carried], late: &[Carried]) {
-        let segments = lp.body.split(Statement::is_loop).collect_vec();
+        let segments = lp.body.split(Statement::is_shared_loop).collect_vec();
         self.segment(segments[0], copies, early);
-        for (number, inner) in lp.children().enumerate() {
+        for (number, inner) in lp.children().filter(|inner| !inner.runs_in_turn).enumerate() {
             let is_last = number + 2 == segments.len();
             self.inner_loop(inner, segments[number + 1], copies, if is_last { late } else { &[] });
         }
@@ -44,6 +44,14 @@ impl<'a> Emitter<'a> {
 
     /// Each copy takes the `passed` values from the copy before it.
     pub(super) fn segment(&mut self, statements: &'a [Statement], copies: &mut [Lanes<'a>], passed: &[Carried]) {
+        if let Some((position, lp)) = statements.iter().enumerate().find_map(|(at, each)| Some((at, each.as_loop()?))) {
+            for copy in 0..copies.len() {
+                pass_on(&mut self.b, copies, copy, passed);
+                self.segment(&statements[..position], &mut copies[copy..=copy], &[]);
+                self.inner_loop(lp, &statements[position + 1..], &mut copies[copy..=copy], &[]);
+            }
+            return;
+        }
         let mut memory = self.memory(copies);
         for copy in 0..copies.len() {
             pass_on(&mut self.b, copies, copy, passed);
@@ -52,6 +60,14 @@ impl<'a> Emitter<'a> {
             }
         }
         memory.flush(&mut self.b, copies);
+    }
+
+    /// All copies make the checks in a segment before any goes on to what is below them.
+    fn checked_segment(&mut self, statements: &'a [Statement], copies: &mut [Lanes<'a>], passed: &[Carried]) {
+        let end_of_checks = statements.iter().rposition(Statement::is_check).map_or(0, |last| last + 1);
+        let (checks, below) = statements.split_at(end_of_checks);
+        self.segment(checks, copies, &[]);
+        self.segment(below, copies, passed);
     }
 
     fn memory(&self, copies: &[Lanes]) -> Memory<'a> {
@@ -70,7 +86,7 @@ impl<'a> Emitter<'a> {
                 let has_failed = copies[copy].any(&mut self.b, *fails);
                 self.b.leave_if(has_failed, strip.label);
             }
-            Statement::Loop(_) => unreachable!("a segment has no loops"),
+            Statement::Loop(_) => unreachable!("a loop is no simple statement"),
         }
     }
 
@@ -80,7 +96,7 @@ impl<'a> Emitter<'a> {
             for lanes in copies.iter() {
                 bulk(&mut self.b, lp, lanes);
             }
-            return self.segment(below, copies, passed);
+            return self.checked_segment(below, copies, passed);
         }
         let states = copies.iter_mut().map(|lanes| self.initial_state(lp, lanes)).collect_vec();
         let counts = copies.iter_mut().map(|lanes| lanes.translate(&mut self.b, &lp.trips)).collect_vec();
@@ -90,7 +106,7 @@ impl<'a> Emitter<'a> {
             for (lanes, state) in copies.iter_mut().zip(&states) {
                 bind_results(&mut self.b, lp, lanes, state);
             }
-            return self.segment(below, copies, passed);
+            return self.checked_segment(below, copies, passed);
         }
         // The copies share the shortest count. Then each finishes its own, and goes on to the segment below.
         let shared = self.shared_count(lp, &counts);
@@ -107,7 +123,7 @@ impl<'a> Emitter<'a> {
             }
         }
         if finishes_together {
-            self.segment(below, copies, passed);
+            self.checked_segment(below, copies, passed);
         }
     }
 

@@ -106,7 +106,7 @@ pub fn program(
 
 /// The iterations that the root takes at a time, if the original can take over between any two such steps.
 fn grain(nest: &Nest, legal: &Legal) -> Option<u32> {
-    if nest.probe.as_ref().is_some_and(|probe| probe.protects_prelude) {
+    if nest.original_may_outdate_prelude() {
         return None;
     }
     let root = &legal.tree().root;
@@ -154,11 +154,11 @@ fn deepest_loops(tree: &Tree) -> Vec<&Loop> {
 }
 
 /// For a loop in lanes the test is not just about speed: it has no remainder for less than its narrowest step.
-/// A ragged loop has one, and needs no test.
+/// A loop that is ragged or runs in turn has one, and needs no test.
 fn count_tests(nest: &mut Nest, legal: &Legal, target: Target, is_heavy: bool) -> CountTests {
     let tree = legal.tree();
     let mut tests = CountTests::default();
-    for lp in tree.root.loops().into_iter().filter(|lp| !tree.is_ragged(lp)) {
+    for lp in tree.root.loops().into_iter().filter(|lp| !tree.is_ragged(lp) && !lp.runs_in_turn) {
         let together = match legal.mode(lp) {
             Some(Mode::Lanes(width)) => {
                 let lanes = vector_lanes(nest, lp, target).min(width);

@@ -112,7 +112,8 @@ impl<'a> Emitter<'a> {
     fn levels_of_lanes(&self, lp: &Loop, width: u32, count: Option<i128>, is_tail: bool) -> Vec<Level> {
         let one_vector = vector_lanes(self.nest, lp, self.b.target).min(width);
         // The iterations before a strip have not been tested with it, so no step may move back over them.
-        if self.legal.tree().is_root(lp) && self.probe().is_some() {
+        // A loop that runs in turn may be too short to move back in, since the nest gains whatever its count.
+        if self.legal.tree().is_root(lp) && self.probe().is_some() || lp.runs_in_turn {
             return levels::of_whole_steps(width, one_vector);
         }
         let mut levels = if is_tail {

@@ -34,6 +34,11 @@ pub struct Prober<'a> {
 struct Notes {
     stored: [Value; 2],
     buffer: Value,
+    range: Around,
+}
+
+/// The least extent around the rows so far.
+struct Around {
     lowest: Variable,
     highest: Variable,
 }
@@ -55,15 +60,27 @@ struct Visit<'a> {
 }
 
 impl<'a> Prober<'a> {
-    /// The first iteration from `first` on that may not run in the strip, or `limit` if all may.
-    pub fn first_failure(&self, b: &mut Builder, top: &Lanes<'a>, state: &State, first: Value, limit: Value) -> Value {
+    /// The first iteration from `first` on that may not run in the strip, or `limit` if all may. This also binds
+    /// the ends of the hulls in `top`.
+    pub fn first_failure(
+        &self,
+        b: &mut Builder,
+        top: &mut Lanes<'a>,
+        state: &State,
+        first: Value,
+        limit: Value,
+    ) -> Value {
         let stored = self.probe.crossings.iter().map(|crossing| crossing.stored).unique();
         let notes = stored.map(|stored| Notes::new(b, stored, self.length)).collect_vec();
         let (own, others): (Vec<&Crossing>, Vec<_>) = self.probe.crossings.iter().partition(|crossing| {
             crossing.is_one_family && !crossing.may_coincide && crossing.other == crossing.stored
         });
+        let hulls = self.probe.hulls.iter().map(|hull| (hull, Around::nothing(b))).collect_vec();
         let failure = self.pass(b, top, state, first..limit, |b, visit| {
             self.test(b, visit);
+            for (hull, around) in &hulls {
+                self.for_each_row(b, visit, hull.row, &mut |b, _, row| around.include(b, row));
+            }
             for notes in &notes {
                 self.load(b, &mut visit.lanes, notes.stored);
                 for crossing in own.iter().filter(|crossing| crossing.stored == notes.stored) {
@@ -72,6 +89,11 @@ impl<'a> Prober<'a> {
                 notes.add(b, visit);
             }
         });
+        for (hull, around) in &hulls {
+            for (leaf, end) in hull.ends.into_iter().zip(around.ends(b)) {
+                top.bind_scalar(leaf, end);
+            }
+        }
         if others.is_empty() {
             return failure;
         }
@@ -79,11 +101,7 @@ impl<'a> Prober<'a> {
         let collision = self.pass(b, top, state, first..failure, |b, visit| {
             for crossing in others {
                 let notes = notes.iter().find(|notes| notes.stored == crossing.stored).expect("each store has notes");
-                let sources = self.probe.sources(self.graph, crossing.other);
-                self.for_each_value(b, visit, &sources, Reach::All, &mut |b, visit| {
-                    self.load(b, &mut visit.lanes, crossing.other);
-                    notes.cross(b, visit, crossing, count);
-                });
+                self.for_each_row(b, visit, crossing.other, &mut |b, visit, _| notes.cross(b, visit, crossing, count));
             }
         });
         let have_collided = b.less(collision, failure);
@@ -157,6 +175,22 @@ impl<'a> Prober<'a> {
         });
     }
 
+    /// Runs `body` with the two ends of each row that an access has in this iteration.
+    fn for_each_row(
+        &self,
+        b: &mut Builder,
+        visit: &mut Visit<'a>,
+        row: [Value; 2],
+        body: &mut dyn FnMut(&mut Builder, &mut Visit<'a>, [Value; 2]),
+    ) {
+        let sources = self.probe.sources(self.graph, row);
+        self.for_each_value(b, visit, &sources, Reach::All, &mut |b, visit| {
+            self.load(b, &mut visit.lanes, row);
+            let ends = row.map(|end| visit.lanes.scalar(b, end));
+            body(b, visit, ends);
+        });
+    }
+
     /// Runs `body` for the values that the sources have in this iteration, unless the first has had the same.
     fn for_each_value(
         &self,
@@ -210,16 +244,29 @@ impl<'a> Prober<'a> {
     }
 }
 
-impl Notes {
-    fn new(b: &mut Builder, stored: [Value; 2], length: u32) -> Self {
+impl Around {
+    fn nothing(b: &mut Builder) -> Self {
         let greatest = b.int(i64::MAX);
         let least = b.int(i64::MIN);
-        Self {
-            stored,
-            buffer: b.buffer(length * BYTES_PER_NOTE),
-            lowest: b.variable(greatest),
-            highest: b.variable(least),
-        }
+        Self { lowest: b.variable(greatest), highest: b.variable(least) }
+    }
+
+    fn ends(&self, b: &mut Builder) -> [Value; 2] {
+        [b.get(self.lowest), b.get(self.highest)]
+    }
+
+    fn include(&self, b: &mut Builder, [start, end]: [Value; 2]) {
+        let [lowest, highest] = self.ends(b);
+        let lowest = b.min(lowest, start);
+        b.set(self.lowest, lowest);
+        let highest = b.max(highest, end);
+        b.set(self.highest, highest);
+    }
+}
+
+impl Notes {
+    fn new(b: &mut Builder, stored: [Value; 2], length: u32) -> Self {
+        Self { stored, buffer: b.buffer(length * BYTES_PER_NOTE), range: Around::nothing(b) }
     }
 
     /// The addresses at which an iteration's row is noted.
@@ -233,18 +280,13 @@ impl Notes {
         let [of_start, of_end] = self.note(b, visit.number);
         b.store(of_start, start, None);
         b.store(of_end, end, None);
-        let lowest = b.get(self.lowest);
-        let lowest = b.min(lowest, start);
-        b.set(self.lowest, lowest);
-        let highest = b.get(self.highest);
-        let highest = b.max(highest, end);
-        b.set(self.highest, highest);
+        self.range.include(b, [start, end]);
     }
 
     /// Leaves the pass if the crossing's other row touches one of the first `noted` rows.
     fn cross(&self, b: &mut Builder, visit: &mut Visit, crossing: &Crossing, noted: Value) {
         let row = crossing.other.map(|end| visit.lanes.scalar(b, end));
-        let range = [b.get(self.lowest), b.get(self.highest)];
+        let range = self.range.ends(b);
         let is_within_range = touch(b, row, range);
         let zero = b.int(0);
         b.when(is_within_range, RARELY, |b| {

@@ -16,6 +16,7 @@ use crate::cost::nest as cost;
 use crate::ir::builder::{Builder, RARELY};
 use crate::ir::graph::Value;
 use crate::ir::program::{Statement, Variable};
+use crate::ir::types::Scalar;
 use crate::lower::widen::Lanes;
 use crate::nest::probe::Probe;
 use crate::nest::schedule::Mode;
@@ -57,9 +58,14 @@ impl<'a> Emitter<'a> {
         let limit = b.add(first, length);
         let limit = b.min(limit, end);
         let failure = prober.first_failure(b, top, state, first, limit);
+        let flags = self.may_compute_with_stale_data().then(|| save_flags(&mut self.b));
         let reached = self.run_strip(top, state, Iterations::new(first.into(), failure.into()));
 
         let b = &mut self.b;
+        if let Some(flags) = flags {
+            let is_abandoned = b.less(reached, failure);
+            b.when(is_abandoned, RARELY, |b| b.push(Statement::RestoreFlags(flags)));
+        }
         b.set(next, reached);
         let has_advanced = b.less(first, reached);
         b.when(has_advanced, 1.0, |b| {
@@ -69,7 +75,7 @@ impl<'a> Emitter<'a> {
         let has_failed = b.less(reached, limit);
         b.when(has_failed, RARELY, |b| {
             let left = b.sub(end, reached);
-            if probe.protects_prelude {
+            if nest.original_may_outdate_prelude() {
                 return finish_in_original(b);
             }
             let count = run_original(b, unprobed, left);
@@ -77,6 +83,13 @@ impl<'a> Emitter<'a> {
             take_over(b, nest, tree, state);
         });
         b.close(strips, 1.0);
+    }
+
+    /// A store is checked only after the later copies have read what it may overwrite. If it does, they may have raised
+    /// flags that the source does not.
+    fn may_compute_with_stale_data(&self) -> bool {
+        let mut stores = self.legal.tree().root.accesses().filter(|access| access.is_store);
+        stores.any(|store| self.nest.probe.as_ref().is_some_and(|probe| probe.watches(store.origin)))
     }
 
     /// Returns the first iteration that has not been run.
@@ -90,6 +103,13 @@ impl<'a> Emitter<'a> {
         self.b.close(label, 1.0);
         self.b.get(reached)
     }
+}
+
+/// Returns where they are.
+fn save_flags(b: &mut Builder) -> Value {
+    let flags = b.buffer(Scalar::I32.bytes());
+    b.push(Statement::SaveFlags(flags));
+    flags
 }
 
 /// Gives the original the `wanted` number of iterations, if so many are left, and returns how many it got. Next time it

@@ -16,16 +16,19 @@ pub fn check_copies(nest: &Nest, tree: &Tree, copies: u32) -> Result<(), Refusal
     let root = &tree.root;
     check_count(tree, root, copies)?;
     check_may_abandon_step(nest, root)?;
-    if root.loops()[1..].iter().any(|inner| !inner.bulk && tree.changes_in(nest, root, [inner.guard])) {
+    let is_shared = |inner: &Loop| !inner.bulk && !inner.runs_in_turn;
+    if root.loops()[1..].iter().any(|inner| is_shared(inner) && tree.changes_in(nest, root, [inner.guard])) {
         return Err(Refusal::DivergentLoop);
     }
     for inner in root.loops() {
         check_may_repeat_last_iteration(inner)?;
     }
-    // Values pass between copies only where these run one after another: above the first inner loop, and below the last.
+    // Values pass between copies only where these run one after another: in the first segment, and in the last.
     let (_, late) = tree.early_and_late_carried(nest);
-    let last_loop = root.body.iter().rposition(Statement::is_loop).ok_or(Refusal::NotCandidate)?;
-    let used_together = nest.graph.leaves(root.body[..=last_loop].iter().flat_map(Statement::values));
+    if root.is_innermost() {
+        return Err(Refusal::NotCandidate);
+    }
+    let used_together = nest.graph.leaves(above_last_segment(root).iter().flat_map(Statement::values));
     if let Some(carried) = late.iter().find(|carried| used_together.contains(&carried.phi)) {
         return Err(Refusal::CarriedThroughNest(carried.origin));
     }
@@ -69,16 +72,19 @@ pub fn check_widening(nest: &Nest, tree: &Tree, lp: &Loop, source: &Loop) -> Res
 /// If a check fails, the original runs the step again, so nothing may have happened in it. All inner loops, with their
 /// tails, then come before any copy's stores, and must not depend on those.
 fn check_may_abandon_step(nest: &Nest, root: &Loop) -> Result<(), Refusal> {
-    let Some(&(load, _)) = nest.probe.iter().flat_map(|probe| &probe.watched).next() else { return Ok(()) };
-    let below = root.last_segment();
-    let above = Loop { body: root.body[..root.body.len() - below.len()].to_vec(), ..root.clone() };
+    let Some(&(watched, _)) = nest.probe.iter().flat_map(|probe| &probe.watched).next() else { return Ok(()) };
+    let above = Loop { body: above_last_segment(root).to_vec(), ..root.clone() };
     let stores = root.accesses().filter(|access| access.is_store).collect_vec();
     let is_stored_to = |access: &Access| stores.iter().any(|store| store.family == access.family);
-    let is_safe = !below.iter().any(Statement::is_check)
+    let is_safe = !root.last_segment().iter().filter_map(Statement::as_loop).any(Loop::has_checks)
         && above.accesses().all(|access| !access.is_store)
         && above.calls().all(|call| !call.sets_errno)
         && !above.children().flat_map(Loop::accesses).any(is_stored_to);
-    if is_safe { Ok(()) } else { Err(Refusal::UnboundedLoad(load)) }
+    if is_safe { Ok(()) } else { Err(Refusal::UnboundedLoad(watched)) }
+}
+
+fn above_last_segment(lp: &Loop) -> &[Statement] {
+    &lp.body[..lp.body.len() - lp.last_segment().len()]
 }
 
 /// A lane or copy that is through with a loop without a count repeats its last iteration until all are.

@@ -80,7 +80,8 @@ impl Meetings {
             known.extend(between(&nest.distance(tree.root.counter), 0, 0));
         }
         let are_aligned = nest.probe.as_ref().is_some_and(|probe| probe.aligned_family == Some(a.access.family));
-        if !are_affine && !are_rows && !are_aligned || budget.spend(STEPS_PER_PAIR).is_err() {
+        let can_be_compared = are_affine || are_rows || are_aligned || are_in_one_row(nest, tree, a, b, shared);
+        if !can_be_compared || budget.spend(STEPS_PER_PAIR).is_err() {
             let in_any_iterations = Vec::new();
             return Self { known, ways: vec![in_any_iterations], budget };
         }
@@ -121,6 +122,16 @@ impl Meetings {
     pub fn include(&self, conditions: &[Poly]) -> bool {
         self.ways.iter().any(|way| !is_contradictory(&self.budget, self.known.iter().chain(way).chain(conditions)))
     }
+}
+
+/// Whether all that the data add to two addresses is the same, and fixed in one iteration of the `shared` loops.
+fn are_in_one_row(nest: &Nest, tree: &Tree, a: &NestedAccess, b: &NestedAccess, shared: usize) -> bool {
+    let from_data =
+        |address: &Poly| address.filter(|atoms| atoms.iter().any(|&atom| !tree.is_affine(nest, &atom.into())));
+    let row = from_data(&a.access.address);
+    let is_fixed =
+        |nested: &NestedAccess| nested.loops[shared..].iter().all(|lp| !tree.changes_in(nest, lp, row.atoms()));
+    row == from_data(&b.access.address) && is_fixed(a) && is_fixed(b)
 }
 
 /// The conditions for a polynomial to lie in `low..=high`.

@@ -107,6 +107,9 @@ fn reversals(nest: &Nest, a: &NestedAccess, b: &NestedAccess, depth: usize, toge
     let mut reversals = Vec::new();
     let mut same_iteration = Vec::new();
     for lp in &a.loops[depth + 1..common] {
+        if lp.runs_in_turn && together == Together::Copies {
+            return reversals;
+        }
         let distance = nest.distance(lp.counter);
         let backward = &-&distance - 1;
         reversals.push([&same_iteration[..], &[backward]].concat());
@@ -131,13 +134,15 @@ fn reversal_in_body(nest: &Nest, statements: &[Statement], together: Together) -
     if matches!(together, Together::Lanes(_)) {
         return Some(vec![]);
     }
-    let loops = statements.iter().filter(|statement| statement.is_loop()).count();
-    match (loops, statements[0].as_loop()) {
+    let shared = statements.iter().filter(|statement| statement.is_shared_loop() || statement.is_check()).count();
+    match (shared, statements[0].as_loop()) {
         // Copies run a segment one after another.
         (0, _) => None,
         // What lies beyond the shortest copy's count runs with the segment below it, copy by copy. So only the
         // iterations that the earlier copy has too are run too soon.
-        (1, Some(lp)) if !lp.bulk => Some(vec![&(&lp.trips - &Poly::from(nest.second_counter(lp.counter))) - 1]),
+        (1, Some(lp)) if !lp.bulk && !lp.runs_in_turn => {
+            Some(vec![&(&lp.trips - &Poly::from(nest.second_counter(lp.counter))) - 1])
+        }
         _ => Some(vec![]),
     }
 }

@@ -12,7 +12,7 @@ use crate::analysis::alias::{Aliases, Movement, Overlap};
 use crate::analysis::errno;
 use crate::analysis::guards::Extent;
 use crate::nest::context::Nest;
-use crate::nest::loops::{Access, Family, Statement};
+use crate::nest::loops::{Access, Family};
 use crate::nest::tree::Tree;
 use crate::refusal::Refusal;
 
@@ -76,8 +76,8 @@ fn keep_fields_apart(nest: &mut Nest, tree: &Tree, aliases: &Overlaps) -> Result
 impl<'a> Overlaps<'a> {
     fn new(nest: &Nest<'a>, tree: &'a Tree) -> Self {
         // The rewrites of other nests may move these among the rest.
-        let last_segment = if nest.probe.is_some() { tree.root.last_segment() } else { &[] };
-        Self { aliases: &nest.form.aliases, last: last_segment.iter().filter_map(Statement::as_access).collect() }
+        let last = if nest.probe.is_some() { tree.root.last_accesses() } else { Vec::new() };
+        Self { aliases: &nest.form.aliases, last }
     }
 
     fn is_last(&self, access: &Access) -> bool {

@@ -5,14 +5,16 @@
 //! range around them would not do.
 
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
 use super::meetings::{Meetings, are_related};
 use super::overlaps::Group;
 use crate::analysis::alias::{Movement, Overlap};
 use crate::analysis::guards::Extent;
 use crate::ir::form::{ExitKind, Origin};
+use crate::ir::graph::Value;
 use crate::nest::context::Nest;
-use crate::nest::loops::{Access, Family, NestedAccess};
+use crate::nest::loops::{Access, Family, Loop, NestedAccess, Statement};
 use crate::nest::probe::{Crossing, Probe};
 use crate::nest::tree::Tree;
 use crate::refusal::Refusal;
@@ -28,12 +30,12 @@ pub fn goes_anywhere(nest: &Nest, tree: &Tree, access: &Access) -> bool {
 
 /// One of the groups stores, and at least one has no extent over the whole nest.
 pub(super) fn keep_apart(nest: &mut Nest, tree: &Tree, a: &Group, b: &Group) -> Result<(), Refusal> {
-    for (load, stores) in [(a, b), (b, a)] {
-        if let ([load], Some(stored)) = (&load.accesses[..], &stores.extent)
-            && !load.is_store
-            && goes_anywhere(nest, tree, load)
+    for (one, other) in [(a, b), (b, a)] {
+        if let [access] = one.accesses[..]
+            && goes_anywhere(nest, tree, access)
+            && let Some(extent) = extent_to_watch(nest, tree, access, other)
         {
-            nest.probe.as_mut().expect("the nest has a probe").watched.push((load.origin, stored.clone()));
+            nest.probe.as_mut().expect("the nest has a probe").watched.push((access.origin, extent));
             return Ok(());
         }
     }
@@ -54,9 +56,48 @@ pub(super) fn keep_apart(nest: &mut Nest, tree: &Tree, a: &Group, b: &Group) -> 
     Ok(())
 }
 
+/// What the nest has to check an access against, to keep it apart from a group. `None` if no check would do.
+fn extent_to_watch(nest: &mut Nest, tree: &Tree, access: &Access, other: &Group) -> Option<Extent> {
+    if !access.is_store {
+        return other.extent.clone();
+    }
+    let is_last = tree.root.last_accesses().iter().any(|last| last.origin == access.origin);
+    let has_room_for_check = tree.root.body.iter().any(Statement::is_check);
+    let steering = leaves_that_steer_shared_loops(nest, tree);
+    let steers = |load: &&Access| load.family == Family::Prelude || !load.is_store && steering.contains(&load.value);
+    // The later copies read before the store is checked. A stale value must not lead them to any other address.
+    if !is_last || !has_room_for_check || other.accesses.iter().any(steers) {
+        return None;
+    }
+    other.extent.clone().or_else(|| {
+        let row = row(nest, tree, other.accesses[0])?;
+        Some(nest.probe.as_mut()?.hull(&mut nest.graph, &row))
+    })
+}
+
+/// The leaves that decide what is read, and how often, down to the end of the root's last shared loop.
+fn leaves_that_steer_shared_loops(nest: &Nest, tree: &Tree) -> FxHashSet<Value> {
+    let root = &tree.root;
+    let end = root.body.iter().rposition(Statement::is_shared_loop).map_or(0, |last| last + 1);
+    let shared = Loop { body: root.body[..end].to_vec(), ..root.clone() };
+    let mut steered = Vec::from_iter(shared.accesses().flat_map(|access| access.address.atoms().chain([access.when])));
+    for lp in shared.loops() {
+        steered.extend(lp.trips.atoms().chain(lp.until).chain([lp.guard]));
+    }
+    let mut steering = FxHashSet::default();
+    let mut pending = nest.graph.leaves(steered);
+    while let Some(leaf) = pending.pop() {
+        if steering.insert(leaf) {
+            pending.extend(nest.graph.leaves(root.loops().into_iter().flat_map(|lp| lp.sources_of(leaf))));
+        }
+    }
+    steering
+}
+
 /// Where an inner loop stores to rows that the data choose, lets no two iterations of a strip meet in that family.
 pub(super) fn keep_iterations_apart(nest: &mut Nest, tree: &Tree) {
-    let inner_stores = tree.root.children().flat_map(|lp| lp.accesses()).filter(|access| access.is_store);
+    let shared_loops = tree.root.children().filter(|lp| !lp.runs_in_turn);
+    let inner_stores = shared_loops.flat_map(|lp| lp.accesses()).filter(|access| access.is_store);
     let is_aligned = |store: &Access| probe(nest).aligned_family == Some(store.family);
     let moving = inner_stores.filter(|store| !tree.is_affine(nest, &store.address) && !is_aligned(store));
     for family in moving.map(|store| store.family).unique().collect_vec() {
@@ -132,8 +173,7 @@ pub(super) fn check_early_loads(nest: &mut Nest, tree: &Tree) -> Result<(), Refu
         let origin = load.access.origin;
         let is_hoisted = hoisted.contains(&origin);
         let is_probed = probed.contains(&origin);
-        let is_watched = probe(nest).watched.iter().any(|&(watched, _)| watched == origin);
-        if is_hoisted && is_watched
+        if is_hoisted && probe(nest).watches(origin)
             || (is_hoisted || is_probed) && may_overwrite(nest, tree, store, load, is_hoisted)
             || is_probed && is_tested_too_late(nest, store.access, load.access, &probed)
         {
@@ -164,11 +204,12 @@ fn may_overwrite(nest: &mut Nest, tree: &Tree, store: &NestedAccess, load: &Nest
 }
 
 /// The probe must not follow a stale value. It tests each iteration's stores against the whole of a table before it
-/// goes on to the next, but crossings only at the end, and it cannot test a store before the loads below it.
+/// goes on to the next, but crossings only at the end and watched stores not at all. And it cannot test a store before
+/// the loads below it.
 fn is_tested_too_late(nest: &mut Nest, store: &Access, load: &Access, probed: &[Origin]) -> bool {
     let overlap = nest.form.aliases.overlap(load.origin, store.origin, Movement::LoadAboveStore);
     let is_followed_below_store = probed.iter().any(|&later| later > load.origin && later > store.origin);
     overlap == Overlap::Possible
         && store.family != load.family
-        && (is_followed_below_store || Group::of(nest, load).extent.is_none())
+        && (is_followed_below_store || probe(nest).watches(store.origin) || Group::of(nest, load).extent.is_none())
 }

@@ -5,6 +5,7 @@
 //! [`legal`](super::legal) about the others. Whether it pays is not its concern: the search prices every tree.
 
 mod borders;
+mod delay;
 mod distribute;
 mod fuse;
 mod interchange;
@@ -26,7 +27,7 @@ type Rewrite = fn(&mut Nest, &Tree) -> Option<Tree>;
 
 /// The source's tree with the checks that keep its families apart. Every other rewrite comes after this one.
 pub fn checked(nest: &mut Nest, source: Tree) -> Tree {
-    apply(nest, watch::check_watched_loads, &source).unwrap_or(source)
+    apply(nest, watch::check_watched_accesses, &source).unwrap_or(source)
 }
 
 /// The loops as the source has them, with values kept in registers as LLVM would keep them.
@@ -68,7 +69,8 @@ fn variant(nest: &mut Nest, rewrite: Rewrite, tree: &Tree) -> Option<Tree> {
 /// The last rewrites of every tree.
 fn keep_in_registers(nest: &mut Nest, tree: Tree) -> Tree {
     let promoted = apply(nest, promote::promote_cells, &tree).unwrap_or(tree);
-    apply(nest, previous::carry_previous_elements, &promoted).unwrap_or(promoted)
+    let delayed = apply(nest, delay::delay_stores, &promoted).unwrap_or(promoted);
+    apply(nest, previous::carry_previous_elements, &delayed).unwrap_or(delayed)
 }
 
 fn apply(nest: &mut Nest, rewrite: Rewrite, tree: &Tree) -> Option<Tree> {

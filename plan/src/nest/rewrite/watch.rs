@@ -1,4 +1,4 @@
-//! Checks, as the nest runs, the loads whose addresses no guard can foresee.
+//! Checks, as the nest runs, the accesses whose addresses no guard can foresee.
 //!
 //! ```c
 //! for (i...) { for (e...) s += value[e] * x[column[e]]; y[i] = s; }
@@ -6,8 +6,12 @@
 //!
 //! Each address in `x` is compared with the extent of `y` before it is read. No step stores until all its checks have
 //! passed, so the original can run a step that fails from its start.
+//!
+//! A store is checked at the place that counting has left for it, above the last segment. One that stands in a loop is
+//! checked for its whole row.
 
 use crate::analysis::guards::Extent;
+use crate::analysis::poly::Poly;
 use crate::ir::form::Origin;
 use crate::ir::graph::{Graph, Value};
 use crate::ir::op::Compare;
@@ -15,18 +19,19 @@ use crate::nest::context::Nest;
 use crate::nest::loops::{Access, Loop, Statement};
 use crate::nest::tree::Tree;
 
-pub fn check_watched_loads(nest: &mut Nest, tree: &Tree) -> Option<Tree> {
+pub fn check_watched_accesses(nest: &mut Nest, tree: &Tree) -> Option<Tree> {
     let watched = &nest.probe.as_ref().filter(|probe| !probe.watched.is_empty())?.watched;
     let mut parts = tree.parts();
-    add_checks(&mut nest.graph, &mut parts.root, watched);
+    check_loads(&mut nest.graph, &mut parts.root, watched);
+    check_stores(&mut nest.graph, &mut parts.root, watched);
     Some(Tree::new(nest, parts))
 }
 
-fn add_checks(graph: &mut Graph, lp: &mut Loop, watched: &[(Origin, Extent)]) {
+fn check_loads(graph: &mut Graph, lp: &mut Loop, watched: &[(Origin, Extent)]) {
     for mut statement in std::mem::take(&mut lp.body) {
         match &mut statement {
-            Statement::Loop(inner) => add_checks(graph, inner, watched),
-            Statement::Access(load) => {
+            Statement::Loop(inner) => check_loads(graph, inner, watched),
+            Statement::Access(load) if !load.is_store => {
                 for (_, stored) in watched.iter().filter(|(origin, _)| *origin == load.origin) {
                     lp.body.push(Statement::Check(touches(graph, load, stored)));
                 }
@@ -35,6 +40,32 @@ fn add_checks(graph: &mut Graph, lp: &mut Loop, watched: &[(Origin, Extent)]) {
         }
         lp.body.push(statement);
     }
+}
+
+fn check_stores(graph: &mut Graph, root: &mut Loop, watched: &[(Origin, Extent)]) {
+    let mut checks = Vec::new();
+    for nested in root.nested_accesses().iter().filter(|nested| nested.access.is_store) {
+        let store = nested.access;
+        let mut row = Extent { start: store.address.clone(), end: &store.address + i128::from(store.scalar.bytes()) };
+        if let [_, lp] = nested.loops[..] {
+            row.start = row.start.substitute(lp.counter, &Poly::default());
+            row.end = row.end.substitute(lp.counter, &(&lp.trips - 1));
+        }
+        for (_, other) in watched.iter().filter(|(origin, _)| *origin == store.origin) {
+            checks.push(Statement::Check(overlap(graph, &row, other)));
+        }
+    }
+    let position = root.body.len() - root.last_segment().len();
+    root.body.splice(position..position, checks);
+}
+
+fn overlap(graph: &mut Graph, a: &Extent, b: &Extent) -> Value {
+    let [starts_before_its_end, ends_after_its_start] = [(&a.start, &b.end), (&b.start, &a.end)].map(|(start, end)| {
+        let start = start.materialize(graph);
+        let end = end.materialize(graph);
+        graph.less(start, end)
+    });
+    graph.and(starts_before_its_end, ends_after_its_start)
 }
 
 fn touches(graph: &mut Graph, load: &Access, extent: &Extent) -> Value {

@@ -9,7 +9,7 @@ use crate::signature::{Content, Role};
 
 impl Builder {
     /// An axis for one more loop, which makes the inputs those of a deeper nest.
-    fn third_axis(&mut self) -> Axis {
+    pub(super) fn third_axis(&mut self) -> Axis {
         self.program.signature.depth = 3;
         self.nest_axis(2, 30)
     }

@@ -69,6 +69,10 @@ pub enum Kind {
     SharedCounter,
     /// A position and a phase that choose the operands of a dot product
     Phase,
+    /// `sum[best][j] += x[i][j]` after a search
+    ChosenRow,
+    /// `table[j * pitch + phase + k]` for a few `k`
+    TableEntries,
     /// Blocks of one matrix, usually disjoint
     MatrixBlocks,
     /// An inner loop under a condition
@@ -185,6 +189,8 @@ impl Kind {
             Kind::ColumnCall => InnerLoops(Builder::column_call),
             Kind::SharedCounter => InnerLoops(Builder::shared_counter),
             Kind::Phase => InnerLoops(Builder::phase),
+            Kind::ChosenRow => InnerLoops(Builder::chosen_row),
+            Kind::TableEntries => InnerLoops(Builder::table_entries),
             Kind::MatrixBlocks => InnerLoops(Builder::matrix_blocks),
             Kind::Wavefront => InnerLoops(Builder::wavefront),
             Kind::HandTiled => InnerLoops(Builder::hand_tiled),

@@ -16,6 +16,7 @@ mod nests;
 mod paths;
 mod records;
 mod searches;
+mod steered;
 mod straight;
 mod values;
 
