@@ -3,6 +3,9 @@
 //! `a[i > 0 ? i - 1 : 0][j]` and `if (i > 0) s += a[i - 1][j];` never reach row -1. An extent that held that row would
 //! overlap whatever was allocated just before `a`. So each [case](super::cases) of such an access is bounded by itself,
 //! under its own conditions.
+//!
+//! In `for (i = first; i < end; i++) s += a[i == n - 1 ? i : i + 1][j];` nothing relates `end` to `n`. The case
+//! `i > n - 1` would reach row `end`, so it counts only if a test at run time finds that the loop gets that far.
 
 use itertools::Itertools;
 
@@ -10,6 +13,7 @@ use super::cases;
 use crate::analysis::guards::Extent;
 use crate::analysis::inequalities::is_contradictory;
 use crate::analysis::poly::Poly;
+use crate::analysis::range;
 use crate::ir::form::Origin;
 use crate::ir::graph::{Substitution, Value};
 use crate::nest::context::Nest;
@@ -82,10 +86,62 @@ fn least(nest: &mut Nest, whole: &Part) -> Option<Poly> {
 fn least_by_cases(nest: &mut Nest, whole: &Part, overall: Option<Poly>) -> Option<Poly> {
     let poly = at_the_ends_of_windows(nest, &whole.poly)?;
     let parts = parts(nest, &Part { poly, ..whole.clone() })?;
-    let bounds = parts.iter().map(|part| least_under(nest, &part.poly, &part.conditions)).collect::<Option<_>>()?;
-    let least = extreme(nest, Extreme::Least, bounds)?;
+    let least = least_of_parts(nest, &parts)?;
     // A condition such as `j < limit` may allow more than the loops do.
     extreme(nest, Extreme::Greatest, overall.into_iter().chain([least]).collect())
+}
+
+fn least_of_parts(nest: &mut Nest, parts: &[Part]) -> Option<Poly> {
+    let mut certain = Vec::new();
+    let mut doubtful = Vec::new();
+    for part in parts {
+        let bound = least_under(nest, &part.poly, &part.conditions)?;
+        match when_beyond_border(nest, part) {
+            Some(occurs) => doubtful.push((bound, occurs)),
+            None => certain.push(bound),
+        }
+    }
+    if certain.is_empty() {
+        certain.extend(doubtful.drain(..).map(|(bound, _)| bound));
+    }
+    let mut least = extreme(nest, Extreme::Least, certain)?;
+    for (bound, occurs) in doubtful {
+        let lower = extreme(nest, Extreme::Least, vec![least.clone(), bound])?;
+        if lower != least {
+            let base = base(nest, &least);
+            let with_part = computed(nest, &(&lower - &base))?;
+            let without_part = computed(nest, &(&least - &base))?;
+            least = &base + &Poly::from(nest.graph.select(occurs, with_part, without_part));
+        }
+    }
+    Some(least)
+}
+
+/// A test that holds if the part occurs at all. `None` unless it lies beyond a border: some condition grows as the
+/// polynomial falls, and so does nothing to bound it.
+fn when_beyond_border(nest: &mut Nest, part: &Part) -> Option<Value> {
+    let mut tests = Vec::new();
+    for condition in &part.conditions {
+        let mut counters = nest.guards.counters.iter().map(|&(counter, _)| counter);
+        let is_downhill = counters.any(|counter| {
+            leading_sign(&condition.coefficient(counter)) * leading_sign(&part.poly.coefficient(counter)) < 0
+        });
+        let mut trial = nest.guards.clone();
+        let Some(greatest) = trial.greatest(&nest.graph, condition).filter(|_| is_downhill) else { continue };
+        let (low, high) = range::of_poly(&greatest, |atom| range::of_value(&nest.graph, atom));
+        let is_exact = trial.assumptions() == nest.guards.assumptions() && high.max(-low) < LARGEST_OFFSET;
+        if is_exact && !trial.proves(&nest.graph, &greatest) {
+            let greatest = greatest.materialize(&mut nest.graph);
+            let never_holds = nest.graph.less_than(greatest, 0);
+            tests.push(nest.graph.not(never_holds));
+        }
+    }
+    (!tests.is_empty()).then(|| nest.graph.all(tests))
+}
+
+/// The sign of the term with the most atoms.
+fn leading_sign(poly: &Poly) -> i128 {
+    poly.terms().max_by_key(|(atoms, _)| atoms.len()).map_or(0, |(_, factor)| factor.signum())
 }
 
 /// A lower bound without the counters of the loops whose counts are clamped. The clamps take their place.
@@ -179,9 +235,7 @@ fn least_under(nest: &mut Nest, poly: &Poly, conditions: &[Poly]) -> Option<Poly
 
 /// The least or greatest of some invariants, or of addresses in one array. It is found at run time if need be.
 pub fn extreme(nest: &mut Nest, which: Extreme, polys: Vec<Poly>) -> Option<Poly> {
-    let pointers = &nest.graph.pointers;
-    let bases = polys.iter().map(|poly| poly.filter(|atoms| atoms.iter().any(|atom| pointers.contains(atom))));
-    let base = bases.dedup().exactly_one().ok()?;
+    let base = polys.iter().map(|poly| base(nest, poly)).dedup().exactly_one().ok()?;
     let beats =
         |a: &Poly, b: &Poly| nest.guards.proves(&nest.graph, &if which == Extreme::Least { b - a } else { a - b });
     let mut rivals: Vec<Poly> = Vec::new();
@@ -194,13 +248,23 @@ pub fn extreme(nest: &mut Nest, which: Extreme, polys: Vec<Poly>) -> Option<Poly
     if let [only] = &rivals[..] {
         return Some(&base + only);
     }
-    let mut values = Vec::new();
-    for rival in rivals {
-        nest.guards.assume_all(&nest.graph, &[&rival + LARGEST_OFFSET, &-&rival + LARGEST_OFFSET]).ok()?;
-        values.push(rival.materialize(&mut nest.graph));
-    }
+    let values: Vec<Value> = rivals.iter().map(|rival| computed(nest, rival)).collect::<Option<_>>()?;
     let graph = &mut nest.graph;
     let found =
         values.into_iter().reduce(|a, b| if which == Extreme::Least { graph.min(a, b) } else { graph.max(a, b) })?;
     Some(&base + &Poly::from(found))
+}
+
+/// The terms of an address that have a pointer.
+fn base(nest: &Nest, address: &Poly) -> Poly {
+    address.filter(|atoms| atoms.iter().any(|atom| nest.graph.pointers.contains(atom)))
+}
+
+/// An offset as a value, with guards that it does not wrap.
+fn computed(nest: &mut Nest, offset: &Poly) -> Option<Value> {
+    // An atom is a value already.
+    if !offset.atoms().any(|atom| *offset == atom.into()) {
+        nest.guards.assume_all(&nest.graph, &[offset + LARGEST_OFFSET, &-offset + LARGEST_OFFSET]).ok()?;
+    }
+    Some(offset.materialize(&mut nest.graph))
 }

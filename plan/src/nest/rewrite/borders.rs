@@ -45,21 +45,21 @@ struct Interior {
 }
 
 pub fn split_borders(nest: &mut Nest, tree: &Tree) -> Option<Tree> {
-    let mut latest = None;
-    for counter in tree.root.counters_inside_out() {
-        let current: &Tree = latest.as_ref().unwrap_or(tree);
-        let lp = current.root.find(counter);
-        let has_edges = lp.loops().iter().any(|inner| current.is_edge(inner));
-        if has_edges || !split::may_split(nest, current, lp) || current.is_ragged(lp) || !walks_along_a_stored_row(lp) {
-            continue;
-        }
-        let guards = nest.guards.clone();
-        match split_loop(nest, current, lp) {
-            Some(split) => latest = Some(split),
-            None => nest.guards = guards,
-        }
+    super::inside_out(nest, tree, split_if_along_a_row)
+}
+
+/// Adds guards only if it succeeds.
+fn split_if_along_a_row(nest: &mut Nest, tree: &Tree, lp: &Loop) -> Option<Tree> {
+    let has_edges = lp.loops().iter().any(|inner| tree.is_edge(inner));
+    if has_edges || !split::may_split(nest, tree, lp) || tree.is_ragged(lp) || !walks_along_a_stored_row(lp) {
+        return None;
     }
-    latest
+    let guards = nest.guards.clone();
+    let split = split_loop(nest, tree, lp);
+    if split.is_none() {
+        nest.guards = guards;
+    }
+    split
 }
 
 fn walks_along_a_stored_row(lp: &Loop) -> bool {

@@ -16,14 +16,7 @@ use crate::nest::tree::Tree;
 
 /// Swaps every such pair, inner pairs first.
 pub fn sink_reductions(nest: &mut Nest, tree: &Tree) -> Option<Tree> {
-    let mut latest = None;
-    for counter in tree.root.counters_inside_out() {
-        let current = latest.as_ref().unwrap_or(tree);
-        if let Some(swapped) = interchange(nest, current, current.root.find(counter)) {
-            latest = Some(swapped);
-        }
-    }
-    latest
+    super::inside_out(nest, tree, interchange)
 }
 
 /// The body of `outer` has to be some loads and then one loop. The loads move into the new inner loop.

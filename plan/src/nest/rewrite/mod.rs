@@ -79,6 +79,18 @@ fn apply(nest: &mut Nest, rewrite: Rewrite, tree: &Tree) -> Option<Tree> {
     Some(rewritten)
 }
 
+/// Tries a rewrite once on each loop, inner loops first.
+fn inside_out(nest: &mut Nest, tree: &Tree, rewrite: fn(&mut Nest, &Tree, &Loop) -> Option<Tree>) -> Option<Tree> {
+    let mut latest = None;
+    for counter in tree.root.counters_inside_out() {
+        let current = latest.as_ref().unwrap_or(tree);
+        if let Some(rewritten) = rewrite(nest, current, current.root.find(counter)) {
+            latest = Some(rewritten);
+        }
+    }
+    latest
+}
+
 /// Tries a rewrite on each statement of each loop, inner loops first, for as long as it applies to one.
 fn exhaust(nest: &mut Nest, tree: &Tree, rewrite: fn(&mut Nest, &Tree, &Loop, usize) -> Option<Tree>) -> Option<Tree> {
     let mut latest = None;

@@ -15,14 +15,7 @@ use crate::nest::loops::Loop;
 use crate::nest::tree::Tree;
 
 pub fn stop_carrying_resets(nest: &mut Nest, tree: &Tree) -> Option<Tree> {
-    let mut latest = None;
-    for counter in tree.root.counters_inside_out() {
-        let current = latest.as_ref().unwrap_or(tree);
-        if let Some(rewritten) = rewrite_loop(nest, current, current.root.find(counter)) {
-            latest = Some(rewritten);
-        }
-    }
-    latest
+    super::inside_out(nest, tree, rewrite_loop)
 }
 
 fn rewrite_loop(nest: &mut Nest, tree: &Tree, lp: &Loop) -> Option<Tree> {
