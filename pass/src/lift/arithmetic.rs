@@ -108,7 +108,7 @@ impl Lifter<'_> {
         is_linear && operands.iter().all(|operand| operand.scalar().is_some())
     }
 
-    fn input(&mut self, value: Value, scalar: Scalar) -> graph::Value {
+    pub(super) fn input(&mut self, value: Value, scalar: Scalar) -> graph::Value {
         self.links.inputs.push(value);
         let input = self.graph.node(Op::Input(self.links.inputs.len() as u32 - 1), scalar, &[]);
         if value.is_pointer() {

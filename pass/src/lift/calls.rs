@@ -23,7 +23,7 @@ impl Lifter<'_> {
     pub(super) fn lift_call(&mut self, call: Value, when: graph::Value, body: &mut Vec<Item>) -> Result<(), Refusal> {
         match &*call.intrinsic() {
             "llvm.memset" | "llvm.memcpy" => self.lift_bulk(call, when, body),
-            // They outlive a variable-length array that LLVM has put in registers. The region allocates nothing.
+            // They enclose an array of variable length, which no plan allocates.
             "llvm.stacksave" if call.users().all(|user| self.is_inside(user)) => Ok(()),
             "llvm.stackrestore" if self.is_saved_inside(call.operands()[0]) => Ok(()),
             // A known intrinsic is a pure value, and is lifted when something uses it.

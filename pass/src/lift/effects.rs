@@ -27,7 +27,7 @@ impl Lifter<'_> {
                 "load" => self.lift_load(instruction, when, body)?,
                 "store" => self.lift_store(instruction, when, body)?,
                 "call" => self.lift_call(instruction, when, body)?,
-                "alloca" => return self.unsupported("an array of variable length on the stack", instruction),
+                "alloca" => self.lift_variable_array(instruction)?,
                 "va_arg" | "landingpad" => return self.unsupported("a stack operation", instruction),
                 _ => {}
             }

@@ -20,6 +20,7 @@ mod rounding;
 mod skipped;
 mod tables;
 mod triples;
+mod variable_arrays;
 
 use itertools::Itertools;
 use lanejam_plan::Refusal;
@@ -90,6 +91,7 @@ struct Lifter<'a> {
     edges: FxHashMap<(Block, Block), graph::Value>,
     /// What each stack variable that lives for one iteration holds so far.
     locals: FxHashMap<Value, Option<graph::Value>>,
+    variable_arrays: Vec<(graph::Value, Origin)>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -120,6 +122,7 @@ pub fn lift(host: Host, region: &Region, links: &mut Links, purpose: Purpose) ->
         conditions: FxHashMap::default(),
         edges: FxHashMap::default(),
         locals: FxHashMap::default(),
+        variable_arrays: Vec::new(),
     };
     lifter.find_locals()?;
     let always = lifter.graph.truth(true);
@@ -161,6 +164,7 @@ pub fn lift(host: Host, region: &Region, links: &mut Links, purpose: Purpose) ->
         has_open_bits: instructions.iter().any(|instruction| instruction.is_relaxed()),
         is_incidental,
         uses_field,
+        variable_arrays: lifter.variable_arrays,
     })
 }
 

@@ -82,6 +82,12 @@ impl Value {
         element_bytes.checked_mul(self.operands()[0].constant_bits()?)
     }
 
+    /// The constant of this value's type whose bits are all zero.
+    pub fn null_like(self) -> Self {
+        // SAFETY: a value that is not void has a type with such a constant.
+        Self(unsafe { LLVMConstNull(LLVMTypeOf(self.0)) })
+    }
+
     pub fn is_argument(self) -> bool {
         // SAFETY: any value may be asked.
         !unsafe { LLVMIsAArgument(self.0) }.is_null()

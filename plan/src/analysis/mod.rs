@@ -2,6 +2,7 @@
 
 pub mod affine;
 pub mod alias;
+pub mod cyclic;
 pub mod errno;
 pub mod guards;
 pub mod inequalities;

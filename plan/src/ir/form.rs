@@ -30,6 +30,9 @@ pub struct Form {
     pub is_incidental: bool,
     /// Some integer that it starts from is a field of a struct or a global, as the length of a small table is.
     pub uses_field: bool,
+    /// The inputs that stand for arrays of variable length, which each iteration of a nest's root allocates anew. A
+    /// plan may neither access them nor keep their addresses.
+    pub variable_arrays: Vec<(Value, Origin)>,
 }
 
 #[derive(Clone, Debug)]

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::probe::Probe;
 use crate::analysis::affine::Affine;
-use crate::analysis::guards::Guards;
+use crate::analysis::guards::{Extent, Guards};
 use crate::analysis::poly::Poly;
 use crate::ir::form::{Form, Origin};
 use crate::ir::graph::{Graph, Value};
@@ -25,6 +25,7 @@ pub struct Nest<'f> {
     pub prelude: Prelude,
     /// The guards that are tested as the root advances. `None` if planning does not look ahead.
     pub probe: Option<Probe>,
+    pub ring: Option<Ring>,
     /// The root's trip count is only a limit, and the original has to find its end.
     pub is_open_ended: bool,
     pub versioning: Versioning,
@@ -34,6 +35,22 @@ pub struct Nest<'f> {
     pub new_lanes: Value,
     /// A dependence is between two iterations, so each counter has a second one to name the other iteration.
     pub(super) second_counters: FxHashMap<Value, Value>,
+}
+
+/// A buffer in which each iteration of the root stores one sample, over the oldest.
+#[derive(Clone)]
+pub struct Ring {
+    pub cells: Extent,
+    /// The number of cells.
+    pub length: Poly,
+    /// The number of the cell that an iteration stores to.
+    pub slot: Poly,
+    /// 1 or -1: how that changes from one iteration to the next, unless it wraps.
+    pub direction: i128,
+    /// How many iterations ago the sample was stored that the inner loop loads.
+    pub age: Poly,
+    /// The greatest age. It is less than the length.
+    pub oldest: Poly,
 }
 
 impl Nest<'_> {

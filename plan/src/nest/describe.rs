@@ -22,10 +22,10 @@ pub fn headline(form: &Form, legal: &Legal) -> String {
 pub fn notes(nest: &Nest, legal: &Legal) -> Vec<Note> {
     let tree = legal.tree();
     let mut notes = Vec::from_iter(rearrangement(nest.form, tree).map(Note::plain));
-    if tree.scratch.is_some() {
+    if tree.scratch.as_ref().is_some_and(|scratch| scratch.fills.is_empty()) {
         notes.push(Note::plain("private scratch row"));
     }
-    notes.extend(tree.root.loops().into_iter().filter_map(|lp| note_on_loop(legal, lp)));
+    notes.extend(tree.root.loops().into_iter().filter(|lp| !tree.is_fill(lp)).filter_map(|lp| note_on_loop(legal, lp)));
     notes.dedup_by(|a, b| a.kind == b.kind && a.how == b.how && !tree.edges.is_empty());
     if tree.root.loops().into_iter().any(|lp| Panels::plan(nest, legal, lp).is_some()) {
         notes.push(Note::plain("sums in panels"));
@@ -52,6 +52,8 @@ fn rearrangement(form: &Form, tree: &Tree) -> Option<&'static str> {
         None
     } else if !tree.edges.is_empty() {
         Some("edges run apart")
+    } else if tree.root.children().any(|lp| tree.is_fill(lp)) {
+        Some("ring buffer unwrapped")
     } else if form.is_run {
         Some("loops fused")
     } else if after.len() > before.len() {

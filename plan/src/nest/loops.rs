@@ -68,6 +68,10 @@ pub enum Family {
     Array(usize),
     /// The loads that are made before the guards.
     Prelude,
+    /// The accesses to the nest's ring buffer.
+    Ring,
+    /// Those to the plain row that stands in for it.
+    Unwrapped,
 }
 
 /// An access, with where it stands in a tree.

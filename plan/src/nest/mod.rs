@@ -59,6 +59,7 @@ impl Planner<'_> {
         let mut search = Search::new(self.target, self.options);
         let stock_cycles = search.price_stock(&mut nest, &plain)?;
         let trees = rewrite::candidates(&mut nest, &source, plain);
+        let trees = rewrite::without_variable_arrays(&nest, trees)?;
         let best = search.best(&mut nest, &trees);
         self.log(|| search.to_string());
         let best = best?;

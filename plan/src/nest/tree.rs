@@ -9,10 +9,12 @@ use rustc_hash::FxHashMap;
 
 use super::context::Nest;
 use super::loops::{Loop, Statement};
+use crate::MOST_STACK_BYTES;
 use crate::analysis::poly::Poly;
 use crate::analysis::variance::{LoopTree, Variance};
 use crate::ir::form::Carried;
-use crate::ir::graph::Value;
+use crate::ir::graph::{Graph, Value};
+use crate::ir::types::Scalar;
 
 #[derive(Clone)]
 pub struct Parts {
@@ -26,7 +28,7 @@ pub struct Parts {
     pub edges: Vec<Value>,
 }
 
-/// The buffer on the stack that holds private copies of scratch rows.
+/// The buffer on the stack that holds private copies of scratch rows, or the samples of a ring buffer in order.
 #[derive(Clone)]
 pub struct Scratch {
     /// The leaf for its address.
@@ -38,6 +40,31 @@ pub struct Scratch {
     pub copies: u32,
     /// Not negative if the copies fit the buffer.
     pub room: Poly,
+    /// The counters of the loops that fill the buffer for all those iterations. Only the first of them runs these.
+    pub fills: Vec<Value>,
+}
+
+impl Scratch {
+    /// The rest of the stack's allowance is for spills, the race, and the small buffers that masked accesses need.
+    const MOST_BYTES: u32 = MOST_STACK_BYTES - 2048;
+
+    /// An empty buffer.
+    pub fn new(graph: &mut Graph, copies: u32) -> Self {
+        let buffer = graph.define(Scalar::I64);
+        graph.pointers.insert(buffer);
+        let first_iteration = graph.define(Scalar::I64);
+        Self { buffer, bytes: 0, first_iteration, copies, room: Poly::default(), fills: Vec::new() }
+    }
+
+    /// Gives it its size. `None` if so many bytes can never fit.
+    pub fn reserve(&mut self, used: &Poly) -> Option<()> {
+        self.bytes = match used.as_constant() {
+            Some(bytes) => u32::try_from(bytes).ok().filter(|&bytes| bytes <= Self::MOST_BYTES)?,
+            None => Self::MOST_BYTES,
+        };
+        self.room = &-used + i128::from(self.bytes);
+        Some(())
+    }
 }
 
 #[derive(Clone)]
@@ -105,6 +132,20 @@ impl Tree {
 
     pub fn is_edge(&self, lp: &Loop) -> bool {
         self.edges.contains(&lp.counter)
+    }
+
+    /// Whether the loop is one of those that [fill](Scratch::fills) the scratch buffer.
+    pub fn is_fill(&self, lp: &Loop) -> bool {
+        self.scratch.as_ref().is_some_and(|scratch| scratch.fills.contains(&lp.counter))
+    }
+
+    /// Whether anything that the tree computes, or hands to the original, depends on a value.
+    pub fn uses(&self, nest: &Nest, value: Value) -> bool {
+        let handed_over = nest.form.root.carried.iter().map(|carried| carried.phi);
+        let before = self.before.iter().flat_map(Statement::values);
+        let values = nest.graph.cone(self.root.values().into_iter().chain(before).chain(handed_over));
+        let closed_forms = values.iter().filter_map(|value| self.closed_forms.get(value));
+        values.contains(&value) || nest.graph.cone(closed_forms.flat_map(Poly::atoms)).contains(&value)
     }
 
     /// The loops that are neither edges nor inside one, outer before inner.

@@ -198,6 +198,7 @@ impl Sketch {
             has_open_bits: false,
             is_incidental: false,
             uses_field: false,
+            variable_arrays: Vec::new(),
         };
         Case { form, machine: self.machine }
     }

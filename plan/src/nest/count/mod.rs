@@ -7,7 +7,7 @@
 //! 3. [`strides`]: an increment that is known only at run time is one element.
 //! 4. [`divisions`]: an index that is divided by its loop's step counts that loop's iterations.
 //! 5. [`checks`]: no bounds check fails. And no index wraps, which is what each polynomial *needs*.
-//! 6. [`families`]: the accesses are sorted by array.
+//! 6. [`families`]: the accesses are sorted by array, and those to a [`ring`] buffer set apart.
 //!
 //! When *looking ahead*, more comes between the fourth step and the last. [`steering`] and [`ahead`] find what is known
 //! before each iteration of the root, [`ends`] bounds a root without a count, and [`probing`] tests what that assumes.
@@ -24,6 +24,7 @@ mod needs;
 mod neighbours;
 mod probing;
 mod scatters;
+mod ring;
 mod steering;
 mod strides;
 mod windows;
@@ -152,6 +153,7 @@ fn count_loops(form: &Form, approach: Approach) -> Result<Counted<'_>, Refusal> 
         reached,
         prelude,
         probe,
+        ring: None,
         is_open_ended: end != End::Latch,
         versioning,
         source_trips: root.trips.clone(),
@@ -165,6 +167,7 @@ fn count_loops(form: &Form, approach: Approach) -> Result<Counted<'_>, Refusal> 
     let tree = families::sort_accesses(&nest, &unsorted);
     let tree = if looks_ahead { scatters::prepare(&mut nest, &tree) } else { tree };
     let tree = neighbours::join_rows(&mut nest, &tree).unwrap_or(tree);
+    let tree = ring::find(&mut nest, &tree).unwrap_or(tree);
     Ok(Counted { nest, tree, prelude_loads })
 }
 

@@ -98,6 +98,11 @@ impl<'a> Emitter<'a> {
             }
             return self.checked_segment(below, copies, passed);
         }
+        if self.legal.tree().is_fill(lp) {
+            let count = copies[0].translate(&mut self.b, &lp.trips);
+            self.iterate(lp, &mut copies[..1], &[State::new()], Iterations::up_to(count));
+            return self.segment(below, copies, passed);
+        }
         let states = copies.iter_mut().map(|lanes| self.initial_state(lp, lanes)).collect_vec();
         let counts = copies.iter_mut().map(|lanes| lanes.translate(&mut self.b, &lp.trips)).collect_vec();
         if counts.iter().all_equal() || self.is_pricing() {

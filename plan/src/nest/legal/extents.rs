@@ -17,7 +17,7 @@ use crate::analysis::range;
 use crate::ir::form::Origin;
 use crate::ir::graph::{Substitution, Value};
 use crate::nest::context::Nest;
-use crate::nest::loops::Access;
+use crate::nest::loops::{Access, Family};
 
 /// Three clamped coordinates have 27.
 const MOST_CASES: usize = 32;
@@ -39,6 +39,9 @@ pub enum Extreme {
 }
 
 pub fn of(nest: &mut Nest, access: &Access) -> Option<Extent> {
+    if access.family == Family::Ring {
+        return nest.ring.as_ref().map(|ring| ring.cells.clone());
+    }
     let whole = Part::whole(nest, &access.address, access.origin, access.when);
     let start = least(nest, &whole)?;
     let negated_last = least(nest, &Part { poly: -&whole.poly, ..whole })?;

@@ -49,7 +49,11 @@ pub fn limit(nest: &mut Nest, tree: &Tree, counter: Value, together: Together) -
         Together::Copies => counter,
         Together::Lanes(scope) | Together::AroundLanes(scope) => scope,
     };
-    let accesses = accesses_in(tree, scope);
+    let mut accesses = accesses_in(tree, scope);
+    // A step of the root fills its scratch buffer once, above all that reads it.
+    if counter == tree.root.counter {
+        accesses.retain(|nested| !nested.loops.iter().any(|lp| tree.is_fill(lp)));
+    }
     let distance = nest.distance(counter);
     let mut limit: Option<Limit> = None;
     for (a, b) in accesses.iter().cartesian_product(&accesses) {

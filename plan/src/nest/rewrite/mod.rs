@@ -16,12 +16,14 @@ mod privatize;
 mod promote;
 mod reset;
 mod split;
+mod unwrap;
 mod watch;
 
 use super::context::Nest;
 use super::loops::Loop;
 use super::tree::Tree;
 use super::verify::verify;
+use crate::refusal::Refusal;
 
 type Rewrite = fn(&mut Nest, &Tree) -> Option<Tree>;
 
@@ -42,6 +44,9 @@ pub fn candidates(nest: &mut Nest, source: &Tree, plain: Tree) -> Vec<Tree> {
         trees.extend(variant(nest, fuse::fuse, source));
         return trees;
     }
+    if let Some(unwrapped) = apply(nest, unwrap::unwrap_ring, &plain) {
+        return vec![apply(nest, reset::stop_carrying_resets, &unwrapped).unwrap_or(unwrapped)];
+    }
     let plain = apply(nest, reset::stop_carrying_resets, &plain).unwrap_or(plain);
     let plain = apply(nest, partial::reduce_by_rows, &plain).unwrap_or(plain);
     trees.extend(variant(nest, borders::split_borders, &plain));
@@ -59,6 +64,18 @@ pub fn candidates(nest: &mut Nest, source: &Tree, plain: Tree) -> Vec<Tree> {
     trees.extend(variant(nest, interchange::sink_reductions, source));
     trees.insert(0, plain);
     trees
+}
+
+/// Keeps the trees that do without the arrays which only the original's iterations have.
+pub fn without_variable_arrays(nest: &Nest, mut trees: Vec<Tree>) -> Result<Vec<Tree>, Refusal> {
+    let prelude = nest.graph.cone(nest.prelude.loads().iter().map(|load| load.address));
+    for &(address, origin) in &nest.form.variable_arrays {
+        trees.retain(|tree| !prelude.contains(&address) && !tree.uses(nest, address));
+        if trees.is_empty() {
+            return Err(Refusal::Local(origin));
+        }
+    }
+    Ok(trees)
 }
 
 fn variant(nest: &mut Nest, rewrite: Rewrite, tree: &Tree) -> Option<Tree> {

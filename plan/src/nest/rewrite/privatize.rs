@@ -13,11 +13,9 @@
 
 use itertools::Itertools;
 
-use crate::MOST_STACK_BYTES;
 use crate::analysis::guards::{Extent, Guards};
 use crate::analysis::poly::Poly;
 use crate::ir::graph::Graph;
-use crate::ir::types::Scalar;
 use crate::nest::context::Nest;
 use crate::nest::loops::{Family, NestedAccess};
 use crate::nest::tree::{Scratch, Tree};
@@ -25,23 +23,19 @@ use crate::nest::tree::{Scratch, Tree};
 /// The copies of an element take no more than this. More copies would leave room only for short rows.
 const MOST_BYTES_PER_ELEMENT: u32 = 32;
 const MOST_COPIES: u32 = 8;
-/// The rest of the stack's allowance is for spills, the race, and the small buffers that masked accesses need.
-const MOST_BYTES: u32 = MOST_STACK_BYTES - 2048;
 
 pub fn privatize(nest: &mut Nest, tree: &Tree) -> Option<Tree> {
     let rows = scratch_rows(nest, tree);
     let members = tree.root.accesses().filter(|access| rows.iter().any(|&(family, _)| family == access.family));
     let widest = members.map(|access| access.scalar.bytes()).max()?;
     let copies = (MOST_BYTES_PER_ELEMENT / widest).min(MOST_COPIES);
-    let buffer = nest.graph.define(Scalar::I64);
-    nest.graph.pointers.insert(buffer);
-    let first_iteration = nest.graph.define(Scalar::I64);
-    let own_copy = &Poly::from(tree.root.counter) - &Poly::from(first_iteration);
+    let mut scratch = Scratch::new(&mut nest.graph, copies);
+    let own_copy = &Poly::from(tree.root.counter) - &Poly::from(scratch.first_iteration);
 
     let mut parts = tree.parts();
     let mut used = Poly::default();
     for (family, row) in rows {
-        let start = &Poly::from(buffer) + &used;
+        let start = &Poly::from(scratch.buffer) + &used;
         parts.root.change_accesses(&mut |access| {
             if access.family == family {
                 let element = &(&access.address - &row.start) * i128::from(copies);
@@ -50,12 +44,8 @@ pub fn privatize(nest: &mut Nest, tree: &Tree) -> Option<Tree> {
         });
         used = &used + &(&(&row.end - &row.start) * i128::from(copies));
     }
-    let bytes = match used.as_constant() {
-        Some(bytes) => u32::try_from(bytes).ok().filter(|&bytes| bytes <= MOST_BYTES)?,
-        None => MOST_BYTES,
-    };
-    let room = &-&used + i128::from(bytes);
-    parts.scratch = Some(Scratch { buffer, bytes, first_iteration, copies, room });
+    scratch.reserve(&used)?;
+    parts.scratch = Some(scratch);
     Some(Tree::new(nest, parts))
 }
 
