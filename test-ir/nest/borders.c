@@ -83,12 +83,24 @@ void shortest_paths(int n, int *distance) {
       }
 }
 
+void some_rows(int first, int end, int rows, int n, const float *x, float *y) {
+  // CHECK: :[[@LINE+1]]:{{.*}} inner loop vectorized
+  for (int i = first; i < end; i++)
+    for (int j = 0; j < n; j++) {
+      int here = i * n + j;
+      y[here] = x[i == 0 ? here : here - n] + x[i == rows - 1 ? here : here + n] + x[j == 0 ? here : here - 1];
+    }
+}
+
 TRIAL {
   int rows = between(1, 5), radius = between(0, 3), taps = between(0, 7), order = n % 40;
   clamped(rows, n, radius, ARRAY(float, rows * n), ARRAY(float, rows * n));
   // The output follows the input directly, or overlaps its last element.
   float *both = ARRAY(float, 2 * rows * n + 1);
   clamped(rows, n, radius, both + 1, both + rows * n + between(0, 1));
+  some_rows(between(0, 1), rows, rows, n, both + 1, both + rows * n + between(0, 1));
+  // The loop goes past the border, and reads the first row of its output.
+  some_rows(0, rows, 0, n, both + 1, both + rows * n + 1);
   wrapped(rows, n + 2, ARRAY(uint8_t, rows * (n + 2)), ARRAY(uint8_t, rows * (n + 2)));
   tested(n, taps, ARRAY(float, n), ARRAY(float, taps), ARRAY(float, n));
   reset_after_use(rows, n, taps, ARRAY(float, 1), ARRAY(float, rows * n), ARRAY(float, rows * n));

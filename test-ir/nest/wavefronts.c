@@ -40,6 +40,27 @@ float largest_change(long rows, long n, float *a) {
   return largest;
 }
 
+float reset_by_nans(long rows, long n, float largest, float *a) {
+  // CHECK: :[[@LINE+1]]:{{.*}} wavefront with lag 1
+  for (long i = 1; i < rows; i++)
+    for (long j = 1; j < n - 1; j++) {
+      float old = a[i * n + j];
+      largest = old < largest ? largest : old;
+      a[i * n + j] = a[(i - 1) * n + j + 1] < a[i * n + j - 1] ? 1 : 2;
+    }
+  return largest;
+}
+
+float passing_over_nans(long rows, long n, float largest, float *a) {
+  // CHECK: :[[@LINE+1]]:{{.*}} wavefront with lag 1
+  for (long i = 1; i < rows; i++)
+    for (long j = 1; j < n - 1; j++) {
+      largest = __builtin_fmaxf(largest, __builtin_fabsf(a[i * n + j]));
+      a[i * n + j] = a[(i - 1) * n + j + 1] < a[i * n + j - 1] ? 1 : 2;
+    }
+  return largest;
+}
+
 void behind_pointers(long rows, long n, double **row) {
   // CHECK: :[[@LINE+1]]:{{.*}} wavefront with lag 1
   for (long i = 1; i < rows - 1; i++) {
@@ -52,6 +73,8 @@ TRIAL {
   int rows = between(0, 11), columns = n + 3;
   relax(rows, n, ARRAY(double, rows * n));
   *ARRAY(float, 1) = largest_change(rows, n, ARRAY(float, rows * n));
+  OBSERVE(reset_by_nans(rows, n, *special_floats(1), special_floats(rows * n)));
+  OBSERVE(passing_over_nans(rows, n, between(0, 1) ? __builtin_nanf("") : -1, special_floats(rows * n)));
   looks_further(rows, columns, ARRAY(float, rows * columns), ARRAY(float, rows));
   starts_at_the_other_end(rows, columns, ARRAY(float, rows * columns));
 

@@ -1,7 +1,7 @@
 //! Emits pure operations, without any flag that could make one poison.
 
 use inkwell::types::{BasicType, BasicTypeEnum, IntType, VectorType};
-use inkwell::values::{BasicValueEnum, InstructionOpcode, IntValue, PointerValue};
+use inkwell::values::{BasicValue, BasicValueEnum, InstructionOpcode, IntValue, PointerValue};
 use inkwell::{FloatPredicate, IntPredicate};
 use itertools::Itertools;
 use lanejam_plan::ir::graph::{self, Node};
@@ -113,8 +113,24 @@ impl<'a> Emitter<'a, '_> {
     ) -> Emitted<BasicValueEnum<'a>> {
         match condition {
             BasicValueEnum::VectorValue(mask) => self.ir.builder.build_select(mask, yes, no, ""),
-            _ => self.ir.builder.build_select(condition.into_int_value(), yes, no, ""),
+            _ => self.select_without_branch(condition.into_int_value(), yes, no),
         }
+    }
+
+    /// A plan is priced without mispredictions, so the back end must not turn its selects into branches.
+    fn select_without_branch(
+        &self,
+        condition: IntValue<'a>,
+        yes: BasicValueEnum<'a>,
+        no: BasicValueEnum<'a>,
+    ) -> Emitted<BasicValueEnum<'a>> {
+        let context = &self.ir.context;
+        let chosen = self.ir.builder.build_select(condition, yes, no, "")?;
+        if let Some(select) = chosen.as_instruction_value() {
+            let kind = context.get_kind_id("unpredictable");
+            select.set_metadata(context.metadata_node(&[]), kind).expect("the mark is a node");
+        }
+        Ok(chosen)
     }
 
     fn compare(&self, test: Compare, a: BasicValueEnum<'a>, b: BasicValueEnum<'a>) -> Emitted<BasicValueEnum<'a>> {

@@ -36,10 +36,62 @@ pub struct Cyclic<'a> {
     /// The answers are right only if none of these is negative either.
     pub needs: Vec<Poly>,
     /// Whether they also rely on the period being a power of two.
-    pub needs_power_of_two: bool,
+    needs_power_of_two: bool,
+    /// An operation that wraps a count of any size, and that count.
+    anchor: Option<(Value, Poly)>,
 }
 
-impl Cyclic<'_> {
+impl<'a> Cyclic<'a> {
+    /// The `bounds` are both facts and needs.
+    pub fn new(graph: &'a mut Graph, affine: &'a mut Affine, period: Poly, bounds: Vec<Poly>) -> Self {
+        Self { graph, affine, period, facts: bounds.clone(), needs: bounds, needs_power_of_two: false, anchor: None }
+    }
+
+    /// All that the answers so far rely on.
+    pub fn into_needs(mut self) -> Vec<Poly> {
+        if self.needs_power_of_two {
+            let period = self.period.materialize(self.graph);
+            let mask = self.graph.with(Binary::Sub, period, 1);
+            let higher_bits = self.graph.and(period, mask);
+            let has_one_bit = self.graph.equals(higher_bits, 0);
+            self.needs.push(&Poly::from(self.graph.cast(Cast::ZExt, has_one_bit, Scalar::I64)) - 1);
+        }
+        self.needs
+    }
+
+    /// Makes an atom of `i % n`, by which `(i + n - t) % n` can be told however large `i` is. Returns the count.
+    pub fn anchor_at(&mut self, wrap: Value) -> Option<Poly> {
+        let count = self.wrapped_count(wrap)?;
+        self.facts.extend([wrap.into(), less(&wrap.into(), &self.period)]);
+        self.anchor = Some((wrap, count.clone()));
+        Some(count)
+    }
+
+    /// The affine count that an operation reduces modulo the period.
+    fn wrapped_count(&mut self, wrap: Value) -> Option<Poly> {
+        let Node { op: Op::Binary(op, _), args, ty } = self.graph[wrap].clone() else { return None };
+        let is_mask = op == Binary::And;
+        if !is_mask && !matches!(op, Binary::SRem | Binary::URem) || ty.scalar.bits() < 32 {
+            return None;
+        }
+        let is_count_first = self.affine.varies(self.graph, args[0]) || !is_mask;
+        let (count, modulus) = if is_count_first { (args[0], args[1]) } else { (args[1], args[0]) };
+        let modulus = self.affine.exactly(self.graph, modulus, true)?;
+        // A mask does not mind if the count overflows.
+        let count =
+            if is_mask { self.affine.of(self.graph, count) } else { self.affine.exactly(self.graph, count, true)? };
+        if &modulus.poly + i128::from(is_mask) != self.period || !self.affine.is_affine(self.graph, &count.poly) {
+            return None;
+        }
+        self.needs.extend(modulus.needs.into_iter().chain(count.needs));
+        if is_mask {
+            self.needs_power_of_two = true;
+        } else {
+            self.needs.push(count.poly.clone());
+        }
+        Some(count.poly)
+    }
+
     /// A polynomial that equals the index modulo the period, if the index always lies in `least..=most`.
     pub fn residue(&mut self, index: &Poly, least: &Poly, most: &Poly) -> Option<Poly> {
         if self.graph.cone(index.atoms()).len() > MOST_OPERATIONS || index.degree() > 1 {
@@ -95,6 +147,11 @@ impl Cyclic<'_> {
         if let Some(linear) = linear.filter(|linear| self.affine.is_affine(self.graph, &linear.poly)) {
             self.needs.extend(linear.needs);
             return Some(vec![Piece::always(linear.poly)]);
+        }
+        if let Some((anchor, anchored_count)) = self.anchor.clone()
+            && let Some(count) = self.wrapped_count(value)
+        {
+            return self.wrapped(&[Piece::always(&Poly::from(anchor) + &(&count - &anchored_count))]);
         }
         // This is how LLVM extends the low half.
         if let Some((whole, 0xffff_ffff)) = self.graph.as_with(value, Binary::And) {

@@ -41,7 +41,7 @@ struct Reached {
 
 /// The leaf of a load that has been added to the prelude, and the leaf that it has there.
 fn hoist_one(source: &mut Source, aliases: &Aliases, looks_ahead: bool) -> Option<(Value, Value)> {
-    let steering = steering_leaves(&source.graph, &source.root);
+    let steering = [steering_leaves(&source.graph, &source.root), source.rereads.clone()].concat();
     let always = source.graph.truth(true);
     let mut accesses = Vec::new();
     collect_accesses(&mut source.graph, &source.root, always, always, &mut accesses);

@@ -2,7 +2,7 @@
 //!
 //! In this order, each relying on those before it:
 //!
-//! 1. [`hoist`]: a bound or a pointer that is loaded in the nest is the same throughout.
+//! 1. [`hoist`] and [`rereads`]: a bound or a pointer that is loaded in the nest is the same throughout.
 //! 2. [`entered`]: a loop with fixed bounds runs at least once.
 //! 3. [`strides`]: an increment that is known only at run time is one element.
 //! 4. [`divisions`]: an index that is divided by its loop's step counts that loop's iterations.
@@ -23,8 +23,9 @@ mod hoist;
 mod needs;
 mod neighbours;
 mod probing;
-mod scatters;
+mod rereads;
 mod ring;
+mod scatters;
 mod steering;
 mod strides;
 mod windows;
@@ -65,6 +66,8 @@ struct Source {
     graph: Graph,
     root: form::Loop,
     prelude: Prelude,
+    /// The loads that the prelude has to make although they steer nothing.
+    rereads: Vec<Value>,
     affine: Affine,
     guards: Guards,
     /// Polynomials that must not be negative. They become guards once every loop's bounds are known.
@@ -113,7 +116,7 @@ fn count_loops(form: &Form, approach: Approach) -> Result<Counted<'_>, Refusal> 
     let looks_ahead = approach == Approach::LookAhead;
     let mut source = Source::new(form);
     source.affine.extends_clamps = matches!(approach, Approach::ExtendClamps | Approach::ClampedBounds);
-    hoist::hoist_symbols(&mut source, &form.aliases, looks_ahead)?;
+    rereads::hoist_symbols(&mut source, &form.aliases, looks_ahead)?;
     entered::assume_loops_are_entered(&mut source)?;
     let versioning = strides::assume_unit_strides(&mut source);
     divisions::count_quotients(&mut source);
@@ -179,6 +182,7 @@ impl Source {
             graph: form.graph.clone(),
             root: form.root.clone(),
             prelude: Prelude::default(),
+            rereads: Vec::new(),
             guards: Guards::for_loop(affine.variance().clone()),
             affine,
             needs: Vec::new(),

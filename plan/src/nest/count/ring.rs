@@ -18,7 +18,7 @@ use crate::analysis::guards::Extent;
 use crate::analysis::poly::Poly;
 use crate::ir::form::Carried;
 use crate::ir::graph::Value;
-use crate::ir::op::{Binary, Cast};
+use crate::ir::op::{Binary, Op};
 use crate::ir::types::Scalar;
 use crate::nest::context::{Nest, Ring};
 use crate::nest::loops::{Access, Family, Loop, Statement};
@@ -34,8 +34,16 @@ struct Shape<'t> {
     store: &'t Access,
     load: &'t Access,
     reader: &'t Loop,
-    /// What the root carries to find the stored cell.
-    position: Carried,
+    position: Position,
+}
+
+/// What the stored cell is found from.
+#[derive(Clone, Copy)]
+enum Position {
+    /// The root carries it, and wraps it.
+    Carried(Carried),
+    /// This operation wraps a count that only grows or only falls, as in `ring[i % n]`.
+    Counted(Value),
 }
 
 /// Sets `nest.ring`, and gives its accesses a family of their own.
@@ -71,9 +79,7 @@ impl<'t> Shape<'t> {
         let load = others.filter(is_irregular).exactly_one().ok()?;
         let reader =
             tree.root.children().find(|lp| lp.is_innermost() && lp.accesses().any(|own| std::ptr::eq(own, load)))?;
-        let leaf = graph.leaves(store.address.atoms()).into_iter().filter(|leaf| !tree.symbols().contains(leaf));
-        let phi = leaf.exactly_one().ok()?;
-        let position = *tree.root.carried.iter().find(|carried| carried.phi == phi)?;
+        let position = Position::of(nest, tree, store)?;
         let is_plain = nest.probe.is_none()
             && !load.is_store
             && load.scalar == store.scalar
@@ -85,8 +91,9 @@ impl<'t> Shape<'t> {
     /// The invariants that the position is compared with, divided by or reset to, and the numbers next to those.
     fn possible_lengths(&self, nest: &mut Nest) -> Vec<Poly> {
         let Nest { graph, affine, .. } = nest;
+        let (Position::Carried(Carried { next: wrap, .. }) | Position::Counted(wrap)) = self.position;
         let mut lengths = Vec::new();
-        for value in graph.cone([self.position.next]) {
+        for value in graph.cone([wrap]) {
             if matches!(graph.scalar(value), Scalar::I32 | Scalar::I64) && !affine.varies(graph, value) {
                 let poly = affine.of(graph, value).poly;
                 lengths.extend([poly.clone(), &poly + 1, &poly + 2]);
@@ -96,37 +103,27 @@ impl<'t> Shape<'t> {
         lengths.into_iter().unique().collect()
     }
 
-    fn prove(&self, nest: &mut Nest, length: Poly, (below, above): (i128, i128)) -> Option<Ring> {
-        let start = self.store.address.filter(|atoms| !atoms.iter().any(|&atom| nest.affine.varies(&nest.graph, atom)));
+    fn prove(&self, nest: &mut Nest, length: Poly, overhang: (i128, i128)) -> Option<Ring> {
+        let fixed = self.store.address.filter(|atoms| !atoms.iter().any(|&atom| nest.affine.varies(&nest.graph, atom)));
         let size = i128::from(self.store.scalar.bytes());
-        let slot = (&self.store.address - &start).divide_exactly(size)?;
-        let index = (&self.load.address - &start).divide_exactly(size)?;
-        let least = Poly::from(-below);
-        let most = &length + (above - 1);
-        let first = nest.affine.exactly(&mut nest.graph, self.position.init, true)?;
         let taps = &self.reader.trips;
         let bounds = vec![taps - 1, &length - taps, &-&length + LONGEST_RING];
-        let mut cyclic = Cyclic {
-            graph: &mut nest.graph,
-            affine: &mut nest.affine,
-            period: length.clone(),
-            facts: bounds.clone(),
-            needs: [bounds, first.needs, vec![&first.poly - &least, &most - &first.poly]].concat(),
-            needs_power_of_two: false,
-        };
-        let direction = step(&mut cyclic, self.position, &least, &most)?;
+        let mut cyclic = Cyclic::new(&mut nest.graph, &mut nest.affine, length.clone(), bounds);
+        let (position, direction) = self.position.advance(&mut cyclic, overhang)?;
+
+        // In `ring[at - 1]` the constant is part of the index, and in `filter->ring[at]` it is not.
         let last = &length - 1;
-        let stored = cyclic.residue(&slot, &Poly::default(), &last)?;
+        let moving = (&self.store.address - &fixed).divide_exactly(size)?;
+        let mut slots = [0, -1, 1].into_iter().map(|offset| &moving + offset);
+        let (stored, slot) = slots.find_map(|slot| Some((cyclic.residue(&slot, &Poly::default(), &last)?, slot)))?;
+        let start = &self.store.address - &(&slot * size);
+        let index = (&self.load.address - &start).divide_exactly(size)?;
         let loaded = self.loaded_cell(&mut cyclic, &index)?;
         let age = cyclic.reduced(&(&(&stored - &loaded) * direction), &Poly::default(), &last)?;
-        let moves_with_position = stored.coefficient(self.position.phi) == Poly::from(1);
 
-        let Cyclic { mut needs, needs_power_of_two, .. } = cyclic;
-        if needs_power_of_two {
-            needs.push(&Poly::from(is_power_of_two(nest, &length)) - 1);
-        }
+        let needs = cyclic.into_needs();
         nest.guards.assume_all(&nest.graph, &needs).ok()?;
-        let oldest = self.oldest_age(nest, &age).filter(|_| moves_with_position)?;
+        let oldest = self.oldest_age(nest, &age).filter(|_| stored.coefficient(position) == Poly::from(1))?;
         let cells = Extent { end: &start + &(&length * size), start };
         Some(Ring { cells, length, slot, direction, age, oldest })
     }
@@ -168,6 +165,40 @@ impl<'t> Shape<'t> {
     }
 }
 
+impl Position {
+    fn of(nest: &Nest, tree: &Tree, store: &Access) -> Option<Self> {
+        let values = nest.graph.cone(store.address.atoms());
+        if let Some(&carried) = tree.root.carried.iter().find(|carried| values.contains(&carried.phi)) {
+            return Some(Self::Carried(carried));
+        }
+        let may_wrap = |value: &Value| {
+            matches!(nest.graph[*value].op, Op::Binary(Binary::And | Binary::SRem | Binary::URem, _))
+                && tree.changes_in(nest, &tree.root, [*value])
+        };
+        values.into_iter().find(may_wrap).map(Self::Counted)
+    }
+
+    /// The atom for the position, and its step modulo the period. Its range becomes a fact.
+    fn advance(self, cyclic: &mut Cyclic, (below, above): (i128, i128)) -> Option<(Value, i128)> {
+        match self {
+            Self::Carried(carried) => {
+                let least = Poly::from(-below);
+                let most = &cyclic.period + (above - 1);
+                let first = cyclic.affine.exactly(cyclic.graph, carried.init, true)?;
+                cyclic.needs.extend(first.needs);
+                cyclic.needs.extend([&first.poly - &least, &most - &first.poly]);
+                Some((carried.phi, step(cyclic, carried, &least, &most)?))
+            }
+            Self::Counted(wrap) => {
+                let count = cyclic.anchor_at(wrap)?;
+                let counters = count.atoms().filter(|&atom| cyclic.affine.variance().is_counter(atom));
+                let step = count.coefficient(counters.exactly_one().ok()?).as_constant()?;
+                (step.abs() == 1).then_some((wrap, step))
+            }
+        }
+    }
+}
+
 /// The step of a carried value, if that is 1 or -1 modulo the period, and keeps it in `least..=most`.
 ///
 /// That it lies there becomes a fact, so the caller has to see to its first value.
@@ -176,14 +207,4 @@ fn step(cyclic: &mut Cyclic, carried: Carried, least: &Poly, most: &Poly) -> Opt
     cyclic.facts.extend([&phi - least, most - &phi]);
     let step = &cyclic.residue(&carried.next.into(), least, most)? - &phi;
     [1, -1].into_iter().find(|&number| cyclic.reduced(&step, &number.into(), &number.into()).is_some())
-}
-
-/// 1 or 0, for a positive number.
-fn is_power_of_two(nest: &mut Nest, number: &Poly) -> Value {
-    let graph = &mut nest.graph;
-    let number = number.materialize(graph);
-    let below = graph.with(Binary::Sub, number, 1);
-    let higher_bits = graph.and(number, below);
-    let has_one_bit = graph.equals(higher_bits, 0);
-    graph.cast(Cast::ZExt, has_one_bit, Scalar::I64)
 }

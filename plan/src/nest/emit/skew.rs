@@ -15,7 +15,9 @@ use super::loops::{at_iteration, outputs};
 use super::{Emitter, Iterations, State};
 use crate::analysis::poly::Poly;
 use crate::cost::nest as cost;
-use crate::lower::widen::Lanes;
+use crate::ir::builder::Builder;
+use crate::ir::op::Math;
+use crate::lower::widen::{Lanes, Wide};
 use crate::nest::loops::{Loop, Statement};
 
 impl<'a> Emitter<'a> {
@@ -74,6 +76,7 @@ impl<'a> Emitter<'a> {
         let b = &mut self.b;
         for (lanes, state) in inside.iter_mut().zip(states) {
             for (held, value) in state.iter().zip(outputs(b, lp, lanes)) {
+                let value = kept_scalar(b, value);
                 held.set(b, &value);
             }
         }
@@ -81,5 +84,14 @@ impl<'a> Emitter<'a> {
         let after = b.add(time, one);
         b.set(next, after);
         b.close(label, cost::steps(self.legal.tree(), lp, 1.0));
+    }
+}
+
+/// LLVM would put the copies' floats into one vector. It then loads neighbours at once that were just stored one by one,
+/// and the CPU has to wait for those stores to finish.
+fn kept_scalar(b: &mut Builder, value: Wide) -> Wide {
+    match value {
+        Wide::Uniform(scalar) if b.scalar(scalar).is_float() => Wide::Uniform(b.math(Math::Fence, &[scalar])),
+        _ => value,
     }
 }

@@ -105,6 +105,7 @@ fn fill_loops(nest: &mut Nest, ring: &Ring, load: &Access, first_sample: &Poly) 
             body: vec![Statement::Access(from), Statement::Access(to)],
             hints: Hints::default(),
             bulk: false,
+            runs_in_turn: false,
         }
     };
     [fill(near, &own_cell, &1.into(), 1), fill(far, &wrapped_cell, &ring.oldest, -1)]

@@ -15,7 +15,7 @@ impl Builder {
     }
 
     /// Clears the sum, adds the term along the axis, and passes the result on.
-    fn sum_along(&mut self, axis: &Axis, term: impl FnOnce(&mut Self) -> Expr) -> Block {
+    pub(super) fn sum_along(&mut self, axis: &Axis, term: impl FnOnce(&mut Self) -> Expr) -> Block {
         let ty = self.main_type;
         let sum = if self.rng.chance(20) { self.output(ty) } else { self.variable(ty) };
         let mut block = vec![sum.set(self.constant(ty))];
@@ -110,25 +110,6 @@ impl Builder {
             block.extend(self.repeat(&third, |builder| builder.repeat(inner, |_| vec![sum.increase(term)])));
         }
         block.extend(self.publish(sum.get(), ty));
-        block
-    }
-
-    /// Each outer iteration puts a sample into a ring, and filters the ring from there on.
-    pub(super) fn ring_buffer(&mut self, _outer: &Axis, inner: &Axis) -> Block {
-        let ty = self.main_type;
-        let ring = self.array(ty, Content::Values);
-        let head = self.state(self.index_type, Expr::Int(0));
-        let length = inner.extent.clone() + 1;
-        let by_remainder = self.rng.bool();
-        let wrapped = |index: Expr| match by_remainder {
-            true => index % length.clone(),
-            false => index.clone().binary(Binary::Ge, length.clone()).select(index.clone() - length.clone(), index),
-        };
-        let mut block = vec![ring.at(head.get()).set(self.value(ty))];
-        block.extend(
-            self.sum_along(inner, |builder| ring.at(wrapped(head.get() + inner.index())).get() * builder.load(ty)),
-        );
-        block.push(head.set(wrapped(head.get() + 1)));
         block
     }
 

@@ -91,6 +91,12 @@ pub enum Kind {
     TwoLoopSum,
     /// `ring[(head + j) % m]`
     RingBuffer,
+    /// `j < *width`, `a[i * *width + j]`
+    ShapeInMemory,
+    /// An extreme over all rows, which NaNs pass by or reset
+    LargestChange,
+    /// `a[i == last ? i : i + 1]`, where `last` is not the loop's bound
+    SeparateBorder,
     /// Forward elimination and back substitution along each row
     BandSolve,
     /// A block of 8, 16 or 64 elements: transformed, transposed, perhaps unrolled
@@ -197,6 +203,9 @@ impl Kind {
             Kind::LocalRow => InnerLoops(Builder::local_row),
             Kind::TwoLoopSum => InnerLoops(Builder::two_loop_sum),
             Kind::RingBuffer => InnerLoops(Builder::ring_buffer),
+            Kind::ShapeInMemory => InnerLoops(Builder::shape_in_memory),
+            Kind::LargestChange => InnerLoops(Builder::largest_change),
+            Kind::SeparateBorder => InnerLoops(Builder::separate_border),
             Kind::BandSolve => InnerLoops(Builder::band_solve),
             Kind::StaticArray => Program(Builder::static_array),
             Kind::SiblingLoops => Program(Builder::sibling_loops),
