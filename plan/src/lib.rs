@@ -99,6 +99,7 @@ impl<'a> Planner<'a> {
             1 => self.plan_innermost(form),
             _ => self.plan_flattened(form).map_or_else(|| self.plan_nest(form), Ok),
         };
+        let plan = plan.or_else(|refusal| self.plan_as_blocks(form).ok_or(refusal));
         form.graph.budget.check()?;
         let mut plan = plan?;
         environment::modes::test_on_entry(form, &mut plan.program);

@@ -91,7 +91,7 @@ impl Comparer {
 impl Lifter<'_> {
     pub(super) fn aliases(&self, root: &form::Loop) -> Result<Aliases, Refusal> {
         let accesses = root.loops().into_iter().flat_map(form::Loop::accesses).collect_vec();
-        let limit = if self.may_be_block(root) { MOST_BLOCK_ACCESSES } else { MOST_ACCESSES };
+        let limit = if root.loops().len() == 1 { MOST_BLOCK_ACCESSES } else { MOST_ACCESSES };
         check_limit(accesses.len(), limit, "loads and stores")?;
         let facts = accesses.into_iter().filter_map(|access| self.facts(access)).collect_vec();
         let mut comparer = Comparer { host: self.host, objects_differ: FxHashMap::default() };

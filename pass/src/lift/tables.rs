@@ -12,14 +12,8 @@ use super::Lifter;
 const LARGEST_TABLE_BYTES: u32 = 1024;
 
 impl Lifter<'_> {
-    pub(super) fn may_be_block(&self, root: &form::Loop) -> bool {
-        self.region.is_single_loop
-            && root.loops().len() == 1
-            && root.hints.trips.is_some_and(|trips| trips <= MOST_BLOCK_TRIPS)
-    }
-
     pub(super) fn read_tables(&mut self, root: &form::Loop) {
-        if !self.may_be_block(root) {
+        if !root.loops().iter().any(|lp| lp.hints.trips.is_some_and(|trips| trips <= MOST_BLOCK_TRIPS)) {
             return;
         }
         for input in &self.links.inputs {

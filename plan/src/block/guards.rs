@@ -5,7 +5,8 @@
 
 use itertools::Itertools;
 
-use super::unroll::{Address, Cell, Unrolled};
+use super::cells::{Address, Cell};
+use super::unroll::Unrolled;
 use crate::analysis::alias::{Aliases, Movement, Overlap};
 use crate::analysis::guards::{Extent, Guards};
 use crate::analysis::poly::Poly;
@@ -25,14 +26,12 @@ struct Array {
 pub fn find(unrolled: &Unrolled, form: &Form) -> Result<Guards, Refusal> {
     let graph = &unrolled.graph;
     let mut guards = Guards::for_loop(Variance::new(&form.root, []));
-    guards.counters = vec![(form.root.counter, Poly::from(i128::from(unrolled.trips - 1)))];
+    guards.counters = vec![(form.root.counter, unrolled.last())];
     guards.assume_all(graph, unrolled.needs.iter().unique())?;
 
-    let pointers_of =
-        |address: &Address| address.row.filter(|atoms| atoms.iter().any(|atom| graph.pointers.contains(atom)));
     let mut cells = unrolled.cells.iter().collect_vec();
-    cells.sort_by_cached_key(|(address, _)| (pointers_of(address), rank(&address.row)));
-    let arrays: Vec<_> = cells.chunk_by(|a, b| pointers_of(a.0) == pointers_of(b.0)).map(Array::of).try_collect()?;
+    cells.sort_by_cached_key(|(address, _)| (address.array(graph), rank(&address.row)));
+    let arrays: Vec<_> = cells.chunk_by(|a, b| a.0.array(graph) == b.0.array(graph)).map(Array::of).try_collect()?;
 
     for array in arrays.iter().filter(|array| array.is_written) {
         for (row, next) in array.rows.iter().tuple_windows() {
@@ -85,11 +84,14 @@ impl Array {
         })
     }
 
+    /// Over all iterations.
     fn extent(&self, graph: &Graph, guards: &mut Guards) -> Result<Extent, Refusal> {
         for (row, next) in self.rows.iter().tuple_windows() {
             guards.assume(graph, &(&next.start - &row.start))?;
             guards.assume(graph, &(&next.end - &row.end))?;
         }
-        Ok(Extent { start: self.rows[0].start.clone(), end: self.rows[self.rows.len() - 1].end.clone() })
+        let start = guards.least(graph, &self.rows[0].start).ok_or(Refusal::GuardsFail)?;
+        let end = guards.greatest(graph, &self.rows[self.rows.len() - 1].end).ok_or(Refusal::GuardsFail)?;
+        Ok(Extent { start, end })
     }
 }

@@ -1,89 +1,138 @@
-//! Vectorizes a *block*: a single loop with a small constant count, as in image and audio codecs.
+//! Vectorizes a *block*: loops with small constant counts, as in image and audio codecs.
 //!
 //! ```text
 //! for (r = 0; r < 8; r++)
 //!     for (c = 0; c < 8; c++) out[zigzag[8 * r + c]] = round(in[r * pitch + c] * scale[8 * r + c]);
 //! ```
 //!
-//! LLVM has unrolled the inner loop by now. With the outer one unrolled too, every address is known but for a few
-//! symbols. The program has no loop: it loads whole rows, computes in lanes, and shuffles the results into whole rows.
+//! With the loops unrolled, every address is known but for a few symbols. The program loads whole rows, computes in
+//! lanes, and shuffles the results into whole rows. A block is a whole loop, or each iteration of a longer one.
 //!
 //! | Stage | Module | Result |
 //! |---|---|---|
-//! | unroll | [`unroll`] | The cells that the loop reads, and what it leaves in those that it writes |
+//! | unroll | [`unroll`], [`cells`], [`exits`], [`totals`] | The cells that the block reads, and what it leaves in others |
 //! | check | [`guards`] | The test that the rows do not overlap |
-//! | pack | [`packs`] | Stores that are computed alike, as one expression in lanes |
-//! | emit | [`emit`] | The program |
+//! | pack | [`packs`], [`shapes`] | Values that are computed alike, as one expression in lanes |
+//! | emit | [`emit`], [`columns`], [`rows`] | The program |
 
+mod cells;
+mod columns;
 mod emit;
+mod exits;
 mod guards;
 mod packs;
+mod rows;
+mod shapes;
 mod totals;
 mod unroll;
 
+use self::emit::Emitted;
 use self::packs::{Layout, Packed};
-use self::unroll::Unrolled;
+use self::unroll::{Scope, Unrolled};
 use crate::cost::price::price;
 use crate::cost::race::Contest;
 use crate::cost::{block as cost, original};
-use crate::ir::form::Form;
+use crate::ir::form::{Form, Item, JamHint, Loop};
 use crate::{Note, Plan, Planner, Target};
 
-/// The most iterations of a block.
+/// The most iterations of a loop that is unrolled.
 pub const MOST_TRIPS: u32 = 64;
-const LEAST_TRIPS: u32 = 4;
 
 impl Planner<'_> {
-    /// `None` leaves the loop to the planner of single loops, which also finds the reason to refuse it.
+    /// The whole loop as one block. `None` leaves it to another planner, which also finds the reason to refuse it.
     pub(crate) fn plan_block(&mut self, form: &Form) -> Option<Plan> {
-        if !may_be_block(form) || self.options.no_carry || form.root.hints.no_vectors {
+        let is_short = form.root.hints.trips.is_some_and(|trips| (cost::LEAST_TRIPS..=MOST_TRIPS).contains(&trips));
+        if !is_short || !self.may_unroll(form) {
             return None;
         }
-        let mut unrolled = unroll::unroll(form)?;
+        self.plan_unrolled(form, unroll::whole_loop(form)?)
+    }
+
+    /// For a loop that the other planners have refused. A single one has been tried as one block before them.
+    pub(crate) fn plan_as_blocks(&mut self, form: &Form) -> Option<Plan> {
+        let as_one = inner_loops(&form.root).next().and_then(|_| self.plan_block(form));
+        as_one.or_else(|| self.plan_loop_of_blocks(form))
+    }
+
+    /// Each iteration of the loop as a block.
+    fn plan_loop_of_blocks(&mut self, form: &Form) -> Option<Plan> {
+        if form.is_run || unrolled_accesses(&form.root)? < cost::LEAST_ACCESSES_IN_BODY || !self.may_unroll(form) {
+            return None;
+        }
+        self.plan_unrolled(form, unroll::each_iteration(form)?)
+    }
+
+    /// The quick tests, which nearly all loops fail.
+    fn may_unroll(&self, form: &Form) -> bool {
+        let loops = form.root.loops();
+        let is_wanted = match loops.len() {
+            1 => !self.options.no_carry,
+            _ => !self.options.no_jam && self.options.jam.is_none() && form.root.hints.jam == JamHint::Free,
+        };
+        is_wanted
+            && form.can_finish
+            && loops.iter().all(|lp| !lp.hints.no_vectors && lp.calls().next().is_none())
+            && loops.iter().flat_map(|lp| lp.accesses()).any(|access| !access.is_store)
+    }
+
+    fn plan_unrolled(&mut self, form: &Form, mut unrolled: Unrolled) -> Option<Plan> {
         let guards = guards::find(&unrolled, form).ok()?;
         let guard = guards.test(&mut unrolled.graph).ok()?;
+        let guard = unrolled.graph.all(unrolled.tests.iter().copied().chain([guard]));
         let overlap_checks = guards.overlap_checks();
         let target = Target { vector_bytes: cost::VECTOR_BYTES, ..self.target };
-        let original = original::cycles(&form.graph, &form.root, target) * f64::from(unrolled.trips);
+        let original = cycles_of_iteration(form, &form.root, target) * f64::from(unrolled.expected_trips(form));
+        let contest = if self.may_race(form) { Contest::Steady } else { Contest::None };
 
         let mut best: Option<Plan> = None;
-        for layout in [Layout::Iterations, Layout::Copies] {
+        for layout in Layout::worth_trying(&unrolled) {
             let Some(packed) = packs::pack(&mut unrolled, layout, target) else { continue };
             let emitted = emit::program(&unrolled, &packed, guard, form, target);
-            if is_ordinary(&unrolled, &packed, emitted.moves_lanes, overlap_checks) {
+            if is_ordinary(&unrolled, &packed, &emitted, overlap_checks) {
                 return None;
             }
             let gain = original / (price(&emitted.program, target) + cost::CYCLES_TO_ENTER);
             self.log(|| format!("{layout:?} in lanes: an estimated {gain:.2}x of {original:.2} cycles"));
             if best.as_ref().is_none_or(|best| gain > best.gain) {
                 let headline = format!("vectorized with width {}", packed.width);
-                let notes = vec![Note::plain("unrolled block")];
-                let contest = if self.may_race(form) { Contest::Steady } else { Contest::None };
+                let notes = vec![Note::plain(unrolled.scope.name())];
                 best = Some(Plan { program: emitted.program, headline, notes, overlap_checks, gain, contest });
             }
         }
-        let least_gain = if self.may_race(form) { cost::LEAST_GAIN_IF_RACED } else { cost::LEAST_GAIN };
+        let least_gain = cost::least_gain(self.may_race(form), matches!(unrolled.scope, Scope::Whole { .. }));
         best.filter(|plan| plan.gain >= least_gain || self.options.force)
     }
 }
 
-/// The quick tests, which nearly all loops fail.
-fn may_be_block(form: &Form) -> bool {
-    let lp = &form.root;
-    lp.hints.trips.is_some_and(|trips| (LEAST_TRIPS..=MOST_TRIPS).contains(&trips))
-        && form.can_finish
-        && lp.calls().next().is_none()
-        && lp.accesses().any(|access| !access.is_store)
+fn inner_loops(lp: &Loop) -> impl Iterator<Item = &Loop> {
+    lp.body.iter().filter_map(|item| if let Item::Loop(inner) = item { Some(inner) } else { None })
+}
+
+/// The most accesses in one iteration, if all the loops in it are short.
+fn unrolled_accesses(lp: &Loop) -> Option<usize> {
+    let mut accesses = lp.accesses().count();
+    for inner in inner_loops(lp) {
+        let trips = inner.hints.trips.filter(|&trips| trips <= MOST_TRIPS)?;
+        accesses += trips as usize * unrolled_accesses(inner)?;
+    }
+    Some(accesses)
+}
+
+fn cycles_of_iteration(form: &Form, lp: &Loop, target: Target) -> f64 {
+    let of_inner = |inner: &Loop| cycles_of_iteration(form, inner, target) * f64::from(inner.hints.trips.unwrap_or(1));
+    original::cycles(&form.graph, lp, target) + inner_loops(lp).map(of_inner).sum::<f64>()
 }
 
 /// Whether one of LLVM's own vectorizers does as well.
-fn is_ordinary(unrolled: &Unrolled, packed: &Packed, moves_lanes: bool, overlap_checks: usize) -> bool {
-    if unrolled.has_conditions {
+fn is_ordinary(unrolled: &Unrolled, packed: &Packed, emitted: &Emitted, overlap_checks: usize) -> bool {
+    if unrolled.has_conditions || unrolled.totals.iter().any(|total| !total.is_plain) {
         return false;
     }
-    let is_long = unrolled.trips >= cost::LEAST_TRIPS_FOR_LLVM && packed.layout == Layout::Iterations;
+    let Scope::Whole { trips } = unrolled.scope else { return !emitted.moves_lanes };
+    let is_long = trips >= cost::LEAST_TRIPS_FOR_LLVM && packed.layout == Layout::Iterations;
     // LLVM cannot tell that the rows of one array are apart if a variable says how far.
-    let mut written = unrolled.cells.iter().filter(|(_, cell)| cell.stored.is_some());
-    let has_variable_pitch = written.any(|(address, _)| address.row.terms().count() > 1);
-    is_long && unrolled.has_short_strides || !moves_lanes && overlap_checks == 0 && !has_variable_pitch
+    let has_variable_pitch = unrolled.stores().any(|(address, _)| address.row.terms().count() > 1);
+    // To read records with gaps it needs a scalar remainder, for which a short loop has no room.
+    let fills_vectors = is_long && unrolled.has_short_strides && !rows::has_gaps(unrolled);
+    fills_vectors || !emitted.moves_lanes && overlap_checks == 0 && !has_variable_pitch
 }

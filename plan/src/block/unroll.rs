@@ -1,303 +1,309 @@
-//! Runs a block's iterations with symbols for its data, to find which cells it reads and what it writes.
-//!
-//! A load of a cell that the block has written takes that value, and stores to one cell merge. So both arms of
+//! Runs a block's iterations with symbols for its data, to find what it computes from which [cells](super::cells).
 //!
 //! ```text
-//! if (flat) out[i] = in[0]; else out[i] = transform(in);
+//! for (i = 0; i < 4; i++) out[3 - i] = in[i] * i;
 //! ```
 //!
-//! become one store. Cells at different polynomials are taken to be apart, which [`super::guards`] then makes sure of.
+//! Each value is followed twice. Its *concrete* form has the numbers of the iteration in it, so that addresses and exits
+//! fold. Its *symbolic* form has a leaf for each such number, which keeps the iterations alike, where `x * 0` and `x * 1`
+//! would be simplified each in its own way.
 
 use std::collections::BTreeMap;
 
-use itertools::Itertools;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::totals::{self, Total};
-use crate::analysis::affine::{Affine, Linear};
-use crate::analysis::logic::Logic;
+use super::cells::{self, Address, Cell, Effect, Stored};
+use super::totals::{self, Reader, Total};
+use super::{MOST_TRIPS, exits, inner_loops, unrolled_accesses};
+use crate::analysis::affine::Affine;
 use crate::analysis::poly::Poly;
-use crate::analysis::trips::Claim;
-use crate::cost::block as cost;
-use crate::ir::form::{Access, ExitKind, Form, Loop};
+use crate::cost::{block as cost, carry};
+use crate::ir::form::{Access, ExitKind, Form, Item, Loop};
 use crate::ir::graph::{Graph, Substitution, Value};
-use crate::ir::op::Binary;
-use crate::ir::types::Scalar;
 
 /// The most accesses that all iterations together may make.
 const MOST_ACCESSES: usize = 2048;
-/// How many choices of address one access may be split by.
-const MOST_FORKS: u32 = 2;
 
-/// The cells of a *row* are a constant number of bytes apart.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Address {
-    pub row: Poly,
-    pub offset: i128,
-}
-
-pub struct Cell {
-    pub scalar: Scalar,
-    /// What it holds before the block.
-    pub leaf: Value,
-    pub stored: Option<Stored>,
-    /// The accesses of the source that touch it.
-    pub accesses: Vec<Access>,
-}
-
-/// What a cell holds after the block, and which store left it there.
-#[derive(Clone, Copy)]
-pub struct Stored {
-    pub value: Value,
-    pub iteration: u32,
-    pub position: usize,
+/// How much of the outermost loop a block is.
+pub enum Scope {
+    Whole { trips: u32 },
+    /// One iteration. The loop's counter goes up to `last`.
+    Iteration { last: Poly },
 }
 
 pub struct Unrolled {
     pub graph: Graph,
-    pub trips: u32,
+    pub scope: Scope,
     /// The source is certain to touch each cell, and to write it if it has a stored value.
     pub cells: BTreeMap<Address, Cell>,
-    /// The leaves that stand for inductions and for entries of constant tables, with their values. As leaves they keep
-    /// the iterations alike, where `x * 0` and `x * 1` would be simplified each in its own way.
+    /// The leaves that stand for inductions and for entries of constant tables, with their values.
     pub known: Substitution,
-    /// The carried values after the last iteration; for a total, before the first.
+    /// The outermost loop's carried values after the block.
     pub finals: Vec<Value>,
     pub totals: Vec<Total>,
     /// Polynomials that must not be negative in any iteration.
     pub needs: Vec<Poly>,
+    /// Conditions that must hold before the loop.
+    pub tests: Vec<Value>,
+    /// Conditions on the data under which the source panics. No load follows them.
+    pub checks: Vec<Value>,
+    /// Results of inner loops, which the source computes before it makes any of the checks.
+    pub unchecked: FxHashSet<Value>,
     pub has_conditions: bool,
     /// Every access moves by a few elements in each iteration.
     pub has_short_strides: bool,
 }
 
-/// What one iteration has done to a cell so far.
-struct Effect {
-    touched: Value,
-    written: Value,
-    /// What the cell holds where it has been `written`.
-    latest_store: Option<Stored>,
+/// What the values of the loops are in one iteration.
+#[derive(Clone, Default)]
+pub(super) struct Iteration {
+    pub symbolic: Substitution,
+    pub concrete: Substitution,
 }
 
-struct Iteration {
-    number: u32,
-    /// From the loop's values to this iteration's, with its inductions as leaves.
-    symbolic: Substitution,
-    /// The same with the inductions' values, so that addresses and tests of the counter fold.
-    concrete: Substitution,
-    effects: FxHashMap<Address, Effect>,
+/// One value in both forms.
+#[derive(Clone, Copy)]
+struct Both {
+    symbolic: Value,
+    concrete: Value,
 }
 
-struct Unroller {
-    affine: Affine,
-    unrolled: Unrolled,
+pub(super) struct Unroller<'a> {
+    pub root: &'a Loop,
+    pub affine: Affine,
+    pub unrolled: Unrolled,
+    /// The counter and the inductions of a loop that is not unrolled.
+    inductions: Vec<Value>,
+    /// What has happened to the cells since the last start or end of an iteration.
+    pub effects: FxHashMap<Address, Effect>,
+    pub stores_made: u32,
 }
 
-/// `None` unless the count is a constant, each carried value is an induction or a total, and no address
-/// depends on the data.
-pub fn unroll(form: &Form) -> Option<Unrolled> {
-    let lp = &form.root;
-    let mut graph = form.graph.clone();
-    let mut affine = Affine::for_loop(lp, []);
-    let mut totals = Vec::new();
-    for (position, carried) in lp.carried.iter().enumerate() {
-        if !affine.is_induction(&mut graph, carried.phi) {
-            totals.push(totals::read(&mut graph, lp, position)?);
-        }
-    }
-    let mut needs = Vec::new();
-    let trips = count(&mut graph, &mut affine, lp, &mut needs)?;
-    let mut accesses = Vec::new();
-    for &access in lp.accesses() {
-        fork(&mut graph, lp, access, MOST_FORKS, &mut accesses);
-    }
-    if accesses.len() * trips as usize > MOST_ACCESSES {
+/// `None` unless the counts are constants, each carried value is known or a total, and no address depends on the data.
+pub fn whole_loop(form: &Form) -> Option<Unrolled> {
+    let root = &form.root;
+    if unrolled_accesses(root)? * root.hints.trips? as usize > MOST_ACCESSES {
         return None;
     }
-
-    let unrolled = Unrolled {
-        has_conditions: accesses.iter().any(|access| !graph.is_true(access.when)),
-        has_short_strides: accesses.iter().all(|access| has_short_stride(&mut graph, &mut affine, lp, access)),
-        finals: lp.carried.iter().map(|carried| carried.init).collect(),
-        graph,
-        totals,
-        trips,
-        cells: BTreeMap::new(),
-        known: Substitution::default(),
-        needs,
-    };
-    let mut unroller = Unroller { affine, unrolled };
-    for number in 0..trips {
-        unroller.run_iteration(lp, &accesses, number)?;
-    }
-    Some(unroller.unrolled)
+    let mut unroller = Unroller::new(form);
+    let last = unroller.last_iteration()?.as_constant()?;
+    let trips = u32::try_from(last + 1).ok().filter(|trips| (cost::LEAST_TRIPS..=MOST_TRIPS).contains(trips))?;
+    unroller.unrolled.scope = Scope::Whole { trips };
+    unroller.unrolled.has_short_strides = unroller.has_short_strides();
+    let finals = unroller.run_loop(root, &mut Iteration::default(), true)?;
+    unroller.unrolled.finals = finals.into_iter().map(|value| value.symbolic).collect();
+    unroller.finish()
 }
 
-/// The trip count. The `needs` make sure that no other exit is taken, as a bounds check might be.
-fn count(graph: &mut Graph, affine: &mut Affine, lp: &Loop, needs: &mut Vec<Poly>) -> Option<u32> {
-    let latch = lp.exits().find(|exit| exit.kind == ExitKind::Latch)?;
-    let last = last_of_scaled_count(graph, affine, lp, latch.when)
-        .or_else(|| affine.first_exit(graph, latch.when, lp.counter))?;
-    let trips = u32::try_from(last.poly.as_constant()? + 1).ok()?;
-    needs.extend(last.needs);
-    for exit in lp.exits().filter(|exit| exit.kind != ExitKind::Latch) {
-        for test in graph.parts(exit.when, Binary::Or) {
-            let first = affine.first_exit(graph, test, lp.counter)?;
-            needs.push(&first.poly - i128::from(trips));
-            needs.extend(first.needs);
+/// `None` unless the loop has a count, and no address depends on the data.
+pub fn each_iteration(form: &Form) -> Option<Unrolled> {
+    let root = &form.root;
+    let mut unroller = Unroller::new(form);
+    // The iterations of such a loop fit the lanes better than the parts of one iteration do.
+    if unrolled_accesses(root)? > MOST_ACCESSES || unroller.has_short_strides() {
+        return None;
+    }
+    let last = unroller.last_iteration()?;
+    unroller.unrolled.needs.push(last.clone());
+    unroller.unrolled.scope = Scope::Iteration { last };
+    let Unroller { affine, unrolled: Unrolled { graph, .. }, inductions, .. } = &mut unroller;
+    inductions.extend(root.carried.iter().map(|carried| carried.phi).filter(|&phi| affine.is_induction(graph, phi)));
+    inductions.push(root.counter);
+
+    let mut iteration = Iteration::default();
+    let body = cells::forked(graph, root);
+    unroller.run_body(root, &body, &mut iteration, true)?;
+    let finals = root.carried.iter().map(|carried| unroller.both(&mut iteration, carried.next).symbolic).collect();
+    unroller.unrolled.finals = finals;
+    unroller.finish()
+}
+
+impl Scope {
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Whole { .. } => "unrolled block",
+            Self::Iteration { .. } => "a block in each iteration",
         }
     }
-    (super::LEAST_TRIPS..=super::MOST_TRIPS).contains(&trips).then_some(trips)
 }
 
-/// The last iteration of `for (i = 0; i < 8 * step; i += step)`, with the need that the step is positive.
-fn last_of_scaled_count(graph: &mut Graph, affine: &mut Affine, lp: &Loop, exit: Value) -> Option<Linear> {
-    let Claim::NotNegative(mut claim) = affine.claim(graph, exit)? else { return None };
-    let mut iterations = (0..i128::from(lp.hints.trips?)).map(Poly::from);
-    let last = iterations.find(|last| claim.poly.substitute(lp.counter, last).is_zero())?;
-    claim.needs.push(&claim.poly.coefficient(lp.counter) - 1);
-    Some(Linear::congruent(last, claim.needs))
-}
+impl Unrolled {
+    pub fn stores(&self) -> impl Iterator<Item = (&Address, Stored)> {
+        self.cells.iter().filter_map(|(address, cell)| Some((address, cell.stored?)))
+    }
 
-/// LLVM joins the last stores of two arms into one, at a choice of addresses. This splits it again.
-fn fork(graph: &mut Graph, lp: &Loop, access: Access, depth: u32, forks: &mut Vec<Access>) {
-    let is_loaded = |leaf: &Value| lp.accesses().any(|load| !load.is_store && load.value == *leaf);
-    let mut conditions = graph.cone([access.address]).into_iter().rev().filter_map(|part| graph.as_select(part));
-    let on_data = conditions.find(|&(condition, ..)| graph.leaves([condition]).iter().any(is_loaded));
-    let Some((condition, ..)) = on_data.filter(|_| access.is_store && depth > 0) else {
-        return forks.push(access);
-    };
-    let (yes, no) = graph.cofactors(access.address, condition);
-    let otherwise = graph.not(condition);
-    for (address, taken) in [(yes, condition), (no, otherwise)] {
-        let when = graph.and(access.when, taken);
-        let value = Logic::default().assuming(graph, access.value, when);
-        fork(graph, lp, Access { address, when, value, ..access }, depth - 1, forks);
+    /// The last value of the outermost loop's counter.
+    pub fn last(&self) -> Poly {
+        match self.scope {
+            Scope::Whole { trips } => i128::from(trips - 1).into(),
+            Scope::Iteration { ref last } => last.clone(),
+        }
+    }
+
+    pub fn expected_trips(&self, form: &Form) -> u32 {
+        match self.scope {
+            Scope::Whole { trips } => trips,
+            Scope::Iteration { .. } => carry::expected_trips(form.root.hints),
+        }
     }
 }
 
-fn has_short_stride(graph: &mut Graph, affine: &mut Affine, lp: &Loop, access: &Access) -> bool {
-    let address = affine.of(graph, access.address).poly;
-    let longest = cost::LONGEST_STRIDE_FOR_LLVM * i128::from(graph.scalar(access.value).bytes());
-    let stride = address.coefficient(lp.counter).as_constant();
-    affine.is_affine(graph, &address) && stride.is_some_and(|stride| stride.abs() <= longest)
-}
-
-impl Unroller {
-    fn run_iteration(&mut self, lp: &Loop, accesses: &[Access], number: u32) -> Option<()> {
-        let mut iteration = Iteration {
-            number,
-            symbolic: Substitution::default(),
-            concrete: Substitution::default(),
-            effects: FxHashMap::default(),
+impl<'a> Unroller<'a> {
+    fn new(form: &'a Form) -> Self {
+        let unrolled = Unrolled {
+            graph: form.graph.clone(),
+            scope: Scope::Whole { trips: 1 },
+            cells: BTreeMap::new(),
+            known: Substitution::default(),
+            finals: Vec::new(),
+            totals: Vec::new(),
+            needs: Vec::new(),
+            tests: Vec::new(),
+            checks: Vec::new(),
+            unchecked: FxHashSet::default(),
+            has_conditions: false,
+            has_short_strides: false,
         };
-        let counter = self.unrolled.graph.int(number);
-        self.bind_known(&mut iteration, lp.counter, counter);
-        for (carried, value) in lp.carried.iter().zip(self.unrolled.finals.clone()) {
-            self.bind_known(&mut iteration, carried.phi, value);
-        }
-        for (position, access) in accesses.iter().enumerate() {
-            self.access(&mut iteration, position, access)?;
-        }
-
-        let graph = &mut self.unrolled.graph;
-        for (position, carried) in lp.carried.iter().enumerate() {
-            match self.unrolled.totals.iter_mut().find(|total| total.position == position) {
-                Some(total) => total.terms.push(graph.substitute(total.term, &mut iteration.symbolic)),
-                None => self.unrolled.finals[position] = graph.substitute(carried.next, &mut iteration.concrete),
-            }
-        }
-        if !graph.leaves(self.unrolled.finals.iter().copied()).is_empty() {
-            return None;
-        }
-        self.commit(iteration.effects)
+        let root = &form.root;
+        let affine = Affine::for_loop(root, []);
+        Self { root, affine, unrolled, inductions: Vec::new(), effects: FxHashMap::default(), stores_made: 0 }
     }
 
-    /// `None` if the iteration may skip a cell, which then might not exist, or belong to another thread.
-    fn commit(&mut self, effects: FxHashMap<Address, Effect>) -> Option<()> {
-        let mut logic = Logic::default();
-        for (address, effect) in effects {
-            let needed = if effect.latest_store.is_some() { effect.written } else { effect.touched };
-            if !logic.set(&self.unrolled.graph, needed).is_everything() {
-                return None;
-            }
-            let cell = self.unrolled.cells.get_mut(&address).expect("an effect is on a cell");
-            cell.stored = effect.latest_store.or(cell.stored);
-        }
-        Some(())
+    fn finish(self) -> Option<Unrolled> {
+        totals::can_be_ordered(&self.unrolled.graph, &self.unrolled.totals).then_some(self.unrolled)
     }
 
-    fn bind_known(&mut self, iteration: &mut Iteration, source: Value, value: Value) {
-        let leaf = self.unrolled.graph.define_like(source);
+    fn last_iteration(&mut self) -> Option<Poly> {
+        let last = exits::last_iteration(&mut self.unrolled.graph, &mut self.affine, self.root)?;
+        self.unrolled.needs.extend(last.needs);
+        self.affine.is_invariant(&self.unrolled.graph, &last.poly).then_some(last.poly)
+    }
+
+    fn has_short_strides(&mut self) -> bool {
+        let Self { root, affine, unrolled: Unrolled { graph, .. }, .. } = self;
+        let is_short = |access: &Access| {
+            let address = affine.of(graph, access.address).poly;
+            let longest = cost::LONGEST_STRIDE_FOR_LLVM * i128::from(graph.scalar(access.value).bytes());
+            let stride = address.coefficient(root.counter).as_constant();
+            affine.is_affine(graph, &address) && stride.is_some_and(|stride| stride.abs() <= longest)
+        };
+        inner_loops(root).next().is_none() && root.accesses().all(is_short)
+    }
+
+    /// Whether a concrete value needs no data.
+    pub fn is_known(&self, value: Value) -> bool {
+        self.unrolled.graph.leaves([value]).iter().all(|leaf| self.inductions.contains(leaf))
+    }
+
+    /// A leaf for a value that needs no data.
+    pub fn known_leaf(&mut self, value: Value) -> Value {
+        let leaf = self.unrolled.graph.define_like(value);
         self.unrolled.known.insert(leaf, value);
-        iteration.symbolic.insert(source, leaf);
+        leaf
+    }
+
+    pub fn bind_known(&mut self, iteration: &mut Iteration, source: Value, value: Value) {
+        iteration.symbolic.insert(source, self.known_leaf(value));
         iteration.concrete.insert(source, value);
     }
 
-    fn access(&mut self, iteration: &mut Iteration, position: usize, access: &Access) -> Option<()> {
-        let graph = &mut self.unrolled.graph;
-        let scalar = graph.scalar(access.value);
-        let mut when = graph.substitute(access.when, &mut iteration.concrete);
-        if graph.is_false(when) {
-            if !access.is_store {
-                let unused = graph.constant(scalar, 0);
-                self.bind_known(iteration, access.value, unused);
+    fn bind(&mut self, iteration: &mut Iteration, source: Value, value: Both) {
+        if self.is_known(value.concrete) {
+            self.bind_known(iteration, source, value.concrete);
+        } else {
+            iteration.symbolic.insert(source, value.symbolic);
+        }
+    }
+
+    fn both(&mut self, iteration: &mut Iteration, source: Value) -> Both {
+        let symbolic = self.unrolled.graph.substitute(source, &mut iteration.symbolic);
+        let concrete = self.unrolled.graph.substitute(source, &mut iteration.concrete);
+        Both { symbolic, concrete }
+    }
+
+    /// Returns the carried values after the loop. Only an outermost loop has totals: the lanes that an inner one would
+    /// need for them are those of the loop around it.
+    fn run_loop(&mut self, lp: &Loop, around: &mut Iteration, is_outermost: bool) -> Option<Vec<Both>> {
+        let is_root = lp.counter == self.root.counter;
+        let trips = if is_root { self.unrolled.last().as_constant()? as u32 + 1 } else { lp.hints.trips? };
+        let mut state: Vec<_> = lp.carried.iter().map(|carried| self.both(around, carried.init)).collect();
+        let mut readers = if is_outermost { self.totals_of(lp, &state, trips)? } else { Vec::new() };
+        let body = cells::forked(&mut self.unrolled.graph, lp);
+
+        let mut iteration = Iteration::default();
+        for number in 0..trips {
+            self.unrolled.graph.budget.spend(body.len() as u64).ok()?;
+            iteration = around.clone();
+            let counter = self.unrolled.graph.int(number);
+            self.bind_known(&mut iteration, lp.counter, counter);
+            for reader in &mut readers {
+                let running = reader.start_iteration(&mut self.unrolled.graph);
+                state[reader.position] = Both { symbolic: running, concrete: lp.carried[reader.position].phi };
             }
-            return Some(());
-        }
-        if !graph.is_true(when) {
-            when = graph.substitute(access.when, &mut iteration.symbolic);
-        }
-        let address = self.address(iteration, access)?;
-        if !access.is_store
-            && let Some(entry) = table_entry(&mut self.unrolled.graph, &address, scalar)
-        {
-            self.bind_known(iteration, access.value, entry);
-            return Some(());
-        }
-
-        let Unrolled { graph, cells, .. } = &mut self.unrolled;
-        let new_cell = || Cell { scalar, leaf: graph.define(scalar), stored: None, accesses: Vec::new() };
-        let cell = cells.entry(address.clone()).or_insert_with(new_cell);
-        if cell.scalar != scalar {
-            return None;
-        }
-        cell.accesses.push(*access);
-        let never = graph.truth(false);
-        let effect =
-            iteration.effects.entry(address).or_insert(Effect { touched: never, written: never, latest_store: None });
-        let may_touch = if access.readable { graph.truth(true) } else { when };
-        effect.touched = graph.or(effect.touched, may_touch);
-        if !access.is_store {
-            let at_top = cell.stored.map_or(cell.leaf, |stored| stored.value);
-            let stored = effect.latest_store.map_or(at_top, |stored| stored.value);
-            iteration.symbolic.insert(access.value, graph.select(effect.written, stored, at_top));
-            return Some(());
+            for (carried, &value) in lp.carried.iter().zip(&state) {
+                self.bind(&mut iteration, carried.phi, value);
+            }
+            self.run_body(lp, &body, &mut iteration, false)?;
+            if !is_root {
+                self.assume_count(lp, &mut iteration, number + 1 == trips)?;
+            }
+            for reader in &mut readers {
+                reader.end_iteration(self, &mut iteration, trips - 1 - number);
+            }
+            state = lp.carried.iter().map(|carried| self.both(&mut iteration, carried.next)).collect();
         }
 
-        let new = graph.substitute(access.value, &mut iteration.symbolic);
-        let old = effect.latest_store.map_or(new, |stored| stored.value);
-        let value = graph.select(when, new, old);
-        effect.written = graph.or(effect.written, when);
-        effect.latest_store = Some(Stored { value, iteration: iteration.number, position });
-        Some(())
+        for reader in readers {
+            state[reader.position].symbolic = reader.total.result;
+            iteration.symbolic.insert(lp.carried[reader.position].next, reader.total.result);
+            self.unrolled.totals.push(reader.total);
+        }
+        self.bind_results(lp, &mut iteration, around);
+        Some(state)
     }
 
-    fn address(&mut self, iteration: &mut Iteration, access: &Access) -> Option<Address> {
+    /// `None` if the whole block would wait for a chain of scalar operations.
+    fn totals_of(&mut self, lp: &Loop, first: &[Both], trips: u32) -> Option<Vec<Reader>> {
         let graph = &mut self.unrolled.graph;
-        let address = graph.substitute(access.address, &mut iteration.concrete);
-        if !graph.leaves([address]).is_empty() {
-            return None;
+        let mut readers = Vec::new();
+        for (position, carried) in lp.carried.iter().enumerate() {
+            if !totals::depends_on_data(graph, lp, carried) {
+                continue;
+            }
+            match Reader::new(graph, lp, position, first[position].symbolic, trips) {
+                Some(reader) => readers.push(reader),
+                None if lp.counter == self.root.counter => return None,
+                None => {}
+            }
         }
-        let linear = self.affine.of(graph, address);
-        self.unrolled.needs.extend(linear.needs);
-        Some(Address { row: linear.poly.without_constant(), offset: linear.poly.constant_term() })
+        Some(readers)
     }
-}
 
-fn table_entry(graph: &mut Graph, address: &Address, scalar: Scalar) -> Option<Value> {
-    let table = address.row.atoms().exactly_one().ok().filter(|&table| address.row == table.into())?;
-    let bytes = graph.tables.get(&table)?.get(usize::try_from(address.offset).ok()?..)?;
-    let bits = bytes.get(..scalar.bytes() as usize)?.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
-    Some(graph.constant(scalar, bits))
+    fn bind_results(&mut self, lp: &Loop, last: &mut Iteration, around: &mut Iteration) {
+        for &(after, inside) in &lp.results {
+            let result = self.both(last, inside);
+            self.bind(around, after, result);
+            if self.unrolled.checks.is_empty() {
+                self.unrolled.unchecked.insert(result.symbolic);
+            }
+        }
+    }
+
+    /// `body` is the loop's, with its stores forked.
+    fn run_body(&mut self, lp: &Loop, body: &[Item], iteration: &mut Iteration, is_rolled: bool) -> Option<()> {
+        for (position, item) in body.iter().enumerate() {
+            match item {
+                Item::Access(access) => self.access(iteration, (lp.counter, position), access)?,
+                Item::Exit(exit) if exit.kind == ExitKind::Latch => {}
+                Item::Exit(exit) => self.rule_out(exit, iteration)?,
+                Item::Loop(inner) => {
+                    self.commit()?;
+                    self.assume_entered(inner, iteration)?;
+                    self.run_loop(inner, iteration, is_rolled)?;
+                }
+                Item::Call(_) => return None,
+            }
+        }
+        self.commit()
+    }
 }

@@ -9,6 +9,7 @@ pub mod held;
 pub mod linear;
 pub mod loads;
 pub mod masks;
+mod narrow_fields;
 pub mod pack;
 pub mod place;
 pub mod propagate;

@@ -65,6 +65,14 @@ impl Lanes<'_> {
         let start = self.place(b, &first.address, first.scalar).lane(b, 0);
         let count = fields.len() as u32;
         let lanes = b.lanes_of(fields[0].pieces[0]);
+        let joined = (0..fields[0].pieces.len()).map(|at| {
+            let pieces = fields.iter().map(|field| field.pieces[at]).collect_vec();
+            b.join_fields(&pieces)
+        });
+        if let Some(records) = joined.collect::<Option<Vec<_>>>() {
+            b.store_joined(start, &records, first, count);
+            return true;
+        }
         for span in cover(count * self.width, lanes) {
             let picks = span.range().map(|at| Pick::of(b, &fields[(at % count) as usize].pieces, at / count));
             let picks = picks.collect_vec();
@@ -86,6 +94,37 @@ impl Lanes<'_> {
 }
 
 impl Builder {
+    /// Stores records that each lie in the low bytes of a lane. `first` is the store of the first of their fields.
+    fn store_joined(&mut self, start: Value, records: &[Value], first: &Site, fields: u32) {
+        let ty = self[records[0]].ty;
+        let per_lane = ty.scalar.bytes() / first.scalar.bytes();
+        let mut address = start;
+        for (&piece, span) in records.iter().cartesian_product(Span::cut(ty.lanes, self.target.lanes(ty.scalar))) {
+            let piece = self.slice(piece, span);
+            let elements = self.reinterpret(piece, first.scalar);
+            let packed = self.close_gaps(elements, fields, per_lane);
+            let length = fields * span.lanes;
+            let mut stored = 0;
+            while stored < length {
+                let lanes = 1 << (length - stored).ilog2();
+                let part = self.slice(packed, Span { first: stored, lanes });
+                self.store(address, part, Some(first.origin));
+                address = self.offset_by(address, lanes * first.scalar.bytes());
+                stored += lanes;
+            }
+        }
+    }
+
+    /// Of every `per_lane` elements, moves the first `fields` to the front: within each 16 bytes, and then as whole lanes.
+    fn close_gaps(&mut self, elements: Value, fields: u32, per_lane: u32) -> Value {
+        let ty = self[elements].ty;
+        let group = (16 / ty.scalar.bytes()).min(ty.lanes);
+        let used = group / per_lane * fields;
+        let near = |at: u32| at / group * group + at % group % used / fields * per_lane + at % group % used % fields;
+        let within = self.rearrange(elements, (0..ty.lanes).map(near));
+        self.rearrange(within, (0..ty.lanes).map(|at| (at / used * group + at % used) % ty.lanes))
+    }
+
     /// Nothing is read before the first lane's field, or after the last's.
     fn load_field(&mut self, place: &Place, fields: u32, records: Span) -> Value {
         let first = place.lane(self, records.first);
