@@ -135,7 +135,13 @@ impl Unroller<'_> {
     }
 
     /// The access's condition is already that of this iteration.
-    fn touch(&mut self, iteration: &mut Iteration, position: Position, access: &Access, address: Address) -> Option<()> {
+    fn touch(
+        &mut self,
+        iteration: &mut Iteration,
+        position: Position,
+        access: &Access,
+        address: Address,
+    ) -> Option<()> {
         let Unrolled { graph, cells, .. } = &mut self.unrolled;
         let scalar = graph.scalar(access.value);
         let new_cell = || Cell { scalar, leaf: graph.define(scalar), stored: None, accesses: Vec::new() };

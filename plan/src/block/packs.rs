@@ -40,7 +40,10 @@ pub enum Column {
     /// Values that have their homes in other packs.
     Picked(Vec<Value>),
     /// A total, at the top of each of these iterations.
-    Running { total: Value, iterations: Vec<u32> },
+    Running {
+        total: Value,
+        iterations: Vec<u32>,
+    },
     Total(PackedTotal),
 }
 
@@ -271,7 +274,8 @@ impl Packer<'_> {
         if commutes(&node.op) {
             let model = self.shapes.of(self.graph, node.args[0]);
             for operands in &mut lanes {
-                if self.shapes.of(self.graph, operands[0]) != model && self.shapes.of(self.graph, operands[1]) == model {
+                if self.shapes.of(self.graph, operands[0]) != model && self.shapes.of(self.graph, operands[1]) == model
+                {
                     operands.swap(0, 1);
                 }
             }
@@ -288,7 +292,9 @@ impl Packer<'_> {
             return None;
         }
         if values.iter().all(|&value| self.shapes.is_known(self.graph, value)) {
-            return Some(Column::Known(values.iter().map(|&each| self.graph.substitute(each, &mut self.known)).collect()));
+            return Some(Column::Known(
+                values.iter().map(|&each| self.graph.substitute(each, &mut self.known)).collect(),
+            ));
         }
         let source = |&value: &Value| matches!(self.graph[value].op, Op::Defined(_)).then(|| self.shapes.source(value));
         match values.iter().map(source).all_equal_value() {

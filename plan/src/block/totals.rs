@@ -133,7 +133,8 @@ pub fn can_be_ordered(graph: &Graph, totals: &[Total]) -> bool {
     let inputs = |total: &Total| graph.leaves(total.terms.iter().chain(&total.conditions).copied().chain([total.init]));
     let mut waiting: Vec<_> = totals.iter().map(|total| (total, inputs(total))).collect();
     while !waiting.is_empty() {
-        let is_missing = |leaf: &Value| waiting.iter().any(|(each, _)| each.result == *leaf || each.running.contains(leaf));
+        let is_missing =
+            |leaf: &Value| waiting.iter().any(|(each, _)| each.result == *leaf || each.running.contains(leaf));
         let Some(ready) = waiting.iter().position(|(_, inputs)| !inputs.iter().any(is_missing)) else { return false };
         waiting.swap_remove(ready);
     }
@@ -158,14 +159,19 @@ fn combination(graph: &Graph, value: Value) -> Option<(Combine, Value, Value)> {
     let node = &graph[value];
     match node.op {
         _ if node.ty.scalar.bits() == 1 => None,
-        Op::Binary(op, _) if op == Binary::Add || op.is_logic() => Some((Combine::Plain(op), node.args[0], node.args[1])),
+        Op::Binary(op, _) if op == Binary::Add || op.is_logic() => {
+            Some((Combine::Plain(op), node.args[0], node.args[1]))
+        }
         Op::Select => {
             let (condition, yes, no) = graph.as_select(value)?;
             let (less, a, b, true) = graph.as_test(condition)? else { return None };
             let is_extreme = (a, b) == (yes, no) || (b, a) == (yes, no);
             let order = Order { less, is_max: yes == b, ties_replace: false };
-            (is_extreme && matches!(less, Compare::SignedLess | Compare::UnsignedLess))
-                .then_some((Combine::Extreme(order), a, b))
+            (is_extreme && matches!(less, Compare::SignedLess | Compare::UnsignedLess)).then_some((
+                Combine::Extreme(order),
+                a,
+                b,
+            ))
         }
         _ => None,
     }

@@ -26,9 +26,13 @@ const MOST_ACCESSES: usize = 2048;
 
 /// How much of the outermost loop a block is.
 pub enum Scope {
-    Whole { trips: u32 },
+    Whole {
+        trips: u32,
+    },
     /// One iteration. The loop's counter goes up to `last`.
-    Iteration { last: Poly },
+    Iteration {
+        last: Poly,
+    },
 }
 
 pub struct Unrolled {

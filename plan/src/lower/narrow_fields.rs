@@ -41,7 +41,11 @@ impl Builder {
             halves.push((source, Span { first: first % source_lanes, lanes: group }));
         }
         let both = match halves[..] {
-            [(low, Span { first: 0, .. }), (high, Span { first: 1.., .. })] if low == high && source_lanes == 2 * group => low,
+            [(low, Span { first: 0, .. }), (high, Span { first: 1.., .. })]
+                if low == high && source_lanes == 2 * group =>
+            {
+                low
+            }
             _ => {
                 let halves = halves.into_iter().map(|(source, span)| self.slice(source, span)).collect_vec();
                 self.concat(&halves)

@@ -305,7 +305,11 @@ impl<'a> Lanes<'a> {
         let ty = node.ty.scalar.lanes(lanes);
         let result = match op {
             Op::Cast(Cast::FpToUi, _) => b.to_unsigned(args[0], ty.scalar),
-            Op::Cast(cast @ (Cast::ZExt | Cast::UiToFp), _) if let Some(wide) = b.widen_fields(cast, args[0], ty.scalar) => wide,
+            Op::Cast(cast @ (Cast::ZExt | Cast::UiToFp), _)
+                if let Some(wide) = b.widen_fields(cast, args[0], ty.scalar) =>
+            {
+                wide
+            }
             _ if lanes > 1 && is_emulated(self.source, value) => b.emulate(&op, ty.scalar, &args),
             _ => b.node(op, ty, &args),
         };

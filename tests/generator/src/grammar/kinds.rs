@@ -103,6 +103,14 @@ pub enum Kind {
     SmallBlock,
     /// `out[order[k]]` with a constant table
     Permutation,
+    /// A block that returns packed bits, the place of an extreme or the like
+    BlockTotals,
+    /// The same with no loop around it
+    LoneBlock,
+    /// A few weighted taps for each channel of a pixel
+    TappedPixels,
+    /// `if (++x == width) x = 0, y++;`
+    WrappingIndex,
     /// An extreme that passes over NaN, as `maxval` and `maxloc` do
     NanSkippingExtreme,
     /// Pixels, points and pairs
@@ -179,6 +187,10 @@ impl Kind {
             Kind::SparseRows => Statements(Builder::sparse_row),
             Kind::SmallBlock => Statements(Builder::small_block),
             Kind::Permutation => Statements(Builder::permutation),
+            Kind::BlockTotals => Statements(Builder::block_totals),
+            Kind::LoneBlock => Program(Builder::block_totals),
+            Kind::TappedPixels => Statements(Builder::tapped_pixels),
+            Kind::WrappingIndex => Statements(Builder::wrapping_index),
             Kind::NanSkippingExtreme => Statements(Builder::nan_skipping_extreme),
             Kind::SmallRecord => Statements(Builder::small_record),
             Kind::Complex => Statements(Builder::complex),

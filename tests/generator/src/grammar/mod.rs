@@ -4,6 +4,7 @@
 //! The grammar only has to keep that rare.
 
 mod aliasing;
+mod blocks;
 mod borders;
 mod cursors;
 mod cycles;
