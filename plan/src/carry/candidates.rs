@@ -4,13 +4,14 @@ use super::body::Role;
 use super::legal::accesses::VectorAccess;
 use super::legal::cycles::{Cycle, Solution};
 use super::legal::finals::Wanted;
-use super::legal::{Analysis, calls};
+use super::legal::{Analysis, calls, lag};
 use crate::cost::carry::{LEAST_GAIN_WITH_CALLS, NARROW_DATA_RATIO, USUAL_TRIPS};
 use crate::cost::original;
 use crate::cost::price::CYCLES_PER_CALL;
 use crate::ir::form::{Call, ExitKind, Form, Origin};
 use crate::lower::loads::LONGEST_RECORD;
 use crate::target::Target;
+use crate::{Note, Refusal};
 
 /// Whether LLVM's own vectorizer does the loop as well, or there is nothing in it to gain from.
 pub fn is_ordinary(analysis: &Analysis, form: &Form) -> bool {
@@ -19,6 +20,21 @@ pub fn is_ordinary(analysis: &Analysis, form: &Form) -> bool {
         && analysis.body.notes.is_empty()
         && analysis.accesses.iter().all(|access| is_ordinary_access(access, form))
         && analysis.cycles.iter().all(|cycle| is_ordinary_cycle(analysis, cycle, form))
+}
+
+/// An ordinary loop is still taken if it may wait for its own stores.
+pub fn take_short_distance(analysis: &mut Analysis, form: &Form) -> Result<(), Refusal> {
+    let lag = lag::find(analysis).ok_or(Refusal::NotCandidate)?;
+    let load = analysis.load_of(lag.loaded).expect("a lag has a load");
+    // Among other code, only bytes suggest that the distance is a pixel and not a row.
+    if form.is_incidental && load.size() > 1 {
+        return Err(Refusal::NotCandidate);
+    }
+    let note = Note::of("short distance", load.origin());
+    analysis.body.notes.push(note);
+    analysis.body.assumptions.lasting.push(lag.is_short);
+    analysis.lag = Some(lag);
+    Ok(())
 }
 
 fn is_ordinary_access(access: &VectorAccess, form: &Form) -> bool {

@@ -3,7 +3,7 @@
 use super::body::Role;
 use super::emit::{self, Tuning};
 use super::legal::cycles::Solution;
-use super::legal::{self, Analysis};
+use super::legal::{self, Analysis, lag};
 use super::notes;
 use crate::cost::price::price;
 use crate::cost::race::Contest;
@@ -34,7 +34,9 @@ struct Chooser<'a, 'b> {
 }
 
 pub fn best_plan(planner: &mut Planner, form: &Form, analysis: &mut Analysis) -> Result<Plan, Refusal> {
-    let original = original::cycles(&form.graph, &form.root, planner.target);
+    let is_scalar = analysis.lag.is_some();
+    let waiting = if is_scalar { cost::CYCLES_WAITING_FOR_A_STORE } else { 0.0 };
+    let original = original::cycles(&form.graph, &form.root, planner.target) + waiting;
     let trips = cost::expected_trips(form.root.hints);
     let mut chooser = Chooser { planner, form, analysis, original, trips };
 
@@ -42,7 +44,8 @@ pub fn best_plan(planner: &mut Planner, form: &Form, analysis: &mut Analysis) ->
     let mut gain = best.gain;
     let mut tuning = chooser.tuning_for(&best);
     let contest = chooser.contest(gain);
-    tuning.has_strips = contest != Contest::None && cost::may_be_long(form.root.hints) && !form.root.hints.is_flattened;
+    let can_pause = !is_scalar && !form.root.hints.is_flattened;
+    tuning.has_strips = can_pause && contest != Contest::None && cost::may_be_long(form.root.hints);
     if chooser.may_win_on_mispredictions(gain) {
         tuning.least_trips = cost::LEAST_TRIPS_FOR_MISPREDICTIONS.max(best.width);
         gain = cost::gain_on_random_branches(gain, original);
@@ -56,7 +59,7 @@ pub fn best_plan(planner: &mut Planner, form: &Form, analysis: &mut Analysis) ->
 
     Ok(Plan {
         program: best.program,
-        headline: format!("vectorized with width {}", best.width),
+        headline: if is_scalar { "unrolled".to_owned() } else { format!("vectorized with width {}", best.width) },
         notes: notes::of_plan(analysis),
         overlap_checks: best.overlap_checks,
         gain,
@@ -70,6 +73,9 @@ impl Chooser<'_, '_> {
     }
 
     fn requested_width(&self) -> Option<u32> {
+        if self.analysis.lag.is_some() {
+            return Some(lag::LONGEST);
+        }
         self.planner.options.width.or(self.form.root.hints.width)
     }
 

@@ -47,7 +47,7 @@ impl Planner<'_> {
         let obstacles = obstacles::find(&analysis, form, self.target);
         analysis.body.notes.extend(obstacles);
         if candidates::is_ordinary(&analysis, form) {
-            return Err(Refusal::NotCandidate);
+            candidates::take_short_distance(&mut analysis, form)?;
         }
         legal::calls::refuse_speculated(&mut analysis)?;
         if let Some(call) = candidates::dominant_call(&analysis, form, self.target).filter(|_| !self.options.force) {

@@ -59,6 +59,9 @@ pub fn may_be_long(hints: Hints) -> bool {
     hints.trips.is_none_or(|trips| trips >= LEAST_TRIPS_FOR_STRIPS)
 }
 
+/// What an iteration loses by loading what was stored about three iterations before it.
+pub const CYCLES_WAITING_FOR_A_STORE: f64 = 3.0;
+
 /// LLVM counts in lanes as wide as the counter. Counting mask bits wins where the data are this many times narrower.
 pub const NARROW_DATA_RATIO: u32 = 4;
 

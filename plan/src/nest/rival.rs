@@ -24,8 +24,8 @@ pub fn gain_of_inner_loops(form: &Form, target: Target, options: &Options) -> f6
     let gain = |lp: &Loop| {
         let plan = Planner::new(target, options, false).plan_single(&by_itself(form, lp)).ok();
         // A plan that runs its cycle lane by lane gains only from mispredictions, and so would the nest's.
-        // A stride that is unknown inside a nest is more often the length of a row than one element.
-        let is_doubtful = |note: &Note| ["serial cycle", "unit stride assumed"].contains(&note.kind);
+        // A stride or distance that is unknown in a nest is more often the length of a row than one element.
+        let is_doubtful = |note: &Note| ["serial cycle", "unit stride assumed", "short distance"].contains(&note.kind);
         plan.filter(|plan| !plan.notes.iter().any(is_doubtful)).map_or(1.0, |plan| plan.gain)
     };
     deepest.into_iter().map(gain).fold(f64::INFINITY, f64::min)

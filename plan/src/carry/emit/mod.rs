@@ -5,6 +5,7 @@ mod bit_stores;
 mod calls;
 mod episode;
 mod guess;
+mod lag;
 mod length;
 mod loads;
 mod packed_flags;

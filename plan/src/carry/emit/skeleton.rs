@@ -26,6 +26,7 @@
 
 use super::Job;
 use super::episode::Episode;
+use super::lag::LagLoops;
 use super::scalar::{self, ScalarRuns};
 use crate::analysis::poly::Poly;
 use crate::cost::carry as cost;
@@ -48,6 +49,12 @@ pub fn emit(b: &mut Builder, job: Job) -> Result<(), Refusal> {
         Some(count) => test_trip_count(b, job, done, count),
         None => b.int(cost::USUAL_TRIPS),
     };
+    // Most distances are long, and LLVM's vector code should get them at once.
+    if let Some(lag) = job.analysis.lag.filter(|lag| body.early.is_known_at_once(&body.graph, lag.is_short)) {
+        let is_short = enter(b, job, done).scalar(b, lag.is_short);
+        let is_long = b.not(is_short);
+        b.decline_if(is_long);
+    }
     let sizes = Call { iterations, inner: None, is_promising: false }.sizes(b);
     b.push(Statement::Dispatch(sizes));
 
@@ -199,7 +206,10 @@ impl<'a> Attempt<'a> {
     fn run_episode(&self, b: &mut Builder, start: &mut Lanes<'a>, length: Value) -> Result<(), Refusal> {
         let credit = self.scalar.credit;
         let episode = Episode::start(b, self.job, start, credit);
-        let run = episode.run_steps(b, length, self.expected)?;
+        let run = match self.job.analysis.lag {
+            Some(lag) => LagLoops { analysis: self.job.analysis, lag, start }.run(b, length, self.expected),
+            None => episode.run_steps(b, length, self.expected)?,
+        };
         episode.hand_back(b, start, run, self.expected);
         b.increase(self.done, run);
         b.increase(credit, run);

@@ -12,7 +12,7 @@ use crate::analysis::alias::{Aliases, Movement, Overlap};
 use crate::analysis::errno;
 use crate::analysis::guards::{Extent, Guards};
 use crate::analysis::poly::Poly;
-use crate::carry::body::Bitmap;
+use crate::carry::body::{Bitmap, Role};
 use crate::ir::form::Origin;
 use crate::ir::graph::{Graph, Value};
 use crate::ir::op::Binary;
@@ -137,7 +137,8 @@ impl Hazards<'_> {
         };
         let does_both =
             |doer: &VectorAccess| doer.stands_for.contains(&a.origin()) && doer.stands_for.contains(&b.origin());
-        if !a.is_store() && !b.is_store() || carries(a, b) || carries(b, a) {
+        let keep_their_order = self.analysis.lag.is_some() && a.role == Role::Live && b.role == Role::Live;
+        if !a.is_store() && !b.is_store() || keep_their_order || carries(a, b) || carries(b, a) {
             None
         } else if a.is_store() && b.is_store() {
             (!self.doers(a, b).any(does_both)).then_some(Movement::StorePastStore)

@@ -11,6 +11,7 @@ pub mod demand;
 pub mod exits;
 pub mod finals;
 mod hazards;
+pub mod lag;
 pub mod linear;
 pub mod order;
 mod slice;
@@ -24,6 +25,7 @@ use self::accesses::{Cursor, Motion, VectorAccess};
 use self::cycles::{Cycle, Method, Solution};
 use self::exits::Exits;
 use self::finals::Wanted;
+use self::lag::Lag;
 use super::body::{Body, MOST_ITERATIONS};
 use crate::analysis::alias::Aliases;
 use crate::analysis::poly::Poly;
@@ -44,6 +46,8 @@ pub struct Analysis {
     pub accesses: Vec<VectorAccess>,
     pub cursors: Vec<Cursor>,
     pub exits: Exits,
+    /// `Some` if the plan is to stay scalar.
+    pub lag: Option<Lag>,
     /// The number of iterations that an episode sets out to run.
     pub length: Value,
     /// No load may read bytes that the source does not.
@@ -84,7 +88,7 @@ pub fn analyse(mut body: Body, form: &Form, target: Target) -> Result<Analysis, 
 
     let is_sanitized = form.sanitized;
     let mut analysis =
-        Analysis { body, variance, closed_forms, cycles, accesses, cursors, exits, length, is_sanitized, needs };
+        Analysis { body, variance, closed_forms, cycles, accesses, cursors, exits, lag: None, length, is_sanitized, needs };
     finals::find_wanted(&mut analysis, &form.aliases);
     Ok(analysis)
 }
