@@ -41,11 +41,6 @@ void clamped(int n, const int *x, int *y) {
   for (int i = 0; i < n; i++) y[i] = x[i < 2 ? 0 : i - 2] - 3 * x[i == n - 1 ? 0 : i + 1];
 }
 
-void periodic(int n, int length, const int *x, int *y) {
-  // CHECK: :[[@LINE+1]]:{{.*}} borders left out `x`
-  for (int i = 0; i < n; i++) y[i] = x[(i + 2) % length] - 3 * x[(i - 1 + length) % length];
-}
-
 void upwind(int n, const int *flow, const float *q, float *y) {
   // CHECK: :[[@LINE+1]]:{{.*}} chosen index
   for (int i = 0; i < n; i++) y[i] = q[flow[i] > 0 ? i : flow[i] < -3 ? i + 2 : i + 1];
@@ -77,8 +72,6 @@ TRIAL {
   stores_first(n, ARRAY(int, n), ARRAY(int, n));
   wraps_round(n, ARRAY(int, n), ARRAY(int, n));
   clamped(n, ARRAY(int, n), ARRAY(int, n));
-  periodic(n, n, ARRAY(int, n), ARRAY(int, n));
-  periodic(n, n / 2 + 1, ARRAY(int, n / 2 + 1), ARRAY(int, n));
   upwind(n, ARRAY(int, n), ARRAY(float, n + 2), ARRAY(float, n));
   overlay(n, ARRAY(uint8_t, n), ARRAY(uint8_t, n));
   flips_case(&(struct Text){ARRAY(char, n), n});

@@ -93,7 +93,7 @@ pub struct Assumptions {
     pub addresses: Vec<Value>,
     /// Counts of iterations that an episode must not exceed.
     pub limits: Vec<Value>,
-    /// Some limit is where an index wraps round. Scalar code runs past it, and the episodes go on.
+    /// Some limit is where an index wraps round or jumps. Scalar code runs past it, and the episodes go on.
     pub wraps: bool,
 }
 
@@ -144,6 +144,14 @@ pub struct PackedFlags {
     pub loads: Vec<Value>,
     /// The first element has the highest bit.
     pub is_reversed: bool,
+}
+
+impl Assumptions {
+    /// Ends an episode after this many iterations, where an index jumps.
+    pub fn pause_after(&mut self, count: Value) {
+        self.limits.push(count);
+        self.wraps = true;
+    }
 }
 
 impl Roles {

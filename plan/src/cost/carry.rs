@@ -93,6 +93,10 @@ pub const ITERATIONS_BEFORE_SEARCH: u32 = 12;
 pub const LONGEST_STAGED_EPISODE: u32 = 2048;
 /// The most iterations in an episode whose guards have to assume the worst of a cursor or an exit.
 pub const LONGEST_OPEN_EPISODE: u32 = 4096;
+/// An index that goes round in fewer iterations than this would leave most of them to scalar code.
+pub const SHORTEST_PERIOD: u64 = 256;
+/// The same for a period that is tested at run time. It is mostly the trip count, so the index goes round only once.
+pub const SHORTEST_VARIABLE_PERIOD: u64 = 64;
 /// After such guards have failed, the next attempt is this many times shorter.
 pub const EPISODE_SHRINKS_BY: u32 = 4;
 /// The iterations that must be left, after failed guards, to wait for the accesses to draw apart.

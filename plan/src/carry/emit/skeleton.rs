@@ -41,7 +41,7 @@ use crate::refusal::Refusal;
 
 pub fn emit(b: &mut Builder, job: Job) -> Result<(), Refusal> {
     let body = &job.analysis.body;
-    let first_count = job.analysis.exits.count.filter(|&count| body.early.is_known_at_once(&body.graph, count));
+    let first_count = job.analysis.exits.left.filter(|&count| body.early.is_known_at_once(&body.graph, count));
     let has_whole_count = first_count.is_some() && !body.assumptions.wraps;
     let strips = (job.tuning.has_strips && has_whole_count).then(|| b.strips(job.width));
     let done = strips.map_or_else(|| b.zeroed(Scalar::I64), |strips| strips.done);

@@ -21,6 +21,8 @@ pub struct Exits {
     pub count: Option<Value>,
     /// The count at which the loop is complete, if the program may then skip the original.
     pub complete: Option<Value>,
+    /// The iterations that the loop has left, as far as is known. Unlike `count`, they go on past a wrap.
+    pub left: Option<Value>,
     pub checked: Vec<Check>,
 }
 
@@ -64,9 +66,10 @@ pub fn sort(body: &mut Body, can_finish: bool, needs: &mut Vec<Poly>) -> Exits {
                 never_true.push(test);
             }
             let trips = &first.poly + 1;
-            if can_finish && exit.kind == ExitKind::Latch {
+            if exit.kind == ExitKind::Latch {
                 ends.push(trips.materialize(graph));
-            } else {
+            }
+            if !can_finish || exit.kind != ExitKind::Latch {
                 limits.push(first.poly.materialize(graph));
             }
             needs.extend(first.needs);
@@ -77,12 +80,14 @@ pub fn sort(body: &mut Body, can_finish: bool, needs: &mut Vec<Poly>) -> Exits {
             checked.push(Check { position, kind: exit.kind, when, room: None });
         }
     }
-    let complete = ends.into_iter().reduce(|a, b| graph.min(a, b));
+    let end = ends.into_iter().reduce(|a, b| graph.min(a, b));
+    let complete = end.filter(|_| can_finish);
     let count = limits.into_iter().chain(complete).unique().reduce(|a, b| graph.min(a, b));
+    let left = end.filter(|_| body.assumptions.wraps).or(count);
     for test in never_true {
         assume_false(body, &mut checked, test);
     }
-    Exits { count, complete, checked }
+    Exits { count, complete, left, checked }
 }
 
 /// Conditions of which one holds exactly when `exit` does, with every comparison that suffices standing alone.

@@ -1,14 +1,14 @@
 //! Leaves to scalar code the iterations at either end in which an index is clamped or wraps round.
 //!
-//! In `y[i] = x[max(i - 1, 0)] + x[(i + 1) % n];` the loads are `x[i - 1]` and `x[i + 1]` everywhere but at the borders.
-//! Episodes start after the first border and stop before the last.
+//! In `y[i] = x[max(i - 1, 0)] + x[i + 1 < n ? i + 1 : 0];` the loads are `x[i - 1]` and `x[i + 1]` everywhere but at
+//! the borders. Episodes start after the first border and stop before the last.
 
 use crate::Note;
-use crate::analysis::affine::{Affine, Linear};
+use crate::analysis::affine::Affine;
 use crate::analysis::poly::Poly;
 use crate::carry::body::Body;
 use crate::ir::graph::Value;
-use crate::ir::op::{Binary, Compare, Math, Op};
+use crate::ir::op::{Compare, Math, Op};
 
 /// The iterations in which a part of an index is simple.
 struct Interior {
@@ -44,7 +44,6 @@ fn interior_of(body: &mut Body, affine: &mut Affine, part: Value) -> Option<Inte
     let interior = match body.graph[part].op {
         Op::Select => of_choice(body, affine, part)?,
         Op::Math(Math::UnsignedSubSat) => of_saturation(body, affine, part)?,
-        Op::Binary(op @ (Binary::SRem | Binary::URem), _) => of_remainder(body, affine, part, op)?,
         _ => return None,
     };
     let moves_by_one = |slack: &Poly| {
@@ -122,24 +121,4 @@ fn of_saturation(body: &mut Body, affine: &mut Affine, difference: Value) -> Opt
     let a = affine.exactly(graph, a, false)?;
     let b = affine.exactly(graph, b, false)?;
     Some(Interior { old: difference, new, slacks: vec![&a.poly - &b.poly], needs: [a.needs, b.needs].concat() })
-}
-
-/// `(i + 1) % n` is `i + 1`, and `(i - 1 + n) % n` is `i - 1`.
-fn of_remainder(body: &mut Body, affine: &mut Affine, remainder: Value, op: Binary) -> Option<Interior> {
-    let graph = &mut body.graph;
-    let (dividend, divisor) = graph.as_binary(remainder, op)?;
-    // With a constant divisor, the index goes round a small table many times.
-    if affine.varies(graph, divisor) || graph.bits_of(divisor).is_some() {
-        return None;
-    }
-    let Linear { poly: mut index, needs, .. } = affine.exactly(graph, dividend, op == Binary::SRem)?;
-    let length = affine.exactly(graph, divisor, op == Binary::SRem)?;
-    let mut new = dividend;
-    let lowered = &index - &length.poly;
-    if lowered.atoms().count() < index.atoms().count() {
-        index = lowered;
-        new = graph.sub(dividend, divisor);
-    }
-    let room = &(&length.poly - &index) - 1;
-    Some(Interior { old: remainder, new, slacks: vec![index, room], needs: [needs, length.needs].concat() })
 }

@@ -21,6 +21,7 @@ mod merge;
 mod packed_flags;
 mod passed_exits;
 mod previous;
+mod ranges;
 mod rare_calls;
 mod settled;
 mod steered_loads;
@@ -66,6 +67,7 @@ pub fn apply_all(form: &Form, target: Target) -> Result<Body, Refusal> {
     // No load may be made early after these, since its address would rest on an assumption that is tested later.
     apply(&wrapping::assume)?;
     apply(&borders::leave_out)?;
+    apply(&ranges::split)?;
     apply(&lagging::peel)?;
     // All state is in carried values now.
     apply(&flags::narrow)?;

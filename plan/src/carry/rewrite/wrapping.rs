@@ -10,12 +10,10 @@
 use crate::Note;
 use crate::analysis::affine::{Affine, Linear};
 use crate::carry::body::Body;
+use crate::cost::carry::SHORTEST_PERIOD;
 use crate::ir::form::{Carried, Item, Loop};
 use crate::ir::graph::{Graph, Substitution, Value};
 use crate::ir::op::Op;
-
-/// An index that goes round in fewer iterations than this would leave most of them to scalar code.
-const SHORTEST_PERIOD: u64 = 256;
 
 pub fn assume(body: &mut Body) {
     let addresses = body.graph.leaves(body.lp.accesses().map(|access| access.address));
@@ -26,9 +24,8 @@ pub fn assume(body: &mut Body) {
             && let Some(first) = wrap.first_iteration(body)
         {
             body.substitute(&mut wrap.never());
-            body.assumptions.limits.push(first.poly.materialize(&mut body.graph));
+            body.assumptions.pause_after(first.poly.materialize(&mut body.graph));
             body.assumptions.needs.extend(first.needs);
-            body.assumptions.wraps = true;
             body.notes.push(Note::of("index that wraps", index.origin));
             return test_fixed_exits_first(body);
         }
