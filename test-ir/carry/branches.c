@@ -29,6 +29,25 @@ void may_call(int n, const float *x, float *y) {
   for (int i = 0; i < n; i++) y[i] = x[i] > -2 ? x[i] + 1 : logf(x[i] + 5);
 }
 
+void limited(int n, const float *a, const float *b, float *y) {
+  // CHECK: :[[@LINE+1]]:{{.*}} divisions skipped
+  for (int i = 0; i < n; i++) {
+    float left = a[i], right = b[i];
+    y[i] = left * right > 0 ? 1 / (left + 1 / right) : left;
+  }
+}
+
+// A NaN replaces the least so far.
+float least_of_two(int n, const float *a, const float *b) {
+  float least = 100;
+  // CHECK: :[[@LINE+1]]:{{.*}} final extreme
+  for (int i = 0; i < n; i++) {
+    least = least < a[i] ? least : a[i];
+    least = least < b[i] ? least : b[i];
+  }
+  return least;
+}
+
 int notes_overflow(int n, const int *x, int *y) {
   int any = 0;
   // CHECK: :[[@LINE+1]]:{{.*}} overflow test
@@ -46,6 +65,10 @@ TRIAL {
   may_store_ahead(n, ARRAY(int, n), ARRAY(int, n + 1), ARRAY(int, n));
   int *shared = ARRAY(int, n + 2);
   may_store_ahead(n, ARRAY(int, n), shared, shared + between(0, 2));
+  limited(n, ARRAY(float, n), ARRAY(float, n), ARRAY(float, n));
+  OBSERVE(least_of_two(n, ARRAY(float, n), ARRAY(float, n)));
+  OBSERVE(least_of_two(n, special_floats(n), ARRAY(float, n)));
+  OBSERVE(least_of_two(n, ARRAY(float, n), special_floats(n)));
   errno = 0;
   may_call(n, ARRAY(float, n), ARRAY(float, n));
   OBSERVE(errno);

@@ -5,10 +5,10 @@ use super::legal::accesses::VectorAccess;
 use super::legal::cycles::{Cycle, Solution};
 use super::legal::finals::Wanted;
 use super::legal::{Analysis, calls, lag};
-use crate::cost::carry::{LEAST_GAIN_WITH_CALLS, NARROW_DATA_RATIO, USUAL_TRIPS};
+use crate::cost::carry::{LEAST_GAIN_WITH_CALLS, NARROW_DATA_RATIO};
 use crate::cost::original;
 use crate::cost::price::CYCLES_PER_CALL;
-use crate::ir::form::{Call, ExitKind, Form, Origin};
+use crate::ir::form::{Call, Form, Origin};
 use crate::lower::loads::LONGEST_RECORD;
 use crate::target::Target;
 use crate::{Note, Refusal};
@@ -81,16 +81,7 @@ pub fn is_incidental_search(form: &Form) -> bool {
 }
 
 fn is_incidental_reader(form: &Form) -> bool {
-    form.is_incidental && !has_stores(form) && !goes_through_a_long_array(form)
-}
-
-/// Whether the source counts up to a large constant.
-fn goes_through_a_long_array(form: &Form) -> bool {
-    let graph = &form.graph;
-    let latch = form.root.exits().find(|exit| exit.kind == ExitKind::Latch);
-    let limit = latch.and_then(|latch| graph.as_test(latch.when)).and_then(|(_, _, limit, _)| graph.signed_of(limit));
-    let is_long = |trips: i64| trips >= USUAL_TRIPS.into();
-    limit.is_some_and(is_long) && form.root.hints.trips.is_some_and(|trips| is_long(trips.into()))
+    form.is_incidental && !has_stores(form)
 }
 
 fn has_stores(form: &Form) -> bool {

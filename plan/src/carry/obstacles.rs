@@ -44,6 +44,9 @@ pub fn find(analysis: &Analysis, form: &Form, target: Target) -> Vec<Note> {
     if let Some(store) = stores_in_branches(analysis, form) {
         notes.push(Note::of("stores in several branches", store.origin));
     }
+    if !analysis.costly_arms.is_empty() {
+        notes.push(Note::plain("divisions skipped"));
+    }
     if form.root.hints.tests_overflow && analysis.exits.checked.is_empty() {
         notes.push(Note::plain("overflow test"));
     }

@@ -60,7 +60,7 @@ pub fn may_be_long(hints: Hints) -> bool {
 }
 
 /// What an iteration loses by loading what was stored about three iterations before it.
-pub const CYCLES_WAITING_FOR_A_STORE: f64 = 3.0;
+pub const CYCLES_WAITING_FOR_A_STORE: f64 = 3.5;
 
 /// LLVM counts in lanes as wide as the counter. Counting mask bits wins where the data are this many times narrower.
 pub const NARROW_DATA_RATIO: u32 = 4;
@@ -128,6 +128,13 @@ pub const LEAST_RETRY_COST: f64 = 1.0;
 pub fn retry_cost(gain: f64) -> f64 {
     (RETRY_IN_STEPS / (gain - 1.0).max(0.0)).clamp(LEAST_RETRY_COST, MISS_COST.into())
 }
+
+// Costly arms.
+
+/// The divisions and square roots that an arm must have to itself, for a step to test whether any lane takes it.
+pub const DIVISIONS_WORTH_A_BRANCH: usize = 2;
+/// The share of steps that take such an arm when the original is at its best.
+pub const COSTLY_ARM_FREQUENCY: f64 = 0.2;
 
 // Delayed stores and prefetching.
 

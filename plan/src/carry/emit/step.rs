@@ -13,14 +13,17 @@ use super::trackers::Tracker;
 use super::{bit_stores, loads, prefetch, solve};
 use crate::carry::body::{BitStore, Role};
 use crate::carry::legal::accesses::VectorAccess;
+use crate::carry::legal::arms::CostlyArm;
 use crate::carry::legal::cycles::{Method, Solution};
 use crate::carry::legal::finals::Wanted;
 use crate::carry::legal::{Analysis, order};
+use crate::cost::carry::COSTLY_ARM_FREQUENCY;
 use crate::ir::builder::Builder;
 use crate::ir::form::Call;
 use crate::ir::graph::Value;
 use crate::ir::op::Binary;
 use crate::ir::program::{Label, Variable};
+use crate::lower::held::Held;
 use crate::lower::records::WideStore;
 use crate::lower::widen::Lanes;
 use crate::refusal::Refusal;
@@ -125,6 +128,9 @@ impl<'a> Step<'a, '_> {
         for &doubt in &body.assumptions.doubts {
             self.miss_if_any(doubt)?;
         }
+        for arm in &self.analysis.costly_arms {
+            self.skip_unless_taken(arm)?;
+        }
         self.know(self.direct_stores().flat_map(|store| [store.source.value, store.source.when]))?;
         self.know(self.episode.staged.iter().flat_map(Staged::inputs))?;
         self.know(body.bit_stores.iter().flat_map(BitStore::inputs))?;
@@ -133,6 +139,25 @@ impl<'a> Step<'a, '_> {
                 self.call(call)?;
             }
         }
+        Ok(())
+    }
+
+    /// Operations are placed where they are first needed, so those of the arm alone end up in the block.
+    fn skip_unless_taken(&mut self, arm: &CostlyArm) -> Result<(), Refusal> {
+        self.know([arm.choice])?;
+        let Self { b, lanes, .. } = self;
+        let is_taken = if arm.outcome {
+            lanes.any(b, arm.condition)
+        } else {
+            let is_never_taken = lanes.all(b, arm.condition);
+            b.not(is_never_taken)
+        };
+        let with_arm = lanes.pieces(b, arm.choice);
+        let without_arm = lanes.pieces(b, arm.other_arm);
+        let chosen = Held::new(b, &without_arm.into());
+        b.when(is_taken, COSTLY_ARM_FREQUENCY, |b| chosen.set(b, &with_arm.into()));
+        *lanes = lanes.fork();
+        lanes.bind(arm.choice, chosen.get(b));
         Ok(())
     }
 

@@ -42,7 +42,8 @@ pub fn find(analysis: &mut Analysis) -> Option<Lag> {
 
     let used = graph.leaves([store.source.value]);
     // A mere copy is mostly a few bytes of a match in a decompressor.
-    let is_computed_from = |load: &&VectorAccess| used.contains(&load.source.value) && load.source.value != store.source.value;
+    let is_computed_from =
+        |load: &&VectorAccess| used.contains(&load.source.value) && load.source.value != store.source.value;
     let loads = analysis.accesses.iter().filter(|load| is_plain(load) && load.site.scalar == store.site.scalar);
     let lagging = loads.filter(is_computed_from).filter_map(|load| {
         let distance = (&store.site.address - &load.site.address).divide_exactly(stride)?;

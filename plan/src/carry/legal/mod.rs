@@ -4,6 +4,7 @@
 //! any width. [`check`] adds the guards for one width, and alone can make the [`Legal`] that emission requires.
 
 pub mod accesses;
+pub mod arms;
 pub mod calls;
 pub mod clamped;
 pub mod cycles;
@@ -22,6 +23,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use self::accesses::{Cursor, Motion, VectorAccess};
+use self::arms::CostlyArm;
 use self::cycles::{Cycle, Method, Solution};
 use self::exits::Exits;
 use self::finals::Wanted;
@@ -46,6 +48,7 @@ pub struct Analysis {
     pub accesses: Vec<VectorAccess>,
     pub cursors: Vec<Cursor>,
     pub exits: Exits,
+    pub costly_arms: Vec<CostlyArm>,
     /// `Some` if the plan is to stay scalar.
     pub lag: Option<Lag>,
     /// The number of iterations that an episode sets out to run.
@@ -87,9 +90,22 @@ pub fn analyse(mut body: Body, form: &Form, target: Target) -> Result<Analysis, 
     }
 
     let is_sanitized = form.sanitized;
-    let mut analysis =
-        Analysis { body, variance, closed_forms, cycles, accesses, cursors, exits, lag: None, length, is_sanitized, needs };
+    let mut analysis = Analysis {
+        body,
+        variance,
+        closed_forms,
+        cycles,
+        accesses,
+        cursors,
+        exits,
+        costly_arms: Vec::new(),
+        lag: None,
+        length,
+        is_sanitized,
+        needs,
+    };
     finals::find_wanted(&mut analysis, &form.aliases);
+    analysis.costly_arms = arms::costly(&analysis);
     Ok(analysis)
 }
 

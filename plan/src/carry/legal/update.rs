@@ -19,6 +19,8 @@ pub struct Update {
     pub op: Option<Combine>,
     pub operand: Option<Value>,
     pub caveats: Option<Caveats>,
+    /// The iterations in which the caveats apply to one of the several values that `operand` is the extreme of.
+    odd_parts: Value,
 }
 
 /// Floating-point values for which the source's minimum or maximum differs from an [`Order`].
@@ -66,7 +68,7 @@ impl Update {
     /// The iterations in which the update may not describe the source.
     pub fn doubt(&self, graph: &mut Graph) -> Option<Value> {
         let caveats = self.caveats?;
-        let mut cases = Vec::new();
+        let mut cases = vec![self.odd_parts];
         if let Some(operand) = self.operand {
             let is_odd = caveats.applies_to_operand(graph, operand);
             cases.push(graph.and(self.applied, is_odd));
@@ -108,7 +110,15 @@ impl Reader<'_> {
         }
         self.slice.graph.budget.spend(1).ok()?;
         let never = self.slice.graph.truth(false);
-        let kept = Update { replaced: never, fresh: None, applied: never, op: None, operand: None, caveats: None };
+        let kept = Update {
+            replaced: never,
+            fresh: None,
+            applied: never,
+            op: None,
+            operand: None,
+            caveats: None,
+            odd_parts: never,
+        };
         let replaced = Update { replaced: self.slice.graph.truth(true), fresh: Some(value), ..kept };
         let update = if value == self.slice.phi {
             Some(kept)
@@ -137,6 +147,7 @@ impl Reader<'_> {
             op: yes.op.or(no.op),
             operand: self.slice.either(condition, yes.operand, no.operand),
             caveats: yes.caveats.or(no.caveats),
+            odd_parts: self.slice.graph.select(condition, yes.odd_parts, no.odd_parts),
         })
     }
 
@@ -147,11 +158,19 @@ impl Reader<'_> {
         let sides = self.slice.sides(a, b)?;
         let Operation { op, operand, caveats } = Operation::of(self.slice.graph, &node, sides)?;
         let before = self.read(sides.inside)?;
-        if before.op.is_some_and(|earlier| earlier != op || caveats.or(before.caveats).is_some()) {
+        let is_chain = before.op.is_some();
+        let differs = before.op != Some(op) || before.caveats != caveats;
+        if is_chain && (differs || caveats.is_some() && before.fresh.is_some()) {
             return None;
         }
 
         let graph = &mut *self.slice.graph;
+        let mut odd_parts = before.odd_parts;
+        if let Some(caveats) = caveats.filter(|_| is_chain) {
+            let is_odd = caveats.applies_to_operand(graph, operand);
+            let was_odd = before.doubt(graph)?;
+            odd_parts = graph.or(was_odd, is_odd);
+        }
         let fresh = before.fresh.map(|fresh| combine_with_fresh(graph, value, sides, fresh));
         let identity = op.identity(graph, node.ty);
         let is_idle = |arm: Value| arm == identity && !node.ty.scalar.is_float();
@@ -161,7 +180,15 @@ impl Reader<'_> {
             (None, Some((unless, yes, no))) if is_idle(yes) => (graph.not(unless), no),
             _ => (graph.truth(true), operand),
         };
-        Some(Update { replaced: before.replaced, fresh, applied, op: Some(op), operand: Some(operand), caveats })
+        Some(Update {
+            replaced: before.replaced,
+            fresh,
+            applied,
+            op: Some(op),
+            operand: Some(operand),
+            caveats,
+            odd_parts,
+        })
     }
 }
 

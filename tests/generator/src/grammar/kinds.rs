@@ -133,6 +133,10 @@ pub enum Kind {
     StoresInBranches,
     /// `i < mid ? a[i] : b[i]`, `ring[(head + i) & mask]`
     RangeSplit,
+    /// `c ? a / (b + 1 / d) : e`
+    CostlyBranch,
+    /// `best = min(min(best, a[i]), b[i])`
+    ChainedExtreme,
     /// An inner loop that skips the elements that the outer one does not want
     Filter,
     /// A first iteration unlike the others
@@ -200,6 +204,8 @@ impl Kind {
             Kind::OutOfOrder => Statements(Builder::out_of_order),
             Kind::StoresInBranches => Statements(Builder::stores_in_branches),
             Kind::RangeSplit => Statements(Builder::range_split),
+            Kind::CostlyBranch => Statements(Builder::costly_branch),
+            Kind::ChainedExtreme => Statements(Builder::chained_extreme),
             Kind::Filter => Program(Builder::filter_loop),
             Kind::PeeledFirst => Statements(Builder::peeled_first),
             Kind::ShortDistance => Statements(Builder::short_distance),

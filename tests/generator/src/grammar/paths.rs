@@ -45,6 +45,33 @@ impl Builder {
         rest
     }
 
+    /// A branch that divides several times.
+    pub(super) fn costly_branch(&mut self) -> Block {
+        let ty = self.float_type();
+        let result = self.variable(ty);
+        let quotient = self.load(ty) / (self.value(ty) + self.invariant(ty) / self.load(ty));
+        let branch = Stmt::If(self.condition(), vec![result.set(quotient)], vec![result.set(self.value(ty))]);
+        vec![branch, self.output(ty).set(result.get())]
+    }
+
+    /// An extreme that takes several values in each iteration, with one spelling for all.
+    pub(super) fn chained_extreme(&mut self) -> Block {
+        let ty = self.float_type();
+        let best = self.fresh_state(ty);
+        let ordering = self.ordering();
+        let keeps_if_it_holds = self.rng.bool();
+        let mut block = Block::new();
+        for _ in 0..self.rng.u32(2..=3) {
+            let sample = self.variable(ty);
+            let content = self.rng.pick(&[Content::Holes, Content::Values, Content::Values]);
+            block.push(sample.set(self.input(ty, content).get()));
+            let [first, second] = if keeps_if_it_holds { [&best, &sample] } else { [&sample, &best] };
+            let next = first.get().binary(ordering, second.get()).select(first.get(), second.get());
+            block.push(self.maybe_conditional(15, &best, next));
+        }
+        self.observed(&best, block)
+    }
+
     /// What Rust makes of a `for` over `filter()`.
     pub(super) fn filter_loop(&mut self) -> Block {
         let ty = self.main_type;
