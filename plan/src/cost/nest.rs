@@ -109,6 +109,11 @@ pub fn steps_until_exit(together: u32) -> f64 {
     USUAL_TRIPS_UNTIL_EXIT * (1.0 + WAIT_PER_DOUBLING * f64::from(together).log2())
 }
 
+/// How many of those steps come before the fastest is through.
+pub fn steps_until_first_exit(together: u32) -> f64 {
+    USUAL_TRIPS_UNTIL_EXIT * (1.0 - WAIT_PER_DOUBLING * f64::from(together).log2())
+}
+
 const USUAL_TRIPS_UNTIL_EXIT: f64 = 24.0;
 const WAIT_PER_DOUBLING: f64 = 0.08;
 

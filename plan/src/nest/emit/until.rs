@@ -9,6 +9,10 @@
 //! results, so nothing has to be masked.
 //!
 //! A limit such as `steps < most` stops all lanes that are still going at once, so it is tested on scalars.
+//!
+//! Keeping values puts the exit's test on the path from one iteration to the next. A loop that only computes, such as
+//! `while (norm(z) < 4) z = z * z + c;`, waits for nothing else. So until the first lane is through, it runs in a version
+//! that keeps nothing, and whose test is a branch that the CPU predicts.
 
 use itertools::Itertools;
 
@@ -18,7 +22,7 @@ use crate::analysis::poly::Poly;
 use crate::cost::nest as cost;
 use crate::ir::builder::{Builder, RARELY};
 use crate::ir::form::Carried;
-use crate::ir::graph::Value;
+use crate::ir::graph::{Graph, Value};
 use crate::ir::op::Binary;
 use crate::ir::program::Variable;
 use crate::ir::types::Scalar;
@@ -39,13 +43,16 @@ struct Limit {
 impl<'a> Emitter<'a> {
     pub(super) fn iterate_until(&mut self, lp: &'a Loop, until: Value, copies: &[Lanes<'a>], states: &[State]) {
         let limit = if let [lanes] = copies { self.limit(lp, until, &mut lanes.fork()) } else { None };
+        let together = copies.len() as u32 * copies[0].width;
+        let mut steps = cost::steps_until_exit(together);
+        if together > 1 && lp.body.is_empty() {
+            let steps_with_all = cost::steps_until_first_exit(together);
+            self.iterate_while_all_go_on(lp, until, copies, states, limit.as_ref(), steps_with_all);
+            steps -= steps_with_all;
+        }
         let until = limit.as_ref().map_or(until, |limit| limit.breaks);
         let label = self.b.open(true);
-        let mut inside = Vec::new();
-        for (lanes, state) in copies.iter().zip(states) {
-            let values = state[..lp.carried.len()].iter().map(|held| held.get(&mut self.b)).collect_vec();
-            inside.push(at_iteration(lp, lanes, &Poly::default(), &values));
-        }
+        let mut inside = begin_iteration(&mut self.b, lp, copies, states);
         if lp.is_innermost() {
             self.innermost_body(lp, &mut inside, None);
         } else {
@@ -53,7 +60,6 @@ impl<'a> Emitter<'a> {
         }
 
         let b = &mut self.b;
-        let together = copies.len() as u32 * copies[0].width;
         for (lanes, state) in inside.iter_mut().zip(states) {
             for (carried, held) in lp.carried.iter().zip(state) {
                 let value = if together == 1 {
@@ -69,7 +75,8 @@ impl<'a> Emitter<'a> {
         let are_through = inside.iter_mut().map(|lanes| lanes.all(b, until)).collect_vec();
         let mut all_are_through = b.all(are_through);
         if let Some(limit) = limit {
-            let is_reached = limit.advance(b, &copies[0]);
+            let is_reached = limit.is_reached(b, &copies[0]);
+            limit.advance(b, &copies[0]);
             all_are_through = b.or(all_are_through, is_reached);
         }
         let leaving = b.open(false);
@@ -82,7 +89,44 @@ impl<'a> Emitter<'a> {
         }
         b.leave(label);
         b.close_if(leaving, all_are_through, RARELY);
-        b.close(label, cost::steps_until_exit(together));
+        b.close(label, steps);
+    }
+
+    /// Runs the iterations that are the last for no lane. There the exit's conditions are constants.
+    fn iterate_while_all_go_on(
+        &mut self,
+        lp: &Loop,
+        until: Value,
+        copies: &[Lanes<'a>],
+        states: &[State],
+        limit: Option<&Limit>,
+        steps: f64,
+    ) {
+        let mut decided = consequences(&self.nest.graph, until, false);
+        // One that is fixed may also say which lanes are active, and the outcome holds only for those.
+        decided.retain(|&(condition, _)| self.legal.tree().changes_in(self.nest, lp, [condition]));
+        let b = &mut self.b;
+        let label = b.open(true);
+        let mut inside = begin_iteration(b, lp, copies, states);
+        let is_reached = limit.map(|limit| limit.is_reached(b, &copies[0]));
+        let breaks = limit.map_or(until, |limit| limit.breaks);
+        let are_through = inside.iter_mut().map(|lanes| lanes.any(b, breaks)).collect_vec();
+        let is_one_through = b.any(are_through.into_iter().chain(is_reached));
+        b.leave_if(is_one_through, label);
+        if let Some(limit) = limit {
+            limit.advance(b, &copies[0]);
+        }
+        for (lanes, state) in inside.iter().zip(states) {
+            let mut lanes = lanes.fork();
+            for &(condition, outcome) in &decided {
+                lanes.bind_scalar(condition, b.truth(outcome));
+            }
+            for (carried, held) in lp.carried.iter().zip(state) {
+                let value = in_every_lane(b, &mut lanes, carried.next);
+                held.set(b, &value);
+            }
+        }
+        b.close(label, steps);
     }
 
     fn limit(&mut self, lp: &Loop, until: Value, lanes: &mut Lanes) -> Option<Limit> {
@@ -104,14 +148,44 @@ impl<'a> Emitter<'a> {
 }
 
 impl Limit {
-    /// Counts an iteration, and returns whether it is the last.
-    fn advance(&self, b: &mut Builder, outside: &Lanes) -> Value {
+    /// Whether this iteration is the last.
+    fn is_reached(&self, b: &mut Builder, outside: &Lanes) -> Value {
+        self.in_this_iteration(b, outside, self.is_reached)
+    }
+
+    fn advance(&self, b: &mut Builder, outside: &Lanes) {
+        let next = self.in_this_iteration(b, outside, self.counter.next);
+        b.set(self.count, next);
+    }
+
+    fn in_this_iteration(&self, b: &mut Builder, outside: &Lanes, value: Value) -> Value {
         let mut scalars = outside.fork();
         scalars.bind_scalar(self.counter.phi, b.get(self.count));
-        let next = scalars.scalar(b, self.counter.next);
-        b.set(self.count, next);
-        scalars.scalar(b, self.is_reached)
+        scalars.scalar(b, value)
     }
+}
+
+/// The copies, with the carried values that their states hold.
+fn begin_iteration<'a>(b: &mut Builder, lp: &Loop, copies: &[Lanes<'a>], states: &[State]) -> Vec<Lanes<'a>> {
+    let mut inside = Vec::new();
+    for (lanes, state) in copies.iter().zip(states) {
+        let values = state[..lp.carried.len()].iter().map(|held| held.get(b)).collect_vec();
+        inside.push(at_iteration(lp, lanes, &Poly::default(), &values));
+    }
+    inside
+}
+
+/// A condition with its outcome, and the parts of it that this settles with theirs.
+fn consequences(graph: &Graph, condition: Value, outcome: bool) -> Vec<(Value, bool)> {
+    let mut decided = vec![(condition, outcome)];
+    let joint = if outcome { Binary::And } else { Binary::Or };
+    if let Some((left, right)) = graph.as_binary(condition, joint) {
+        decided.extend(consequences(graph, left, outcome));
+        decided.extend(consequences(graph, right, outcome));
+    } else if let Some(opposite) = graph.as_not(condition) {
+        decided.extend(consequences(graph, opposite, !outcome));
+    }
+    decided
 }
 
 fn next_unless_through(b: &mut Builder, lanes: &mut Lanes, carried: &Carried, until: Value) -> Wide {
