@@ -45,6 +45,8 @@ pub struct Probe {
     /// Accesses that it cannot foresee, each with an extent that the nest itself has to check it against.
     pub watched: Vec<(Origin, Extent)>,
     pub hulls: Vec<Hull>,
+    /// What has to hold of the hulls, or the strip fails as a whole.
+    pub tests_of_hulls: Vec<Value>,
 }
 
 /// The least extent around all the rows that an access has in a strip.
@@ -53,6 +55,8 @@ pub struct Hull {
     pub row: [Value; 2],
     /// The leaves for the first byte and the end of the hull.
     pub ends: [Value; 2],
+    /// The family whose rows these are, if each is tested to lie outside the hull of those before it.
+    pub table: Option<Family>,
 }
 
 /// Two extents that both move with the root. Neither may touch the other in any two iterations of a strip.
@@ -86,7 +90,7 @@ impl Probe {
     }
 
     pub fn has_tests(&self) -> bool {
-        !self.tests.is_empty() || !self.crossings.is_empty()
+        !self.tests.is_empty() || !self.crossings.is_empty() || !self.hulls.is_empty()
     }
 
     pub fn watches(&self, access: Origin) -> bool {
@@ -207,16 +211,41 @@ impl Probe {
         Some(extent)
     }
 
-    /// An extent that holds a row in every iteration of a strip. Only the checks in the nest can use it.
+    /// An extent that holds every row that an access has in a strip. No guard and no other test can use it.
     pub fn hull(&mut self, graph: &mut Graph, row: &Extent) -> Extent {
-        let row = [&row.start, &row.end].map(|end| end.materialize(graph));
-        let known = self.hulls.iter().find(|hull| hull.row == row).map(|hull| hull.ends);
-        let [start, end] = known.unwrap_or_else(|| {
-            let ends = row.map(|_| graph.define(Scalar::I64));
-            self.hulls.push(Hull { row, ends });
-            ends
-        });
+        let [start, end] = self.find_or_add_hull(graph, row).ends;
         Extent { start: start.into(), end: end.into() }
+    }
+
+    /// Tests that no two of the rows which a scan finds share a byte. They have to hold all accesses of the family.
+    pub fn keep_rows_apart(&mut self, graph: &mut Graph, family: Family, row: &Extent) {
+        self.find_or_add_hull(graph, row).table = Some(family);
+    }
+
+    pub fn is_table(&self, family: Family) -> bool {
+        self.hulls.iter().any(|hull| hull.table == Some(family))
+    }
+
+    /// Tests that no row of one access shares a byte with any row of another, anywhere in a strip.
+    pub fn keep_hulls_apart(&mut self, graph: &mut Graph, a: &Extent, b: &Extent) -> Result<(), Refusal> {
+        let a = self.hull(graph, a);
+        let b = self.hull(graph, b);
+        if a == b {
+            return Err(Refusal::GuardsFail);
+        }
+        let overlap = overlap(graph, &a, &b);
+        self.tests_of_hulls.push(graph.not(overlap));
+        Ok(())
+    }
+
+    fn find_or_add_hull(&mut self, graph: &mut Graph, row: &Extent) -> &mut Hull {
+        let row = [&row.start, &row.end].map(|end| end.materialize(graph));
+        let number = self.hulls.iter().position(|hull| hull.row == row).unwrap_or_else(|| {
+            let ends = row.map(|_| graph.define(Scalar::I64));
+            self.hulls.push(Hull { row, ends, table: None });
+            self.hulls.len() - 1
+        });
+        &mut self.hulls[number]
     }
 
     /// Tests in each iteration that two extents share no byte.
@@ -263,4 +292,14 @@ impl Probe {
     fn all_fixed<'p>(&self, graph: &Graph, polys: impl IntoIterator<Item = &'p Poly>) -> Variance {
         self.variance.with_fixed(graph.leaves(polys.into_iter().flat_map(Poly::atoms)))
     }
+}
+
+/// The test that two extents of memory share a byte.
+pub fn overlap(graph: &mut Graph, a: &Extent, b: &Extent) -> Value {
+    let [starts_before_its_end, ends_after_its_start] = [(&a.start, &b.end), (&b.start, &a.end)].map(|(start, end)| {
+        let start = start.materialize(graph);
+        let end = end.materialize(graph);
+        graph.less(start, end)
+    });
+    graph.and(starts_before_its_end, ends_after_its_start)
 }

@@ -8,7 +8,7 @@ use std::ops::Deref;
 use rustc_hash::FxHashMap;
 
 use super::context::Nest;
-use super::loops::{Loop, Statement};
+use super::loops::{Access, Loop, Statement};
 use crate::MOST_STACK_BYTES;
 use crate::analysis::poly::Poly;
 use crate::analysis::variance::{LoopTree, Variance};
@@ -175,6 +175,16 @@ impl Tree {
     pub fn is_affine(&self, nest: &Nest, address: &Poly) -> bool {
         let others = address.atoms().filter(|&atom| !self.is_counter(atom));
         nest.graph.leaves(others).iter().all(|leaf| self.symbols.contains(leaf))
+    }
+
+    /// The load of `row[i]` for an access to `row[i][j]`, if both subscripts are affine.
+    pub fn load_of_row(&self, nest: &Nest, access: &Access) -> Option<&Access> {
+        let is_row = |load: &&Access| {
+            nest.graph.pointers.contains(&load.value)
+                && self.is_affine(nest, &(&access.address - &Poly::from(load.value)))
+        };
+        let mut loads = self.root.accesses().filter(|load| !load.is_store && access.address.has(load.value));
+        loads.find(is_row).filter(|load| self.is_affine(nest, &load.address))
     }
 
     /// Whether the loop's trip count depends on an outer loop or on the data, as that of a triangle's row does.

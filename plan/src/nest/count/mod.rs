@@ -11,10 +11,11 @@
 //!
 //! When *looking ahead*, more comes between the fourth step and the last. [`steering`] and [`ahead`] find what is known
 //! before each iteration of the root, [`ends`] bounds a root without a count, and [`probing`] tests what that assumes.
-//! After the last, [`scatters`] and [`neighbours`] join the families that no guard can keep apart.
+//! After the last, [`scatters`], [`neighbours`] and [`columns`] join the families that no guard can keep apart.
 
 mod ahead;
 mod checks;
+mod columns;
 mod divisions;
 mod ends;
 mod entered;
@@ -171,6 +172,7 @@ fn count_loops(form: &Form, approach: Approach) -> Result<Counted<'_>, Refusal> 
     let tree = if looks_ahead { scatters::prepare(&mut nest, &tree) } else { tree };
     let tree = neighbours::join_rows(&mut nest, &tree).unwrap_or(tree);
     let tree = ring::find(&mut nest, &tree).unwrap_or(tree);
+    let tree = columns::join_tables(&mut nest, tree);
     Ok(Counted { nest, tree, prelude_loads })
 }
 

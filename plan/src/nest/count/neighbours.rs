@@ -12,6 +12,7 @@ use itertools::Itertools;
 use crate::analysis::guards::Extent;
 use crate::analysis::poly::Poly;
 use crate::ir::graph::Value;
+use crate::ir::types::Scalar;
 use crate::nest::context::Nest;
 use crate::nest::loops::Access;
 use crate::nest::probe::Crossing;
@@ -29,7 +30,12 @@ pub(super) fn join_rows(nest: &mut Nest, tree: &Tree) -> Option<Tree> {
     let families = tree.root.accesses().filter(is_in_a_row).map(|access| access.family).collect_vec();
     let members = tree.root.accesses().filter(|access| families.contains(&access.family)).collect_vec();
 
-    let Extent { start, end } = columns(nest, tree, &members, &rows)?;
+    let mut offsets = Vec::new();
+    for access in &members {
+        let pointer = row_pointer(nest, tree, access).filter(|pointer| rows.contains(pointer))?;
+        offsets.push((&access.address - &Poly::from(pointer), access.scalar));
+    }
+    let Extent { start, end } = extent_within_rows(nest, &offsets)?;
     let mut ends_of =
         |row: Value| [&start, &end].map(|offset| (offset + &Poly::from(row)).materialize(&mut nest.graph));
     let is_stored = |row: &&Value| members.iter().any(|access| access.is_store && access.address.has(**row));
@@ -81,17 +87,15 @@ fn are_neighbours(nest: &Nest, tree: &Tree, a: Value, b: Value) -> bool {
     is_handed_on || slot(a).is_some_and(|own| Some(own) == slot(b))
 }
 
-/// The offsets that the accesses reach within their rows. `None` if one of them is in no such row.
-fn columns(nest: &mut Nest, tree: &Tree, accesses: &[&Access], rows: &[Value]) -> Option<Extent> {
-    let mut columns: Option<Extent> = None;
-    for access in accesses {
-        let pointer = row_pointer(nest, tree, access).filter(|pointer| rows.contains(pointer))?;
-        let offset = &access.address - &Poly::from(pointer);
-        let extent = nest.guards.extent(&nest.graph, &offset, access.scalar.bytes())?;
-        columns = Some(match columns {
-            Some(columns) => nest.guards.union(&nest.graph, &columns, &extent)?,
+/// The bytes of a row that accesses of these types reach, at these offsets from its pointer.
+pub(super) fn extent_within_rows(nest: &mut Nest, offsets: &[(Poly, Scalar)]) -> Option<Extent> {
+    let mut whole: Option<Extent> = None;
+    for (offset, scalar) in offsets {
+        let extent = nest.guards.extent(&nest.graph, offset, scalar.bytes())?;
+        whole = Some(match whole {
+            Some(whole) => nest.guards.union(&nest.graph, &whole, &extent)?,
             None => extent,
         });
     }
-    columns
+    whole
 }

@@ -53,6 +53,7 @@ pub(super) fn start(
         aligned_family: None,
         watched: Vec::new(),
         hulls: Vec::new(),
+        tests_of_hulls: Vec::new(),
     };
 
     for exit in &source.exits {

@@ -79,7 +79,14 @@ impl<'a> Prober<'a> {
         let failure = self.pass(b, top, state, first..limit, |b, visit| {
             self.test(b, visit);
             for (hull, around) in &hulls {
-                self.for_each_row(b, visit, hull.row, &mut |b, _, row| around.include(b, row));
+                self.for_each_row(b, visit, hull.row, &mut |b, visit, row| {
+                    if hull.table.is_some() {
+                        let earlier_rows = around.ends(b);
+                        let collide = touch(b, row, earlier_rows);
+                        b.leave_if(collide, visit.pass);
+                    }
+                    around.include(b, row);
+                });
             }
             for notes in &notes {
                 self.load(b, &mut visit.lanes, notes.stored);
@@ -94,6 +101,9 @@ impl<'a> Prober<'a> {
                 top.bind_scalar(leaf, end);
             }
         }
+        let tests = self.probe.tests_of_hulls.iter().map(|&test| top.fork().scalar(b, test)).collect_vec();
+        let are_apart = b.all(tests);
+        let failure = b.select(are_apart, failure, first);
         if others.is_empty() {
             return failure;
         }

@@ -80,6 +80,11 @@ impl Meetings {
             known.extend(between(&nest.distance(tree.root.counter), 0, 0));
         }
         let are_aligned = nest.probe.as_ref().is_some_and(|probe| probe.aligned_family == Some(a.access.family));
+        let slots = slots_of_rows(nest, tree, a, b);
+        if let Some([of_a, of_b]) = slots {
+            known.extend(between(&(of_a - &for_b(of_b)), 0, 0));
+        }
+        let are_aligned = are_aligned || slots.is_some();
         let can_be_compared = are_affine || are_rows || are_aligned || are_in_one_row(nest, tree, a, b, shared);
         if !can_be_compared || budget.spend(STEPS_PER_PAIR).is_err() {
             let in_any_iterations = Vec::new();
@@ -122,6 +127,14 @@ impl Meetings {
     pub fn include(&self, conditions: &[Poly]) -> bool {
         self.ways.iter().any(|way| !is_contradictory(&self.budget, self.known.iter().chain(way).chain(conditions)))
     }
+}
+
+/// The addresses that two row pointers are loaded from, if the probe tests that different slots have different rows.
+fn slots_of_rows<'t>(nest: &Nest, tree: &'t Tree, a: &NestedAccess, b: &NestedAccess) -> Option<[&'t Poly; 2]> {
+    if !nest.probe.as_ref()?.is_table(a.access.family) {
+        return None;
+    }
+    Some([&tree.load_of_row(nest, a.access)?.address, &tree.load_of_row(nest, b.access)?.address])
 }
 
 /// Whether all that the data add to two addresses is the same, and fixed in one iteration of the `shared` loops.

@@ -2,7 +2,7 @@
 //!
 //! In `out[i][j] = in[i][j] * scale[j]` with rows behind pointers, each row of `out` is tested against all of `scale`,
 //! and *crossed* with every row of `in` and every other row of `out` in its strip. Rows from `malloc` interleave, so one
-//! range around them would not do.
+//! range around them would not do. Only where an iteration stores to many rows is there no better test than of such ranges.
 
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
@@ -50,9 +50,11 @@ pub(super) fn keep_apart(nest: &mut Nest, tree: &Tree, a: &Group, b: &Group) -> 
         let probe = probe.as_mut().expect("the nest has a probe");
         return probe.keep_apart(graph, &of_a, &of_b);
     }
-    let (store, crossing) =
-        if a.accesses[0].is_store { (a, cross(nest, &of_a, &of_b)) } else { (b, cross(nest, &of_b, &of_a)) };
-    add_crossing(nest, crossing.ok_or(store.unbounded())?);
+    let crossing = if a.accesses[0].is_store { cross(nest, &of_a, &of_b) } else { cross(nest, &of_b, &of_a) };
+    match crossing {
+        Some(crossing) => add_crossing(nest, crossing),
+        None => nest.probe.as_mut().expect("the nest has a probe").keep_hulls_apart(&mut nest.graph, &of_a, &of_b)?,
+    }
     Ok(())
 }
 
@@ -199,7 +201,9 @@ fn may_overwrite(nest: &mut Nest, tree: &Tree, store: &NestedAccess, load: &Nest
     let follows = &nest.distance(tree.root.counter) - i128::from(is_below);
     // That the iterations of a strip are apart is tested only after the loads.
     let family = load.access.family;
-    let is_row = probe(nest).families_apart.contains(&family) || probe(nest).aligned_family == Some(family);
+    let is_row = probe(nest).families_apart.contains(&family)
+        || probe(nest).aligned_family == Some(family)
+        || probe(nest).is_table(family);
     are_related(nest, store, load) && (is_row || Meetings::of(nest, tree, store, load, 0).include(&[follows]))
 }
 

@@ -17,6 +17,7 @@ use crate::ir::graph::{Graph, Value};
 use crate::ir::op::Compare;
 use crate::nest::context::Nest;
 use crate::nest::loops::{Access, Loop, Statement};
+use crate::nest::probe::overlap;
 use crate::nest::tree::Tree;
 
 pub fn check_watched_accesses(nest: &mut Nest, tree: &Tree) -> Option<Tree> {
@@ -57,15 +58,6 @@ fn check_stores(graph: &mut Graph, root: &mut Loop, watched: &[(Origin, Extent)]
     }
     let position = root.body.len() - root.last_segment().len();
     root.body.splice(position..position, checks);
-}
-
-fn overlap(graph: &mut Graph, a: &Extent, b: &Extent) -> Value {
-    let [starts_before_its_end, ends_after_its_start] = [(&a.start, &b.end), (&b.start, &a.end)].map(|(start, end)| {
-        let start = start.materialize(graph);
-        let end = end.materialize(graph);
-        graph.less(start, end)
-    });
-    graph.and(starts_before_its_end, ends_after_its_start)
 }
 
 fn touches(graph: &mut Graph, load: &Access, extent: &Extent) -> Value {

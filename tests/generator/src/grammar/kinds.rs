@@ -73,6 +73,8 @@ pub enum Kind {
     ChosenRow,
     /// `table[j * pitch + phase + k]` for a few `k`
     TableEntries,
+    /// Loops down a column of rows behind pointers, which store to it
+    PointerColumns,
     /// Blocks of one matrix, usually disjoint
     MatrixBlocks,
     /// An inner loop under a condition
@@ -215,6 +217,7 @@ impl Kind {
             Kind::Phase => InnerLoops(Builder::phase),
             Kind::ChosenRow => InnerLoops(Builder::chosen_row),
             Kind::TableEntries => InnerLoops(Builder::table_entries),
+            Kind::PointerColumns => InnerLoops(Builder::pointer_columns),
             Kind::MatrixBlocks => InnerLoops(Builder::matrix_blocks),
             Kind::Wavefront => InnerLoops(Builder::wavefront),
             Kind::HandTiled => InnerLoops(Builder::hand_tiled),

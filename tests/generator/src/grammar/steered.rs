@@ -1,8 +1,9 @@
-//! Nests that their data steer: to a row that a search has chosen, or to neighbouring entries of a table.
+//! Nests that their data steer: to a row that a search has chosen, down rows behind pointers, or to neighbouring
+//! entries of a table.
 
 use super::Builder;
 use super::loops::Axis;
-use crate::ast::{Binary, Block, Expr, Stmt};
+use crate::ast::{Base, Binary, Block, Expr, Place, Stmt};
 use crate::dice::Dice;
 use crate::signature::{Content, Role};
 
@@ -43,6 +44,32 @@ impl Builder {
         }
         self.rng.shuffle(&mut endings);
         block.extend(endings.concat());
+        block
+    }
+
+    /// One or two loops down a column, which hand on a sum and store to the rows.
+    pub(super) fn pointer_columns(&mut self, outer: &Axis, inner: &Axis) -> Block {
+        let ty = self.main_type;
+        let tables = [(); 2].map(|()| self.row_table(ty, outer.number, false));
+        let cell = |builder: &mut Self| {
+            let (table, array) = builder.rng.pick(&[tables[0], tables[0], tables[1]]);
+            let row = inner.index().shifted(builder.rng.pick(&[0, 0, 0, 0, 0, 0, 0, 1]));
+            let column = outer.index().shifted(builder.rng.pick(&[0, 0, 0, 0, 0, 1, 9]));
+            Place::Element(Base::Row(array, Box::new(Base::Array(table).at(row))).at(column))
+        };
+        let sum = self.variable(ty);
+        let mut block = vec![sum.set(self.constant(ty))];
+        for is_last in self.rng.pick(&[&[true][..], &[false, true]]) {
+            block.extend(self.repeat(inner, |builder| {
+                let term = cell(builder).get();
+                let mut body = vec![sum.set(builder.damped(sum.get(), 4) + term)];
+                if *is_last || builder.rng.chance(30) {
+                    let value = builder.damped(sum.get(), 4);
+                    body.push(cell(builder).set(value));
+                }
+                body
+            }));
+        }
         block
     }
 
