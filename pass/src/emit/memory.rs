@@ -44,6 +44,8 @@ impl<'a> Emitter<'a, '_> {
                     }
                 };
                 self.describe_access(Value::of(loaded), origin);
+                // LLVM 22 merges a masked load into a select on the same mask, even if a store lies between the two.
+                let loaded = if matches!(kind, LoadKind::Masked(_)) { self.ir.freeze(loaded) } else { loaded };
                 self.values.insert(result, loaded);
             }
             Statement::Store { address, value, mask, origin } => {
