@@ -38,6 +38,8 @@ pub const SPLIT_MUST_GAIN: f64 = 1.0 / MORE_MUST_GAIN;
 /// The iterations that skewed copies run alone grow with the square of their number, and each copy has its own loops.
 pub const MORE_SKEWED_MUST_GAIN: f64 = 1.1;
 const MOST_SKEWED_COPIES: u32 = 8;
+/// The numbers of skewed copies that may run in lanes.
+pub const DIAGONAL_LANES: [u32; 2] = [4, MOST_SKEWED_COPIES];
 
 /// The trip count, if it is a constant small enough to expand the loop whole.
 pub fn short_count(lp: &Loop) -> Option<u32> {

@@ -71,6 +71,7 @@ fn note_on_loop(legal: &Legal, lp: &Loop) -> Option<Note> {
         Mode::Lanes(width) if legal.copies() == 1 => with("outer lanes", format!(" with width {width}")),
         Mode::Lanes(width) => with("register tile", format!(" of width {width}")),
         Mode::Skewed(lag) => with("wavefront", format!(" with lag {lag}")),
+        Mode::Diagonal(lag) => with("wavefront in lanes", format!(" with lag {lag}")),
         Mode::Across => Note::plain("copies in lanes"),
         Mode::Copies(_) if legal.schedule().len() == 1 => Note::plain("scalar copies"),
         Mode::Copies(_) | Mode::Stock(_) => return None,

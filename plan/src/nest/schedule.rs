@@ -18,6 +18,8 @@ pub enum Mode {
     Across,
     /// Each of the root's copies runs this loop so many iterations behind the copy before it.
     Skewed(u32),
+    /// The same, with a copy in each lane.
+    Diagonal(u32),
     /// The loop is serial, but priced as LLVM will vectorize it, by this factor. Only for pricing the original.
     Stock(u32),
 }

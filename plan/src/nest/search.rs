@@ -115,6 +115,7 @@ impl<'a> Search<'a> {
             }
             let jammed = self.best_jam(nest, &mut checker, source_root, &mut obstacle)?;
             best = cheaper(best, jammed, cost::MORE_MUST_GAIN);
+            best = cheaper(best, self.best_diagonal(nest, &mut checker)?, cost::MORE_MUST_GAIN);
         }
         let best = best.ok_or(obstacle.unwrap_or(Refusal::NotCandidate))?;
         if best.cycles * cost::MORE_MUST_GAIN > cycles_without_root && !self.options.force {
@@ -171,6 +172,30 @@ impl<'a> Search<'a> {
             if cost::may_skew(size(nest, tree), copies)
                 && let Ok(legal) = checker.check(nest, Schedule::from(schedule))
             {
+                best = cheaper(best, Some(self.price(nest, legal)?), cost::MORE_SKEWED_MUST_GAIN);
+            }
+        }
+        Ok(best)
+    }
+
+    /// A wavefront in lanes, for a nest in which neither loop has lanes otherwise.
+    fn best_diagonal<'t>(
+        &mut self,
+        nest: &mut Nest,
+        checker: &mut Checker<'t>,
+    ) -> Result<Option<Candidate<'t>>, Refusal> {
+        let root = &checker.tree().root;
+        let Some(inner) = skew::inner_loop(nest, checker.tree()) else { return Ok(None) };
+        let jammed = |copies, mode| Schedule::from([(root.counter, Mode::Copies(copies)), (inner.counter, mode)]);
+        let is_dependent =
+            matches!(checker.check(nest, jammed(2, Mode::Across)), Err(Refusal::ReversedDependence { .. }));
+        if !is_dependent || checker.check(nest, Schedule::from([(inner.counter, Mode::Lanes(2))])).is_ok() {
+            return Ok(None);
+        }
+        let Some(lag) = checker.diagonal(nest).map(|diagonal| diagonal.lag) else { return Ok(None) };
+        let mut best = None;
+        for copies in self.copies_to_try(root).into_iter().filter(|copies| cost::DIAGONAL_LANES.contains(copies)) {
+            if let Ok(legal) = checker.check(nest, jammed(copies, Mode::Diagonal(lag))) {
                 best = cheaper(best, Some(self.price(nest, legal)?), cost::MORE_SKEWED_MUST_GAIN);
             }
         }

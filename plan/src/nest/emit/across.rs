@@ -24,7 +24,11 @@ impl<'a> Emitter<'a> {
         let mut lanes = self.pack_inputs(lp, copies);
         let packed = pack_states(&mut self.b, states);
         self.iterate(lp, std::slice::from_mut(&mut lanes), std::slice::from_ref(&packed), iterations);
+        self.unpack_states(lp, &mut lanes, &packed, states);
+    }
 
+    /// Gives each copy its lane of the packed state.
+    pub(super) fn unpack_states(&mut self, lp: &Loop, lanes: &mut Lanes, packed: &State, states: &[State]) {
         let leaves = lp.carried.iter().map(|carried| carried.phi).chain(lp.results.iter().map(|result| result.after));
         for (number, leaf) in leaves.enumerate() {
             lanes.bind(leaf, packed[number].get(&mut self.b));
@@ -36,7 +40,7 @@ impl<'a> Emitter<'a> {
     }
 
     /// Lanes that hold each copy's value of all that the loop reads from above it.
-    fn pack_inputs(&mut self, lp: &Loop, copies: &mut [Lanes<'a>]) -> Lanes<'a> {
+    pub(super) fn pack_inputs(&mut self, lp: &Loop, copies: &mut [Lanes<'a>]) -> Lanes<'a> {
         let mut lanes = copies[0].widened(self.legal.tree().root.counter, copies.len() as u32);
         for leaf in self.nest.graph.leaves(lp.values()) {
             if copies[0].binding(leaf).is_none() {
@@ -51,7 +55,7 @@ impl<'a> Emitter<'a> {
     }
 }
 
-fn pack_states(b: &mut Builder, states: &[State]) -> State {
+pub(super) fn pack_states(b: &mut Builder, states: &[State]) -> State {
     let mut packed = Vec::new();
     for number in 0..states[0].len() {
         let scalars = states.iter().map(|state| state[number].pieces(b)[0]).collect_vec();
@@ -61,7 +65,7 @@ fn pack_states(b: &mut Builder, states: &[State]) -> State {
     packed
 }
 
-fn pack(b: &mut Builder, scalars: &[Value]) -> Wide {
+pub(super) fn pack(b: &mut Builder, scalars: &[Value]) -> Wide {
     let scalar = b.scalar(scalars[0]);
     let pieces = scalars.chunks(b.target.lanes(scalar) as usize).map(|piece| b.build(piece)).collect_vec();
     if scalar != Scalar::Bool {

@@ -33,7 +33,7 @@ pub struct Memory<'a> {
     reads_exactly: bool,
 }
 
-fn site(access: &Access) -> Site {
+pub(super) fn site(access: &Access) -> Site {
     Site { address: access.address.clone(), scalar: access.scalar, when: access.when, origin: access.origin }
 }
 

@@ -15,6 +15,7 @@
 mod across;
 mod blocks;
 mod body;
+mod diagonal;
 pub mod entry;
 mod levels;
 mod loops;

@@ -39,7 +39,11 @@ impl<'a> Emitter<'a> {
             self.run_alone(lp, lanes, &state, Poly::default(), lead.clone());
             states.push(state);
         }
-        self.run_together(lp, copies, &states, &leads, &shared);
+        // The few copies of a remainder stay scalar.
+        match self.legal.diagonal().filter(|_| copies.len() == self.legal.copies() as usize) {
+            Some(diagonal) => self.run_diagonals(lp, diagonal, copies, &states, &leads, &shared),
+            None => self.run_together(lp, copies, &states, &leads, &shared),
+        }
         for (copy, state) in states.iter().enumerate() {
             self.run_alone(lp, &mut copies[copy], state, &shared + &leads[copy], count.clone());
             bind_results(&mut self.b, lp, &mut copies[copy], state);
@@ -57,6 +61,26 @@ impl<'a> Emitter<'a> {
 
     /// So many iterations of every copy, each from its lead on.
     fn run_together(&mut self, lp: &'a Loop, copies: &[Lanes<'a>], states: &[State], leads: &[Poly], count: &Poly) {
+        self.main_loop_of_wavefront(lp, count, |emitter, time| {
+            let mut inside = Vec::new();
+            for (lanes, state, lead) in itertools::izip!(copies, states, leads) {
+                let values = state.iter().map(|held| held.get(&mut emitter.b)).collect_vec();
+                inside.push(at_iteration(lp, lanes, &(lead + time), &values));
+            }
+            emitter.innermost_body(lp, &mut inside, None);
+
+            let b = &mut emitter.b;
+            for (lanes, state) in inside.iter_mut().zip(states) {
+                for (held, value) in state.iter().zip(outputs(b, lp, lanes)) {
+                    let value = kept_scalar(b, value);
+                    held.set(b, &value);
+                }
+            }
+        });
+    }
+
+    /// A loop of so many steps. Each is given its number.
+    pub(super) fn main_loop_of_wavefront(&mut self, lp: &Loop, count: &Poly, step: impl FnOnce(&mut Self, &Poly)) {
         let b = &mut self.b;
         let end = b.sum(count);
         let zero = b.int(0);
@@ -65,21 +89,9 @@ impl<'a> Emitter<'a> {
         let time = b.get(next);
         let goes_on = b.less(time, end);
         b.leave_unless(goes_on, label);
-
-        let mut inside = Vec::new();
-        for (lanes, state, lead) in itertools::izip!(copies, states, leads) {
-            let values = state.iter().map(|held| held.get(b)).collect_vec();
-            inside.push(at_iteration(lp, lanes, &(lead + &Poly::from(time)), &values));
-        }
-        self.innermost_body(lp, &mut inside, None);
+        step(self, &time.into());
 
         let b = &mut self.b;
-        for (lanes, state) in inside.iter_mut().zip(states) {
-            for (held, value) in state.iter().zip(outputs(b, lp, lanes)) {
-                let value = kept_scalar(b, value);
-                held.set(b, &value);
-            }
-        }
         let one = b.int(1);
         let after = b.add(time, one);
         b.set(next, after);

@@ -5,6 +5,7 @@
 
 pub mod cases;
 mod control;
+pub mod diagonal;
 pub mod explain;
 pub mod extents;
 pub mod meetings;
@@ -21,6 +22,7 @@ use std::cell::OnceCell;
 
 use rustc_hash::FxHashMap;
 
+use self::diagonal::Diagonal;
 use self::order::{Limit, Together};
 use super::context::Nest;
 use super::loops::Loop;
@@ -40,6 +42,7 @@ pub struct Legal<'t> {
     with_panels: Vec<Value>,
     /// For the counter of each innermost loop that runs inside lanes, the slack of each statement.
     slack: FxHashMap<Value, Vec<u32>>,
+    diagonal: Option<Diagonal>,
 }
 
 impl<'t> Legal<'t> {
@@ -51,6 +54,7 @@ impl<'t> Legal<'t> {
             repeatable: Vec::new(),
             with_panels: Vec::new(),
             slack: FxHashMap::default(),
+            diagonal: None,
         }
     }
 
@@ -73,9 +77,20 @@ impl<'t> Legal<'t> {
     /// The loop in which the copies lag behind each other, and by how many iterations.
     pub fn skewed_loop(&self) -> Option<(&'t Loop, u32)> {
         self.tree.root.children().find_map(|lp| match self.mode(lp)? {
-            Mode::Skewed(lag) => Some((lp, lag)),
+            Mode::Skewed(lag) | Mode::Diagonal(lag) => Some((lp, lag)),
             _ => None,
         })
+    }
+
+    /// How the skewed loop runs in lanes, if it does.
+    pub fn diagonal(&self) -> Option<&Diagonal> {
+        self.diagonal.as_ref()
+    }
+
+    /// The fewest iterations that the skewed loop needs: the first copy's lead, and the steps that are loaded ahead.
+    fn least_skewed_trips(&self, lag: u32) -> i128 {
+        let delays = self.diagonal.iter().flat_map(|diagonal| &diagonal.feeds).map(|feed| feed.delay);
+        ((self.copies() - 1) * lag + delays.max().unwrap_or(1)).into()
     }
 
     /// Whether a step of this loop may run iterations again that the step before it has run, stores included.
@@ -99,8 +114,7 @@ impl<'t> Legal<'t> {
             nest.guards.assume(&nest.graph, &scratch.room)?;
         }
         if let Some((lp, lag)) = self.skewed_loop() {
-            let longest_lead = (self.copies() - 1) * lag;
-            nest.guards.assume(&nest.graph, &(&lp.trips - i128::from(longest_lead + 1)))?;
+            nest.guards.assume(&nest.graph, &(&lp.trips - self.least_skewed_trips(lag)))?;
         }
         let mut tests = [nest.versioning.tests(), nest.prelude.tests()].concat();
         tests.push(nest.guards.test(&mut nest.graph)?);
@@ -117,6 +131,7 @@ pub struct Checker<'t> {
     with_panels: FxHashMap<Value, bool>,
     slack: FxHashMap<SlackQuestion, Vec<u32>>,
     least_lag: OnceCell<Option<u32>>,
+    diagonal: OnceCell<Option<Diagonal>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -135,6 +150,7 @@ impl<'t> Checker<'t> {
             with_panels: FxHashMap::default(),
             slack: FxHashMap::default(),
             least_lag: OnceCell::new(),
+            diagonal: OnceCell::new(),
         }
     }
 
@@ -145,6 +161,12 @@ impl<'t> Checker<'t> {
     /// `None` if the root's copies cannot be skewed.
     pub fn least_lag(&self, nest: &mut Nest) -> Option<u32> {
         *self.least_lag.get_or_init(|| skew::least_lag(nest, self.tree))
+    }
+
+    /// `None` if skewed copies cannot run in lanes.
+    pub fn diagonal(&self, nest: &mut Nest) -> Option<&Diagonal> {
+        let least_lag = self.least_lag(nest)?;
+        self.diagonal.get_or_init(|| diagonal::find(nest, self.tree, least_lag)).as_ref()
     }
 
     pub fn check(&mut self, nest: &mut Nest, schedule: Schedule) -> Result<Legal<'t>, Refusal> {
@@ -165,6 +187,14 @@ impl<'t> Checker<'t> {
                 Some(Mode::Skewed(lag)) => {
                     let is_too_short = lp.trips.as_constant().is_some_and(|trips| trips < (copies * lag).into());
                     if is_too_short || self.least_lag(nest).is_none_or(|least| lag < least) {
+                        return Err(Refusal::NotCandidate);
+                    }
+                }
+                Some(Mode::Diagonal(lag)) => {
+                    legal.diagonal = self.diagonal(nest).filter(|diagonal| diagonal.lag == lag).cloned();
+                    let is_too_short =
+                        lp.trips.as_constant().is_some_and(|trips| trips < legal.least_skewed_trips(lag));
+                    if is_too_short || legal.diagonal.is_none() {
                         return Err(Refusal::NotCandidate);
                     }
                 }

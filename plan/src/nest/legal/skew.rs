@@ -17,7 +17,7 @@ use crate::nest::loops::{Loop, NestedAccess, Statement};
 use crate::nest::tree::Tree;
 
 /// The iterations that the copies cannot share grow with the lag.
-const LONGEST_LAG: u32 = 4;
+pub const LONGEST_LAG: u32 = 4;
 
 /// The root's only inner loop, if every copy runs the same iterations of it.
 pub fn inner_loop<'t>(nest: &Nest, tree: &'t Tree) -> Option<&'t Loop> {
