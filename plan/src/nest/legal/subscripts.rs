@@ -79,7 +79,7 @@ pub(super) fn row_bytes(guards: &Guards, gap: &Poly) -> Option<Poly> {
     for &(counter, _) in &guards.counters {
         let stride = gap.coefficient(counter);
         if let Some((_, factor)) = leading_term(&stride) {
-            strides.push(&stride * factor.signum());
+            strides.push(without_diagonal(&stride * factor.signum(), gap));
         }
     }
     let rank = |stride: &&Poly| (stride.degree(), std::cmp::Reverse(stride.terms().count()), stride.content());
@@ -92,6 +92,14 @@ pub(super) fn row_bytes(guards: &Guards, gap: &Poly) -> Option<Poly> {
         factors.truncate(last_row + 1);
     }
     Some(&unit * factors.into_iter().fold(0, num_integer::gcd))
+}
+
+/// `a[j][j]` moves by a row and an element. Where those are constants, only another term of the gap shows which is which.
+fn without_diagonal(stride: Poly, gap: &Poly) -> Poly {
+    let Some(bytes) = stride.as_constant() else { return stride };
+    let factors = gap.terms().filter(|(atoms, _)| !atoms.is_empty()).map(|(_, factor)| factor.abs());
+    let nearly_as_long = factors.filter(|&factor| (bytes - factor) * LEAST_ROW <= factor);
+    nearly_as_long.fold(bytes, i128::min).into()
 }
 
 fn leading_term(poly: &Poly) -> Option<(Monomial, i128)> {
@@ -112,11 +120,11 @@ pub(super) fn divide(dividend: &Poly, divisor: &Poly) -> Option<(Poly, Poly)> {
     Some((quotient, remainder))
 }
 
-/// A constant is divided to the nearest integer, and any other term only exactly. `None` stands for zero.
+/// The quotient by a constant is the nearest integer, and that by any other term has to be exact. `None` stands for zero.
 fn divide_term(term: (Monomial, i128), divisor: &(Monomial, i128)) -> Option<(Monomial, i128)> {
     let (mut atoms, factor) = term;
     let (divisor_atoms, divisor_factor) = divisor;
-    if atoms.is_empty() && divisor_atoms.is_empty() {
+    if divisor_atoms.is_empty() {
         let nearest = num_integer::div_floor(factor + divisor_factor / 2, *divisor_factor);
         return (nearest != 0).then_some((atoms, nearest));
     }
