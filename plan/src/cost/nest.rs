@@ -5,11 +5,12 @@
 use itertools::Itertools;
 
 use crate::analysis::poly::Poly;
+use crate::analysis::variance::LoopTree;
 use crate::ir::form::Carried;
 use crate::ir::graph::Reach;
 use crate::nest::context::Nest;
 use crate::nest::legal::Legal;
-use crate::nest::loops::Loop;
+use crate::nest::loops::{Access, Loop};
 use crate::nest::schedule::Mode;
 use crate::nest::tree::Tree;
 use crate::target::Target;
@@ -182,10 +183,13 @@ pub const MOST_ELEMENTS_BETWEEN_NEAR_LANES: i128 = 4;
 
 /// The vectors in a step of a loop that LLVM vectorizes.
 pub const STOCK_VECTORS: u32 = 2;
-/// The share of its lanes' speed that a reduction keeps under LLVM, after its horizontal sum and its remainder.
-pub const STOCK_EFFICIENCY: f64 = 0.55;
 /// The longest stride, in bytes, at which LLVM still finds a reduction worth vectorizing.
 const STOCK_LONGEST_STRIDE: i128 = 32;
+
+/// The share of its lanes' speed that a reduction keeps under LLVM, after its horizontal sum and its remainder.
+pub fn stock_efficiency(target: Target) -> f64 {
+    if target.vector_bytes > 32 { 0.35 } else { 0.55 }
+}
 
 /// Whether an innermost loop carries values, and LLVM would vectorize it all the same.
 pub fn llvm_vectorizes_carried_values(nest: &Nest, lp: &Loop) -> bool {
@@ -218,11 +222,13 @@ const LEAST_RACED_GAIN: f64 = 1.08;
 const LEAST_PROBED_GAIN: f64 = 1.3;
 /// For a plan that is not raced. The model has been seen to err by this much on loops that LLVM leaves scalar.
 const LEAST_UNRACED_GAIN: f64 = 1.6;
+/// Where LLVM has vectors too, the model errs alike on both sides.
+const LEAST_UNRACED_GAIN_OVER_VECTORS: f64 = 1.35;
 /// Copies two loops above the lanes may do worse than copies of the loop in between, which is tried next. Copies
 /// without any lanes only hide latency, most of which the CPU hides by itself.
 const LEAST_GAIN_WITHOUT_NEAR_LANES: f64 = 1.7;
 
-pub fn least_gain(nest: &Nest, legal: &Legal, is_raced: bool) -> f64 {
+pub fn least_gain(nest: &Nest, legal: &Legal, estimate: Estimate, is_raced: bool) -> f64 {
     let root = &legal.tree().root;
     if is_raced && root.children().all(|child| child.is_innermost() && chooses_its_state(nest, child)) {
         return LEAST_RACED_GAIN;
@@ -235,6 +241,7 @@ pub fn least_gain(nest: &Nest, legal: &Legal, is_raced: bool) -> f64 {
         return LEAST_GAIN_WITHOUT_NEAR_LANES;
     }
     match nest.probe {
+        None if !is_raced && estimate.stock_cycles < estimate.scalar_cycles => LEAST_UNRACED_GAIN_OVER_VECTORS,
         _ if !is_raced => LEAST_UNRACED_GAIN,
         Some(_) => LEAST_PROBED_GAIN,
         None => LEAST_RACED_GAIN,
@@ -264,11 +271,37 @@ fn chooses_its_state(nest: &Nest, lp: &Loop) -> bool {
     })
 }
 
-/// Whether LLVM vectorizes a sum that a plan would keep in order. Only a race can tell which of the two is faster.
+/// Whether LLVM vectorizes a sum that a plan would keep in order.
 pub fn replaces_a_vector_reduction(nest: &Nest, tree: &Tree) -> bool {
     let is_reduction = |carried: &Carried| nest.graph.leaves([carried.next]).contains(&carried.phi);
     let mut innermost = tree.root.loops().into_iter().filter(|lp| lp.is_innermost());
     innermost.any(|lp| lp.carried.iter().any(is_reduction) && llvm_vectorizes_carried_values(nest, lp))
+}
+
+/// Whether LLVM vectorizes such a sum, and leaves no inner loop scalar for what it carries.
+pub fn llvm_vectorizes_throughout(nest: &Nest, tree: &Tree) -> bool {
+    let mut innermost = tree.root.loops().into_iter().filter(|lp| lp.is_innermost());
+    replaces_a_vector_reduction(nest, tree)
+        && innermost.all(|lp| lp.carried.is_empty() || llvm_vectorizes_carried_values(nest, lp))
+}
+
+/// The fewest copies that pay for transposing what they share.
+const LEAST_COPIES_TO_TRANSPOSE: u32 = 4;
+
+/// Whether sums in outer lanes need no race against LLVM's sums along the inner loop. They load less, which counts unless
+/// it goes on transposing rows, as in `y = A x`, or the lanes of a triangle are often short.
+pub fn beats_a_vector_reduction(legal: &Legal) -> bool {
+    let tree = legal.tree();
+    let is_outer_in_lanes = |lp: &&Loop| matches!(legal.mode(lp), Some(Mode::Lanes(_))) && !lp.is_innermost();
+    let Ok(lanes) = tree.root.loops().into_iter().filter(is_outer_in_lanes).exactly_one() else { return false };
+    let is_whole_vector = |access: &Access| {
+        let apart = access.address.coefficient(lanes.counter).as_constant();
+        let is_gathered = access.address.atoms().any(|atom| lanes.own_definitions().contains(&atom));
+        apart.is_some_and(|bytes| bytes.abs() <= access.scalar.bytes().into()) && !is_gathered
+    };
+    let transposes = !lanes.children().flat_map(Loop::accesses).all(is_whole_vector);
+    !tree.root.loops().into_iter().any(|lp| tree.is_ragged(lp))
+        && (!transposes || legal.copies() >= LEAST_COPIES_TO_TRANSPOSE)
 }
 
 // The thresholds: the least work, in innermost iterations, for which the new code is entered at run time.
@@ -288,6 +321,8 @@ pub const LEAST_LANES_TO_HALVE: u32 = 8;
 /// The cycles for one run of a nest, at the usual trip counts.
 #[derive(Clone, Copy, Debug)]
 pub struct Estimate {
+    pub scalar_cycles: f64,
+    /// With the vectors that LLVM would give it.
     pub stock_cycles: f64,
     pub cycles: f64,
 }

@@ -11,11 +11,19 @@ use crate::target::Target;
 
 /// A 512-bit operation counts for this many narrower ones, since it issues on fewer ports or in two halves.
 const WIDE_OPERATION: f64 = 1.8;
+/// Most cores with AVX-512 have two floating-point multipliers of the full width.
+const WIDE_PRODUCT: f64 = 1.2;
 
 pub fn work(graph: &Graph, target: Target, value: Value) -> Work {
     let operation = Operation::new(graph, target, value);
     let Timing { port, count, .. } = operation.timing();
-    let weight = if target.vector_bytes > 32 && operation.bytes() > 32 { WIDE_OPERATION } else { 1.0 };
+    let weight = match operation.node.op {
+        _ if target.vector_bytes <= 32 || operation.bytes() <= 32 => 1.0,
+        // These work on a lane at a time, in narrow registers.
+        Op::Build | Op::Extract(_) => 1.0,
+        Op::Math(Math::Fma) | Op::Binary(Binary::FMul, _) => WIDE_PRODUCT,
+        _ => WIDE_OPERATION,
+    };
     Work::on(port, count * operation.registers() * weight)
 }
 

@@ -64,11 +64,12 @@ pub fn cycles(b: &mut Builder, step: &Step, copies: &[Lanes]) -> f64 {
         return 0.0;
     }
     let mut copies = copies.iter().map(Lanes::fork).collect_vec();
+    let number = copies.len();
     let mut streams = Vec::new();
     for access in lp.accesses() {
         for lanes in &mut copies {
             lanes.set_counter(lp.counter, step.start.into());
-            streams.push((stream(b, step, lanes, access), lines(step, parent, lp, lanes, access)));
+            streams.push((stream(b, step, lanes, access), lines(step, parent, lp, lanes, number, access)));
         }
     }
     let distinct = streams.into_iter().unique_by(|(stream, _)| stream.clone());
@@ -78,8 +79,8 @@ pub fn cycles(b: &mut Builder, step: &Step, copies: &[Lanes]) -> f64 {
     CYCLES_PER_LINE * lines.iter().sum::<f64>() * crowding
 }
 
-/// The lines that one copy's access fetches in a step.
-fn lines(step: &Step, parent: &Loop, lp: &Loop, lanes: &Lanes, access: &Access) -> f64 {
+/// The lines that one copy's access fetches in a step, with those of the copies that share its stream.
+fn lines(step: &Step, parent: &Loop, lp: &Loop, lanes: &Lanes, copies: usize, access: &Access) -> f64 {
     let stride = |counter| {
         let bytes = access.address.coefficient(counter).as_constant();
         bytes.map_or(LINE, |bytes| (bytes.abs() as f64).min(LINE))
@@ -88,8 +89,12 @@ fn lines(step: &Step, parent: &Loop, lp: &Loop, lanes: &Lanes, access: &Access) 
     let across = lanes.lane_counter.filter(|&counter| counter != lp.counter).map_or(0.0, stride);
     let width = f64::from(lanes.width);
     if along >= LINE {
-        let extra = if across > 0.0 { EXTRA_LINES_FOR_A_VECTOR } else { EXTRA_LINES_FOR_AN_ELEMENT };
-        return (across * width / LINE + extra) * COLUMN_PENALTY * step.iterations.max(step.unrolled.into());
+        // Copies in neighbouring columns fetch what lanes there would.
+        let between_copies = stride(step.loops[0].counter);
+        let are_neighbours = copies > 1 && between_copies < LINE;
+        let bytes = across * width + if are_neighbours { between_copies * copies as f64 } else { 0.0 };
+        let extra = if bytes > 0.0 { EXTRA_LINES_FOR_A_VECTOR } else { EXTRA_LINES_FOR_AN_ELEMENT };
+        return (bytes / LINE + extra) * COLUMN_PENALTY * step.iterations.max(step.unrolled.into());
     }
     // What the enclosing loop reads again and again stays in the first level.
     if stride(parent.counter) < LINE && across < LINE {

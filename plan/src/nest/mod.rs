@@ -64,24 +64,25 @@ impl Planner<'_> {
         self.log(|| search.to_string());
         let best = best?;
 
-        let estimate = Estimate { stock_cycles, cycles: best.cycles };
+        let estimate = Estimate { scalar_cycles: search.scalar_cycles, stock_cycles, cycles: best.cycles };
         let is_forced = self.options.force || form.root.hints.jam != JamHint::Free;
         let entry = match () {
             _ if self.options.force => Entry::Forced,
             _ if self.may_race(form) && !is_forced => Entry::Raced,
+            _ if cost::llvm_vectorizes_throughout(&nest, &source) && !is_forced => Entry::InFullSteps,
             _ => Entry::Estimated,
         };
-        if !is_forced && entry != Entry::Raced && cost::replaces_a_vector_reduction(&nest, &source) {
+        if entry == Entry::InFullSteps && !cost::beats_a_vector_reduction(&best.legal) {
             return Err(Refusal::LeftToLlvm);
         }
-        if !is_forced && estimate.gain() < cost::least_gain(&nest, &best.legal, entry == Entry::Raced) {
+        if !is_forced && estimate.gain() < cost::least_gain(&nest, &best.legal, estimate, entry == Entry::Raced) {
             return Err(Refusal::NoGain(estimate.gain()));
         }
         // A rival's gain is over scalar code and in a long loop, which neither a vector sum nor a filter's window is.
         let has_rival =
             !is_forced && best.legal.tree().edges.is_empty() && !cost::replaces_a_vector_reduction(&nest, &source);
         let rival_gain = if has_rival { rival::gain_of_inner_loops(form, self.target, self.options) } else { 1.0 };
-        let gain_over_scalar = search.scalar_cycles / best.cycles;
+        let gain_over_scalar = estimate.scalar_cycles / estimate.cycles;
         if rival_gain > gain_over_scalar.max(1.0) {
             return Err(Refusal::NoGain(gain_over_scalar / rival_gain));
         }

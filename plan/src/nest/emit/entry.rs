@@ -43,6 +43,8 @@ pub enum Entry {
     Forced,
     /// By the amount of work alone.
     Estimated,
+    /// Likewise, and only if each loop has the iterations for a step of its main loop, since remainders may lose.
+    InFullSteps,
     Raced,
 }
 
@@ -61,6 +63,9 @@ pub fn program(
         let is_triangle = deepest.iter().any(|lp| tree.is_ragged(lp));
         let work = nest.graph.binary(Binary::Mul, counts.root, counts.work_each);
         too_short.push(nest.graph.less_than(work, estimate.least_work(deepest.len(), is_triangle)));
+    }
+    if entry == Entry::InFullSteps {
+        too_short.extend(lacks_full_steps(nest, legal));
     }
     if too_short.iter().any(|&test| nest.graph.is_true(test)) {
         return Err(Refusal::TooShort);
@@ -175,6 +180,18 @@ fn count_tests(nest: &mut Nest, legal: &Legal, target: Target, is_heavy: bool) -
         };
         let trips = lp.trips.materialize(&mut nest.graph);
         tests.too_short.push(nest.graph.less_than(trips, together + tree.iterations_left_to_original(lp)));
+    }
+    tests
+}
+
+/// For each loop in lanes or copies, whether its main loop would not run.
+fn lacks_full_steps(nest: &mut Nest, legal: &Legal) -> Vec<Value> {
+    let mut tests = Vec::new();
+    for lp in legal.tree().root.loops().into_iter().filter(|lp| !legal.tree().is_ragged(lp)) {
+        if let Some(Mode::Lanes(together) | Mode::Copies(together)) = legal.mode(lp) {
+            let trips = lp.trips.materialize(&mut nest.graph);
+            tests.push(nest.graph.less_than(trips, together));
+        }
     }
     tests
 }

@@ -180,7 +180,7 @@ impl<'a> Emitter<'a> {
         }
 
         let iterations = match self.legal.mode(lp) {
-            Some(Mode::Stock(lanes)) => cost::STOCK_EFFICIENCY * f64::from(lanes),
+            Some(Mode::Stock(lanes)) => cost::stock_efficiency(self.b.target) * f64::from(lanes),
             _ => level.factor.into(),
         };
         let step = traffic::Step { loops: &self.around, start, iterations, unrolled: self.unrolled(lp, level.factor) };
