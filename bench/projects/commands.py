@@ -1,9 +1,11 @@
 """Running other programs, and keeping what they make."""
 
+import fcntl
 import os
 import shutil
 import subprocess
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "lanejam-projects"
@@ -43,11 +45,21 @@ def emptied(folder: Path) -> Path:
     return folder
 
 
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Keeps other runs out of a folder in the cache."""
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with folder.with_name(f".{folder.name}.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
 def cached(name: str, make: Callable[[Path], object]) -> Path:
     """A folder in the cache that `make` has filled, now or in an earlier run."""
     folder = CACHE / name
     finished = folder / ".finished"
-    if not finished.exists():
-        make(emptied(folder))
-        finished.touch()
+    with locked(folder):
+        if not finished.exists():
+            make(emptied(folder))
+            finished.touch()
     return folder

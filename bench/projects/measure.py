@@ -4,12 +4,17 @@ import hashlib
 import inspect
 import json
 import resource
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field
+from functools import cache
 from pathlib import Path
-from typing import Any
 
-from commands import CACHE, emptied, run
-from project import WORKLOADS, Mode, Project, Site
+from commands import CACHE, emptied, locked, run
+from mode import Mode
+from project import WORKLOADS, Project, Site
+
+# Where that is not permitted, `nice` runs the command all the same.
+HIGH_PRIORITY = ("nice", "-n", "-15")
 
 
 @dataclass
@@ -20,33 +25,43 @@ class Facts:
     code: list[str]
     compile_seconds: float
     code_bytes: int
-    records: list[dict[str, Any]]
+    workload_fingerprint: str = ""
+    workload: list[str] = field(default_factory=list)
     tests: str | None = None
+
+
+@dataclass
+class Result:
+    """Of one call: the digests of all rounds, and the best time. A call that is only compared takes 0 seconds."""
+
+    digests: set[str]
+    seconds: float
 
 
 @dataclass
 class Build:
     site: Site
     facts: Facts
-
-    @property
-    def code(self) -> list[Path]:
-        return [Path(file) for file in self.facts.code]
+    results: dict[str, Result] = field(default_factory=dict)
 
 
-@dataclass
-class Result:
-    digests: set[str]
-    seconds: float
+def digest(files: Iterable[Path], *facts: object) -> str:
+    return hashlib.sha256(repr(facts).encode() + b"".join(file.read_bytes() for file in files)).hexdigest()
+
+
+@cache
+def version(compiler: str) -> str:
+    return run([compiler, "--version"], CACHE)
 
 
 def fingerprint(project: Project, site: Site) -> str:
-    recipe = inspect.getsource(inspect.getmodule(project) or type(project))
-    shared = (WORKLOADS.parent / "project.py").read_text()
-    described = repr(
-        (recipe, shared, site, run(["clang-22", "--version"], site.source), run(["rustc", "-V"], site.source))
-    )
-    return hashlib.sha256(described.encode() + (site.mode.plugin.read_bytes() if site.mode.plugin else b"")).hexdigest()
+    mode = site.mode
+    recipes = [kind for kind in type(project).__mro__ if kind.__module__.startswith("recipes.")]
+    files = [Path(inspect.getfile(recipe)) for recipe in recipes]
+    files += [WORKLOADS / name for name in project.compiled_workloads]
+    if mode.plugin:
+        files.append(mode.plugin)
+    return digest(files, site, mode.flags, mode.rustc_flags, version(mode.compiler("c")), version("rustc"))
 
 
 def child_seconds() -> float:
@@ -59,35 +74,45 @@ def code_bytes(files: list[Path], folder: Path) -> int:
     return sum(int(section[1]) for section in sections if section and section[0].startswith(".text"))
 
 
-def built(project: Project, mode: Mode, test: bool) -> Build:
-    site = Site(project.fetch(), CACHE / "builds" / project.name / mode.name, mode)
-    stamp, current = site.folder / "facts.json", fingerprint(project, site)
-    facts = Facts(**json.loads(stamp.read_text())) if stamp.exists() else None
-    if not facts or facts.fingerprint != current:
-        emptied(site.folder)
-        site.records.touch()
-        start = child_seconds()
-        code = project.build(site)
-        seconds = child_seconds() - start
-        records = [json.loads(line) for line in site.records.read_text().splitlines()]
-        facts = Facts(current, list(map(str, code)), seconds, code_bytes(code, site.folder), records)
-        stamp.write_text(json.dumps(asdict(facts)))
-    build = Build(site, facts)
-    if test and not facts.tests:
-        facts.tests = project.test(site, build.code)
-        stamp.write_text(json.dumps(asdict(facts)))
-    return build
+def compiled(project: Project, site: Site) -> Facts:
+    inputs = fingerprint(project, site)
+    emptied(site.folder)
+    site.records.touch()
+    project.prepare(site)
+    start = child_seconds()
+    code = project.build(site)
+    seconds = child_seconds() - start
+    return Facts(inputs, list(map(str, code)), seconds, code_bytes(code, site.folder))
 
 
-def time_workloads(project: Project, builds: list[Build], rounds: int) -> list[dict[str, Result]]:
-    """For each build, each job's digests and best time. Rounds interleave, so that noise hits all builds alike."""
-    commands = [project.workload(build.site, build.code) for build in builds]
-    results: list[dict[str, Result]] = [{} for _ in builds]
+def built(project: Project, mode: Mode, test: bool, rebuild: bool) -> Build:
+    site = Site(project.fetch(), CACHE / "builds" / project.name / mode.folder_name, mode)
+    stamp = site.folder / "facts.json"
+    with locked(site.folder):
+        facts = Facts(**json.loads(stamp.read_text())) if stamp.exists() else None
+        if rebuild or not facts or facts.fingerprint != fingerprint(project, site):
+            facts = compiled(project, site)
+        code = [Path(file) for file in facts.code]
+        try:
+            workloads = digest(sorted(WORKLOADS.glob("*.*")), WORKLOADS)
+            if facts.workload_fingerprint != workloads:
+                facts.workload = list(map(str, project.workload(site, code)))
+                facts.workload_fingerprint = workloads
+            if test and not facts.tests:
+                facts.tests = project.test(site, code)
+        finally:
+            stamp.write_text(json.dumps(asdict(facts)))
+    return Build(site, facts)
+
+
+def time_workloads(builds: list[Build], rounds: int, calls: str) -> None:
+    """Fills in each build's results. Rounds interleave, so that noise hits all builds alike."""
+    environment = {"WORKLOAD_CALLS": calls, "PYTHONDONTWRITEBYTECODE": "1"}
     for _ in range(rounds):
-        for build, command, jobs in zip(builds, commands, results, strict=True):
-            for line in run(command, build.site.folder).splitlines():
-                name, digest, seconds = line.split("\t")
-                result = jobs.setdefault(name, Result(set(), float(seconds)))
-                result.digests.add(digest)
-                result.seconds = min(result.seconds, float(seconds))
-    return results
+        for build in builds:
+            for line in run([*HIGH_PRIORITY, *build.facts.workload], build.site.folder, environment).splitlines():
+                name, outcome, seconds = line.split("\t")
+                if calls in name:
+                    result = build.results.setdefault(name, Result(set(), float(seconds)))
+                    result.digests.add(outcome)
+                    result.seconds = min(result.seconds, float(seconds))

@@ -1,4 +1,4 @@
-"""What a recipe must provide, and the compilers that it is given."""
+"""What a recipe must provide, and the place where it builds."""
 
 import os
 from abc import ABC, abstractmethod
@@ -8,17 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from commands import Command, run
+from mode import Language, Mode
 
 WORKLOADS = Path(__file__).resolve().parent / "workloads"
-TARGET = "x86-64-v3"
-TUNING = ("-O2", f"-march={TARGET}")
-
-
-@dataclass(frozen=True)
-class Mode:
-    name: str
-    plugin: Path | None = None
-    options: str = ""
 
 
 @dataclass(frozen=True)
@@ -35,18 +27,20 @@ class Site:
 
     @property
     def environment(self) -> dict[str, str]:
-        return {"LANEJAM": self.mode.options, "LANEJAM_RECORDS": str(self.records)}
+        environment = {"LANEJAM": self.mode.options}
+        if self.mode.keeps_records:
+            environment["LANEJAM_RECORDS"] = str(self.records)
+        return environment
 
-    @property
-    def plugin_flags(self) -> list[str]:
-        return [f"-fpass-plugin={self.mode.plugin}"] if self.mode.plugin else []
+    def compile(self, language: Language, flags: Command, sources: Iterable[Path]) -> list[Path]:
+        compiler = [self.mode.compiler(language), *flags, *self.mode.flags]
+        return compile_all(compiler, sources, self.folder, self.environment)
 
-    def compile(self, compiler: Command, sources: Iterable[Path]) -> list[Path]:
-        return compile_all([*compiler, *TUNING, *self.plugin_flags], sources, self.folder, self.environment)
-
-    def link_workload(self, compiler: Command, workload: str, *inputs: str | Path) -> None:
-        """Builds the program `workload`, whose own code never meets the plugin."""
-        run([*compiler, "-O1", WORKLOADS / workload, *inputs, "-lm", "-o", "workload"], self.folder)
+    def link_workload(self, language: Language, workload: str, flags: Command, code: list[Path]) -> Command:
+        """Links `workload` to a project in `language`. Its own code is the same in every mode."""
+        run(["clang-22", "-O1", *flags, "-c", WORKLOADS / workload, "-o", "workload.o"], self.folder)
+        run([self.mode.compiler(language), "workload.o", *code, "-lm", "-o", "workload"], self.folder)
+        return [self.folder / "workload"]
 
 
 def compile_all(
@@ -63,10 +57,17 @@ def compile_all(
 
 class Project(ABC):
     name: str
+    gcc_builds_it = True
+    # Files in `workloads/` that `build` compiles, so that a change to them outdates it.
+    compiled_workloads: tuple[str, ...] = ()
 
     @abstractmethod
     def fetch(self) -> Path:
         """The folder of its sources."""
+
+    def prepare(self, site: Site) -> None:
+        """Puts into the site's folder what the build needs and no plugin changes."""
+        return
 
     @abstractmethod
     def build(self, site: Site) -> list[Path]:

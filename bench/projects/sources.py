@@ -5,28 +5,50 @@ import shutil
 import sys
 from pathlib import Path
 
-from commands import Failure, cached, run
+from commands import Command, Failure, cached, run
 
 PYTHON_TOOLS = ("numpy>=2,<2.8", "pytest", "setuptools>=77.0.1", "versioneer>=0.29")
+UNPACKED_BY_PIP = "pip-download-*/*/PKG-INFO"
 
 
-def python() -> Path:
-    """An interpreter that can build and test extension modules."""
+def python(*packages: str) -> Path:
+    """An interpreter that can build and test extension modules, and has these packages too."""
 
     def create(folder: Path) -> None:
         run([sys.executable, "-m", "venv", folder], folder)
-        run([folder / "bin/pip", "install", *PYTHON_TOOLS], folder)
+        run([folder / "bin/pip", "install", *PYTHON_TOOLS, *packages], folder)
 
-    return cached("python", create) / "bin/python"
+    # `env` would take a path with `=` in it for a variable.
+    return cached("-".join(["python", *packages]).replace("==", "-"), create) / "bin/python"
 
 
 def from_pypi(name: str, version: str) -> Path:
     def download(folder: Path) -> None:
-        source_only = ["--no-deps", "--no-build-isolation", "--no-binary", name]
-        run([python(), "-m", "pip", "download", *source_only, f"{name}=={version}"], folder)
+        run(pip_download(name, version), folder)
         shutil.unpack_archive(next(folder.glob("*.tar.gz")), folder)
 
     return only_folder(cached(f"sources/{name}-{version}", download))
+
+
+def from_pypi_unbuilt(name: str, version: str) -> Path:
+    """For a package whose build backend would compile all of it just to tell `pip download` its metadata.
+
+    The backend is not installed, so pip stops once it has unpacked the sources, and `--no-clean` keeps them.
+    """
+
+    def download(folder: Path) -> None:
+        try:
+            run([*pip_download(name, version), "--no-clean"], folder, {"TMPDIR": str(folder)})
+        except Failure:
+            if not any(folder.glob(UNPACKED_BY_PIP)):
+                raise
+
+    return next(cached(f"sources/{name}-{version}", download).glob(UNPACKED_BY_PIP)).parent
+
+
+def pip_download(name: str, version: str) -> Command:
+    source_only = ["--no-deps", "--no-build-isolation", "--no-binary", name]
+    return [python(), "-m", "pip", "download", *source_only, f"{name}=={version}"]
 
 
 def from_crates(name: str, version: str) -> Path:

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from commands import Command, Failure, cached, run
-from project import WORKLOADS, Project, Site, compile_all
+from project import Project, Site, compile_all
 from sources import from_debian
 
 # The shipped sizes end at 9, where no vector loop runs.
@@ -18,15 +18,13 @@ class Blas(Project):
         return from_debian("lapack") / "BLAS"
 
     def build(self, site: Site) -> list[Path]:
-        objects = site.compile(["flang-22"], site.source.glob("SRC/*.f*"))
+        objects = site.compile("fortran", ["-O2"], site.source.glob("SRC/*.f*"))
         # From an archive, the testers' own XERBLA takes the place of the library's.
         run(["llvm-ar-22", "rcs", "libblas.a", *objects], site.folder)
         return [site.folder / "libblas.a"]
 
     def workload(self, site: Site, code: list[Path]) -> Command:
-        run(["clang-22", "-O1", "-Wno-deprecated-non-prototype", "-c", WORKLOADS / "blas.c"], site.folder)
-        run(["flang-22", "blas.o", *code, "-o", "workload"], site.folder)
-        return [site.folder / "workload"]
+        return site.link_workload("fortran", "blas.c", ["-Wno-deprecated-non-prototype"], code)
 
     def test(self, site: Site, code: list[Path]) -> str:
         testing = site.source / "TESTING"

@@ -5,15 +5,12 @@ import shutil
 from pathlib import Path
 
 from commands import Command, run
-from project import TUNING, WORKLOADS, Project, Site
+from project import WORKLOADS, Project, Site
 from sources import from_pypi, python
 
 
 class Bottleneck(Project):
-    def __init__(self, baseline: bool) -> None:
-        """A baseline wheel has no -march, like those that are published."""
-        self.name = "bottleneck-baseline" if baseline else "bottleneck"
-        self.tuning = ("-O2",) if baseline else TUNING
+    name = "bottleneck"
 
     def fetch(self) -> Path:
         return from_pypi("bottleneck", "1.6.1")
@@ -21,8 +18,9 @@ class Bottleneck(Project):
     def build(self, site: Site) -> list[Path]:
         # The build writes into its source tree.
         tree = shutil.copytree(site.source, site.folder / "tree")
-        flags = shlex.join([*self.tuning, "-fwrapv", "-DNDEBUG", *site.plugin_flags])
-        compiler = {"CC": "clang-22", "LDSHARED": "clang-22 -shared", "CFLAGS": flags}
+        flags = shlex.join(["-O2", "-fwrapv", "-DNDEBUG", *site.mode.flags])
+        cc = site.mode.compiler("c")
+        compiler = {"CC": cc, "LDSHARED": f"{cc} -shared", "CFLAGS": flags}
         wheel: Command = [python(), "-m", "pip", "wheel", "--no-deps", "--no-build-isolation", "--no-cache-dir", tree]
         run(wheel, site.folder, site.environment | compiler)
         shutil.unpack_archive(next(site.folder.glob("*.whl")), site.folder, "zip")

@@ -14,11 +14,10 @@ class Pugixml(Project):
         return from_debian("pugixml")
 
     def build(self, site: Site) -> list[Path]:
-        return site.compile(["clang++-22"], [site.source / "src/pugixml.cpp"])
+        return site.compile("c++", ["-O2"], [site.source / "src/pugixml.cpp"])
 
     def workload(self, site: Site, code: list[Path]) -> Command:
-        site.link_workload(["clang++-22", f"-I{site.source}/src"], "pugixml.cpp", *code)
-        return [site.folder / "workload"]
+        return site.link_workload("c++", "pugixml.cpp", [f"-I{site.source}/src"], code)
 
     def test(self, site: Site, code: list[Path]) -> str:
         sources = [source for source in site.source.glob("tests/*.cpp") if not source.name.startswith("fuzz_")]

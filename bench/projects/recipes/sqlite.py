@@ -16,10 +16,8 @@ class Sqlite(Project):
         return from_crates("libsqlite3-sys", "0.41.0") / "sqlite3"
 
     def build(self, site: Site) -> list[Path]:
-        return site.compile(
-            ["clang-22", *(f"-DSQLITE_ENABLE_{name}" for name in FEATURES)], [site.source / "sqlite3.c"]
-        )
+        features = [f"-DSQLITE_ENABLE_{name}" for name in FEATURES]
+        return site.compile("c", ["-O2", *features], [site.source / "sqlite3.c"])
 
     def workload(self, site: Site, code: list[Path]) -> Command:
-        site.link_workload(["clang-22", f"-I{site.source}"], "sqlite.c", *code)
-        return [site.folder / "workload"]
+        return site.link_workload("c", "sqlite.c", [f"-I{site.source}"], code)

@@ -5,14 +5,13 @@ import shutil
 from pathlib import Path
 
 from commands import Command, run
-from project import TARGET, WORKLOADS, Project, Site
+from project import WORKLOADS, Project, Site
 from sources import from_crates
 
 
 def cargo(site: Site, action: str) -> str:
-    plugin = [f"-Zllvm-plugins={site.mode.plugin}"] if site.mode.plugin else []
     environment = {
-        "CARGO_ENCODED_RUSTFLAGS": "\x1f".join([f"-Ctarget-cpu={TARGET}", "-Ccodegen-units=1", *plugin]),
+        "CARGO_ENCODED_RUSTFLAGS": "\x1f".join(site.mode.rustc_flags),
         "CARGO_TARGET_DIR": str(site.folder),
         "RUSTC_BOOTSTRAP": "1",
     }
@@ -21,6 +20,7 @@ def cargo(site: Site, action: str) -> str:
 
 class Strsim(Project):
     name = "strsim"
+    gcc_builds_it = False
 
     def fetch(self) -> Path:
         return from_crates("strsim", "0.11.1")

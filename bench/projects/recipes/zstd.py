@@ -17,10 +17,9 @@ class Zstd(Project):
 
     def build(self, site: Site) -> list[Path]:
         sources = (source for part in PARTS for source in site.source.glob(f"{part}/*.c"))
-        return site.compile(["clang-22", "-DZSTD_DISABLE_ASM"], sources)
+        return site.compile("c", ["-O3", "-DZSTD_DISABLE_ASM"], sources)
 
     def workload(self, site: Site, code: list[Path]) -> Command:
         corpus = site.folder / "corpus"
         corpus.write_bytes(b"".join(file.read_bytes() for file in sorted(site.source.rglob("*.[ch]"))))
-        site.link_workload(["clang-22", f"-I{site.source}"], "zstd.c", *code)
-        return [site.folder / "workload", corpus]
+        return [*site.link_workload("c", "zstd.c", [f"-I{site.source}"], code), corpus]

@@ -2,6 +2,7 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 static uint64_t digest;
@@ -40,4 +41,15 @@ static void require(int holds, const char *complaint) {
     }                                            \
     absorb(result, size);                        \
     report(name, best);                          \
+  } while (0)
+
+static int is_chosen(const char *job) {
+  const char *text = getenv("WORKLOAD_CALLS");
+  return !text || strstr(job, text);
+}
+
+// As JOB, for a statement that no other job depends on. It is skipped unless WORKLOAD_CALLS chooses it.
+#define CALL_JOB(name, runs, statement, result, size)              \
+  do {                                                             \
+    if (is_chosen(name)) JOB(name, runs, statement, result, size); \
   } while (0)
