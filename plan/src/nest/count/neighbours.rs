@@ -14,6 +14,7 @@ use crate::analysis::poly::Poly;
 use crate::ir::graph::Value;
 use crate::ir::types::Scalar;
 use crate::nest::context::Nest;
+use crate::nest::legal::extents::{Extreme, extreme};
 use crate::nest::loops::Access;
 use crate::nest::probe::Crossing;
 use crate::nest::tree::Tree;
@@ -89,13 +90,12 @@ fn are_neighbours(nest: &Nest, tree: &Tree, a: Value, b: Value) -> bool {
 
 /// The bytes of a row that accesses of these types reach, at these offsets from its pointer.
 pub(super) fn extent_within_rows(nest: &mut Nest, offsets: &[(Poly, Scalar)]) -> Option<Extent> {
-    let mut whole: Option<Extent> = None;
+    let mut starts = Vec::new();
+    let mut ends = Vec::new();
     for (offset, scalar) in offsets {
         let extent = nest.guards.extent(&nest.graph, offset, scalar.bytes())?;
-        whole = Some(match whole {
-            Some(whole) => nest.guards.union(&nest.graph, &whole, &extent)?,
-            None => extent,
-        });
+        starts.push(extent.start);
+        ends.push(extent.end);
     }
-    whole
+    Some(Extent { start: extreme(nest, Extreme::Least, starts)?, end: extreme(nest, Extreme::Greatest, ends)? })
 }
