@@ -76,17 +76,22 @@ impl Site {
     }
 
     fn call(&mut self, iterations: u64, ticks_each: &[f64]) {
+        self.call_with_limit(iterations, iterations, ticks_each);
+    }
+
+    /// A call that leaves its loop after so many iterations.
+    fn call_with_limit(&mut self, iterations: u64, limit: u64, ticks_each: &[f64]) {
         let verdict = self.verdict();
         let deadline = self.read(self.slot, Slot::Deadline as u64);
         if verdict >= FINAL || (verdict >= WATCHED && self.clock < deadline) {
             return self.run(verdict & CHAMPION, iterations, ticks_each);
         }
-        self.set_card(Card::Iterations, iterations);
+        self.set_card(Card::Iterations, limit);
         let mut done = 0;
         let mut event = Event::Begin;
         while done < iterations {
             let (version, stop) = self.consult(event, done);
-            assert!(stop == NEVER as u64 || (done < stop && stop < iterations && (stop - done) % GRAIN == 0));
+            assert!(stop == NEVER as u64 || (done < stop && stop < limit && (stop - done) % GRAIN == 0));
             let end = stop.min(iterations);
             self.run(version, end - done, ticks_each);
             done = end;
@@ -123,6 +128,18 @@ fn one_long_call_is_decided_on_its_way() {
     for ticks_each in [[1.0, 4.0], [4.0, 1.0]] {
         let slowdown = Site::new(1, true).slowdown(1, LONG, &ticks_each);
         assert!(slowdown < 1.05, "{slowdown} for {ticks_each:?}");
+    }
+}
+
+#[test]
+fn calls_that_leave_long_before_their_limit_are_raced_too() {
+    for (ticks_each, faster) in [([1.0, 2.0], 0), ([2.0, 1.0], 1)] {
+        let mut site = Site::new(1, false);
+        site.set_card(Card::IsPromising, 1);
+        for _ in 0..10_000 {
+            site.call_with_limit(SHORT, LONG, &ticks_each);
+        }
+        assert!(site.ran[faster] > 9 * site.ran[1 - faster], "{:?} for {ticks_each:?}", site.ran);
     }
 }
 

@@ -68,6 +68,8 @@ pub enum Slot {
     /// The rate of the duel's first heat.
     FirstRate,
     Wasted,
+    /// The calls in a row that have left the loop before a timed strip was over.
+    EarlyEnds,
 }
 
 /// The version to run is left in the program's first variable.

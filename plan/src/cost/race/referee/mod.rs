@@ -23,6 +23,8 @@ const LEAST_STRIP_WORK: i64 = 8192;
 const STRIPS_IN_A_LARGE_CALL: u32 = 256;
 /// A call is raced in strips only if it has this many, which is enough for a race.
 const LEAST_STRIPS: i64 = 8;
+/// Once so many calls in a row have left too soon for strips, their count is taken for a mere limit. They are timed whole.
+const MOST_EARLY_ENDS: i64 = 8;
 /// A call with this much work that cannot run in strips is not worth one heat of a version that is expected to lose.
 const WORK_TO_TRUST: i64 = 1 << 20;
 /// A promising plan is not challenged in calls that start this soon after its first. Where it wins by far, the original's
@@ -150,6 +152,7 @@ impl Referee {
         let grain = self.card(Card::Grain);
         let iterations = self.card(Card::Iterations);
         let work_each = self.card(Card::WorkEach);
+        let ends_early = self.calls_end_early();
         let b = &mut self.b;
         let none = b.int(0);
         let one = b.int(1);
@@ -163,11 +166,19 @@ impl Referee {
         let strip = b.binary(Binary::Mul, grains, grain);
         let enough = b.with(Binary::Mul, strip, LEAST_STRIPS);
         let is_short = b.less(iterations, enough);
+        let is_short = b.or(is_short, ends_early);
         let strip = b.select(is_short, none, strip);
         self.set_card(Card::Strip, strip);
     }
 
+    fn calls_end_early(&mut self) -> Value {
+        let early_ends = self.slot(Slot::EarlyEnds);
+        let are_few = self.b.less_than(early_ends, MOST_EARLY_ENDS);
+        self.b.not(are_few)
+    }
+
     fn is_trusted(&mut self) -> Value {
+        let ends_early = self.calls_end_early();
         let is_promising = self.flag(Card::IsPromising);
         let has_strips = self.flag(Card::Strip);
         let iterations = self.card(Card::Iterations);
@@ -175,7 +186,7 @@ impl Referee {
         let b = &mut self.b;
         let work = b.binary(Binary::Mul, iterations, work_each);
         let is_small = b.less_than(work, WORK_TO_TRUST);
-        let can_race = b.or(is_small, has_strips);
+        let can_race = b.any([is_small, has_strips, ends_early]);
         b.and_not(is_promising, can_race)
     }
 
@@ -272,5 +283,22 @@ impl Referee {
             let iterations = this.card(Card::Iterations);
             this.end_heat(iterations);
         });
+        let is_racing = self.is_racing();
+        let is_racing_in_strips = self.b.and(has_strips, is_racing);
+        self.when(is_racing_in_strips, Self::count_early_end);
+    }
+
+    /// The first timed strip is the call's second.
+    fn count_early_end(&mut self) {
+        let strip = self.card(Card::Strip);
+        let before = self.card(Card::Before);
+        let early_ends = self.slot(Slot::EarlyEnds);
+        let b = &mut self.b;
+        let two_strips = b.add(strip, strip);
+        let is_early = b.less(before, two_strips);
+        let more = b.with(Binary::Add, early_ends, 1);
+        let none = b.int(0);
+        let early_ends = b.select(is_early, more, none);
+        self.set_slot(Slot::EarlyEnds, early_ends);
     }
 }

@@ -218,6 +218,7 @@ impl Referee {
         let wasted = b.select(goes_on, wasted, zero);
         self.set_slot(Slot::Heats, zero);
         self.set_slot(Slot::Lead, zero);
+        self.set_slot(Slot::EarlyEnds, zero);
         self.set_slot(Slot::Wasted, wasted);
         self.set_slot(Slot::Streak, streak);
         self.set_slot(Slot::Deadline, deadline);
