@@ -55,6 +55,19 @@ int notes_overflow(int n, const int *x, int *y) {
   return any;
 }
 
+int total_may_wrap(int n, const int *x, int total) {
+  int any = 0;
+  // CHECK: :[[@LINE+1]]:{{.*}} total with room
+  for (int i = 0; i < n; i++) any |= __builtin_add_overflow(total, x[i], &total);
+  return any ? ~total : total;
+}
+
+unsigned total_saturates(int n, const unsigned *x, unsigned total) {
+  // CHECK: :[[@LINE+1]]:{{.*}} total with room
+  for (int i = 0; i < n; i++) total = __builtin_elementwise_add_sat(total, x[i] & 0x8000ff);
+  return total;
+}
+
 void index_below(int n, const float *flow, const float *q, float *y) {
   // CHECK: :[[@LINE+1]]:{{.*}} chosen index
   for (int i = 1; i < n + 1; i++) y[i] = q[flow[i] >= 0 ? i - 1 : i + 2];
@@ -73,5 +86,7 @@ TRIAL {
   may_call(n, ARRAY(float, n), ARRAY(float, n));
   OBSERVE(errno);
   OBSERVE(notes_overflow(n, ARRAY(int, n), ARRAY(int, n)));
+  OBSERVE(total_may_wrap(n, ARRAY(int, n), between(0, 1) ? 0x7ffffff0 : 5));
+  OBSERVE(total_saturates(n, ARRAY(unsigned, n), between(0, 1) ? 0xff000000 : 5));
   index_below(n, ARRAY(float, n + 1), ARRAY(float, n + 3), ARRAY(float, n + 1));
 }

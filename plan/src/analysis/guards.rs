@@ -52,21 +52,6 @@ struct Separation {
     excuse: Option<Value>,
 }
 
-impl Separation {
-    /// One that forbids exactly what the two do, if their intervals touch. Those of the fields of a record do.
-    fn joined(&self, other: &Self) -> Option<Self> {
-        let own_end = self.count.as_constant()?;
-        let other_start = (&self.offset - &other.offset).as_constant()?;
-        let other_end = other_start + other.count.as_constant()?;
-        if self.excuse != other.excuse || other_start > own_end || other_end < 0 {
-            return None;
-        }
-        let start = other_start.min(0);
-        let count = Poly::from(own_end.max(other_end) - start);
-        Some(Self { offset: &self.offset - start, count, excuse: self.excuse })
-    }
-}
-
 /// An atom that varies, with its first and last values.
 struct Span {
     atom: Value,
@@ -280,7 +265,9 @@ impl Guards {
         let low = &-&a.length() + 1;
         let high = &b.length() - 1;
         match excuse {
-            Some(_) => self.add_separation(Separation { offset: &gap - &low, count: &(&high - &low) + 1, excuse }),
+            Some(_) => {
+                self.add_separation(graph, Separation { offset: &gap - &low, count: &(&high - &low) + 1, excuse })
+            }
             None => self.forbid(graph, &gap, &low, &high),
         }
     }
@@ -296,11 +283,11 @@ impl Guards {
         if is_constant && (self.proves_negative(graph, &above_low) || self.proves_negative(graph, &below_high)) {
             return Ok(());
         }
-        self.add_separation(Separation { offset: above_low, count: &(high - low) + 1, excuse: None })
+        self.add_separation(graph, Separation { offset: above_low, count: &(high - low) + 1, excuse: None })
     }
 
-    fn add_separation(&mut self, mut separation: Separation) -> Result<(), Refusal> {
-        while let Some((at, joined)) = self.find_joinable(&separation) {
+    fn add_separation(&mut self, graph: &Graph, mut separation: Separation) -> Result<(), Refusal> {
+        while let Some((at, joined)) = self.find_joinable(graph, &separation) {
             self.separations.remove(at);
             separation = joined;
         }
@@ -310,8 +297,19 @@ impl Guards {
         self.check_size()
     }
 
-    fn find_joinable(&self, separation: &Separation) -> Option<(usize, Separation)> {
-        self.separations.iter().enumerate().find_map(|(at, other)| Some((at, separation.joined(other)?)))
+    fn find_joinable(&self, graph: &Graph, separation: &Separation) -> Option<(usize, Separation)> {
+        self.separations.iter().enumerate().find_map(|(at, other)| Some((at, self.joined(graph, separation, other)?)))
+    }
+
+    /// One that forbids exactly what the two do, if their intervals touch. Those of the fields of a record do.
+    fn joined(&self, graph: &Graph, a: &Separation, b: &Separation) -> Option<Separation> {
+        let b_start = (&a.offset - &b.offset).as_constant().filter(|_| a.excuse == b.excuse)?;
+        let b_end = &b.count + b_start;
+        let b_beyond_a = (&b_end - &a.count).as_constant()?;
+        let touch = self.range(graph, &a.count).0 >= b_start && self.range(graph, &b_end).0 >= 0;
+        let start = b_start.min(0);
+        let count = &a.count + (b_beyond_a.max(0) - start);
+        touch.then(|| Separation { offset: &a.offset - start, count, excuse: a.excuse })
     }
 
     /// The condition under which all of this holds.

@@ -93,7 +93,7 @@ pub struct Assumptions {
     pub addresses: Vec<Value>,
     /// Counts of iterations that an episode must not exceed.
     pub limits: Vec<Value>,
-    /// Some limit is where an index wraps round or jumps. Scalar code runs past it, and the episodes go on.
+    /// Some limit does not end the vector code, as where an index wraps round. Scalar code runs past it.
     pub wraps: bool,
 }
 
@@ -147,7 +147,7 @@ pub struct PackedFlags {
 }
 
 impl Assumptions {
-    /// Ends an episode after this many iterations, where an index jumps.
+    /// Ends an episode after this many iterations, and lets another follow.
     pub fn pause_after(&mut self, count: Value) {
         self.limits.push(count);
         self.wraps = true;

@@ -18,18 +18,32 @@ pub(crate) mod legal;
 mod notes;
 mod obstacles;
 mod rewrite;
+mod words;
 
 use crate::ir::form::Form;
 use crate::refusal::Refusal;
-use crate::{MOST_ACCESSES, Note, Plan, Planner};
+use crate::{MOST_ACCESSES, MOST_BLOCK_ACCESSES, Note, Plan, Planner};
 
 impl Planner<'_> {
     /// `None` unless the nest is a single loop in disguise, and that has a plan.
     pub(crate) fn plan_flattened(&mut self, nest: &Form) -> Option<Plan> {
-        let form = flatten::flatten(nest).filter(|form| form.root.accesses().count() <= MOST_ACCESSES)?;
-        let mut plan = self.plan_single(&form).ok()?;
+        if nest.root.loops().iter().map(|lp| lp.accesses().count()).sum::<usize>() > MOST_ACCESSES {
+            return None;
+        }
+        self.plan_filter(nest).or_else(|| self.plan_words(nest))
+    }
+
+    fn plan_filter(&mut self, nest: &Form) -> Option<Plan> {
+        let mut plan = self.plan_single(&flatten::flatten(nest)?).ok()?;
         plan.notes.push(Note::plain("filter"));
         Some(plan)
+    }
+
+    fn plan_words(&mut self, nest: &Form) -> Option<Plan> {
+        let form = words::unroll(nest).filter(|form| form.root.accesses().count() <= MOST_BLOCK_ACCESSES)?;
+        let mut plan = self.plan_single(&form).ok()?;
+        words::restore_origins(&mut plan);
+        plan.notes.iter().any(|note| note.kind == notes::PACKED_FLAGS).then_some(plan)
     }
 
     pub(crate) fn plan_single(&mut self, form: &Form) -> Result<Plan, Refusal> {

@@ -13,6 +13,7 @@ use crate::ir::op::Compare;
 use crate::lower::scan::Combine;
 use crate::{Explanation, Mention, Note};
 
+pub const PACKED_FLAGS: &str = "flags packed into bits";
 const CONDITIONAL_SCALAR: &str = "conditional scalar";
 
 /// The iterations in which a cycle's value is defined and used.

@@ -9,6 +9,7 @@ use super::classes;
 use crate::Note;
 use crate::analysis::poly::Poly;
 use crate::carry::body::{BitStore, Body, Role};
+use crate::carry::notes::PACKED_FLAGS;
 use crate::ir::form::{Access, Call};
 use crate::ir::graph::{Graph, Node, Value};
 use crate::ir::op::{Binary, Cast, Compare, Math, Op};
@@ -27,7 +28,7 @@ pub fn find(body: &mut Body) {
             for &origin in &bit_store.stands_for {
                 body.roles.set(origin, Role::Promoted(bit_store.stands_for.clone()));
             }
-            body.notes.push(Note::of("flags packed into bits", store.origin));
+            body.notes.push(Note::of(PACKED_FLAGS, store.origin));
             body.bit_stores.push(bit_store);
         }
     }

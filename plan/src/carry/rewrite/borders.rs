@@ -3,10 +3,14 @@
 //! In `y[i] = x[max(i - 1, 0)] + x[i + 1 < n ? i + 1 : 0];` the loads are `x[i - 1]` and `x[i + 1]` everywhere but at
 //! the borders. Episodes start after the first border and stop before the last.
 
+use itertools::Itertools;
+
 use crate::Note;
 use crate::analysis::affine::Affine;
 use crate::analysis::poly::Poly;
+use crate::analysis::trips::Claim;
 use crate::carry::body::Body;
+use crate::ir::form::Access;
 use crate::ir::graph::Value;
 use crate::ir::op::{Compare, Math, Op};
 
@@ -34,6 +38,11 @@ pub fn leave_out(body: &mut Body) {
                     body.notes.push(Note::of("borders left out", access.origin));
                     return true;
                 }
+            }
+            // LLVM masks such a load, so by itself it is no reason for a plan.
+            if let Some(interior) = of_tested_start(body, &mut affine, access, &address) {
+                assume(body, interior);
+                return true;
             }
         }
         false
@@ -111,6 +120,20 @@ fn distance_from_border(body: &Body, difference: Poly) -> Poly {
     let at_start = difference.filter(|atoms| !atoms.contains(&counter) && !atoms.contains(&body.entry.done));
     let grows = difference.coefficient(counter) == 1.into();
     if grows == at_start.is_zero() { difference } else { -&difference }
+}
+
+/// `i >= back ? x[i - back] : 0`, where the test is that the index is not negative.
+fn of_tested_start(body: &mut Body, affine: &mut Affine, load: Access, address: &Poly) -> Option<Interior> {
+    let Claim::NotNegative(index) = affine.claim(&mut body.graph, load.when)? else { return None };
+    let array = address - &(&index.poly * i128::from(body.size_of(&load)));
+    let graph = &mut body.graph;
+    let is_array = array.atoms().exactly_one().is_ok_and(|atom| array == atom.into() && !affine.varies(graph, atom));
+    if load.is_store || !is_array || index.poly.coefficient(body.lp.counter) != 1.into() {
+        return None;
+    }
+    let negated = graph.as_not(load.when);
+    let holds = graph.truth(negated.is_none());
+    Some(Interior { old: negated.unwrap_or(load.when), new: holds, slacks: vec![index.poly], needs: index.needs })
 }
 
 /// LLVM's spelling of `i > 0 ? i - 1 : 0`.

@@ -5,34 +5,59 @@
 //! ```
 //!
 //! If an episode starts from a sum in the inner half of its range, and its terms together stay within the other half,
-//! nothing overflows. So a step misses where a term is large, and the sum is a plain reduction.
+//! nothing overflows. So a step misses where a term is large, and the sum is a plain reduction. The same goes for a total
+//! that saturates, or only notes the overflow.
 
+use itertools::Itertools;
+
+use crate::Note;
 use crate::analysis::poly::Poly;
 use crate::carry::body::Body;
 use crate::cost::carry::LONGEST_OPEN_EPISODE;
-use crate::ir::form::{Carried, Item};
+use crate::ir::form::{Call, Carried, Item};
 use crate::ir::graph::{Graph, Value};
-use crate::ir::op::{Binary, Compare};
+use crate::ir::op::{Binary, Compare, Math, Op};
 use crate::ir::types::Scalar;
 
-/// The comparison with which a loop tests one of its totals.
+/// The operation with which a loop tests one of its totals.
 struct OverflowTest {
     test: Value,
+    /// What that gives if nothing overflows.
+    usual: Value,
     term: Value,
     is_signed: bool,
 }
 
 pub fn assume(body: &mut Body) {
     let mut affine = body.affine();
-    for total in body.states(&mut affine) {
+    let states = body.states(&mut affine);
+    let phis = states.iter().map(|state| state.phi).collect_vec();
+    for phi in phis.iter().copied() {
+        let total = *body.lp.carried.iter().find(|carried| carried.phi == phi).expect("a state is carried");
         // The terms of a narrower total would have to be tiny.
-        if !matches!(body.graph.scalar(total.phi), Scalar::I32 | Scalar::I64) || has_other_readers(body, total) {
+        if !matches!(body.graph.scalar(phi), Scalar::I32 | Scalar::I64) || has_other_readers(body, total) {
             continue;
         }
-        if let Some(found) = find_test(body, total) {
-            replace_test(body, total, &found);
+        let Some(found) = find_test(body, total) else { continue };
+        if body.graph.cone(body.lp.exits().map(|exit| exit.when)).contains(&found.test) {
+            let term_is_large = assume_room(body, total, &found);
+            replace_in_exits(body, &found, term_is_large);
+        } else if !steer(body, &phis) {
+            let term_is_large = assume_room(body, total, &found);
+            body.replace(found.test, found.usual);
+            body.assumptions.doubts.push(term_is_large);
+            body.notes.push(Note::of("total with room", total.origin));
+            body.assumptions.pause_after(body.graph.int(LONGEST_OPEN_EPISODE));
         }
     }
+}
+
+/// A step tests its doubts only after its exits, loads and calls, so these must not depend on what is in doubt.
+fn steer(body: &Body, states: &[Value]) -> bool {
+    let loads = body.loads().flat_map(|load| [load.address, load.when]);
+    let exits = body.lp.exits().map(|exit| exit.when);
+    let calls = body.lp.calls().flat_map(Call::operands);
+    body.graph.leaves(loads.chain(exits).chain(calls)).iter().any(|leaf| states.contains(leaf))
 }
 
 /// A total that every lane needs anyway may as well be tested exactly.
@@ -47,40 +72,53 @@ fn find_test(body: &mut Body, total: Carried) -> Option<OverflowTest> {
         Some((_, changed, kept) | (_, kept, changed)) if kept == total.phi => changed,
         _ => total.next,
     };
-    let op = if graph.as_binary(changed, Binary::Add).is_some() { Binary::Add } else { Binary::Sub };
-    let (a, b) = graph.as_binary(changed, op)?;
+    let (op, saturates_as_signed) = match graph[changed].op {
+        Op::Binary(op @ (Binary::Add | Binary::Sub), _) => (op, None),
+        Op::Math(Math::SignedAddSat) => (Binary::Add, Some(true)),
+        Op::Math(Math::UnsignedAddSat) => (Binary::Add, Some(false)),
+        _ => return None,
+    };
+    let [a, b] = graph[changed].args[..] else { return None };
     let term = if a == total.phi { b } else { a };
     let is_total = a == total.phi || b == total.phi && op == Binary::Add;
     if !is_total || graph.leaves([term]).contains(&total.phi) {
         return None;
     }
+    let result = graph.binary(op, a, b);
+    if let Some(is_signed) = saturates_as_signed {
+        return Some(OverflowTest { test: changed, usual: result, term, is_signed });
+    }
+
     let mut spellings = vec![(graph.overflows(op, true, a, b)?, true)];
     if op == Binary::Add {
-        let sum = graph.add(a, b);
-        spellings.extend([a, b].map(|operand| (graph.compare(Compare::UnsignedLess, sum, operand), false)));
+        spellings.extend([a, b].map(|operand| (graph.compare(Compare::UnsignedLess, result, operand), false)));
     }
-    let tested = graph.cone(body.lp.exits().map(|exit| exit.when));
+    let exits = body.lp.exits().map(|exit| exit.when);
+    let tested = graph.cone(exits.chain(body.lp.carried.iter().map(|carried| carried.next)));
     let (test, is_signed) = spellings.into_iter().find(|(test, _)| tested.contains(test))?;
-    Some(OverflowTest { test, term, is_signed })
+    Some(OverflowTest { test, usual: graph.truth(false), term, is_signed })
 }
 
-fn replace_test(body: &mut Body, total: Carried, &OverflowTest { test, term, is_signed }: &OverflowTest) {
+/// Returns the condition under which a term is too large.
+fn assume_room(body: &mut Body, total: Carried, &OverflowTest { term, is_signed, .. }: &OverflowTest) -> Value {
     let graph = &mut body.graph;
     let half_bits = graph.scalar(total.phi).bits() - 1;
-    let starts_small = is_small(graph, total.init, half_bits, is_signed);
+    body.assumptions.passing.push(is_small(graph, total.init, half_bits, is_signed));
+    body.assumptions.needs.push(&-&Poly::from(body.lp.counter) + i128::from(LONGEST_OPEN_EPISODE - 1));
     let term_is_small = is_small(graph, term, half_bits - LONGEST_OPEN_EPISODE.ilog2(), is_signed);
-    let term_is_large = graph.not(term_is_small);
-    let never = graph.truth(false);
+    graph.not(term_is_small)
+}
+
+fn replace_in_exits(body: &mut Body, found: &OverflowTest, term_is_large: Value) {
+    let graph = &mut body.graph;
     for item in &mut body.lp.body {
         if let Item::Exit(exit) = item
-            && graph.cone([exit.when]).contains(&test)
+            && graph.cone([exit.when]).contains(&found.test)
         {
-            let others = graph.replace(exit.when, test, never);
+            let others = graph.replace(exit.when, found.test, found.usual);
             exit.when = graph.or(others, term_is_large);
         }
     }
-    body.assumptions.passing.push(starts_small);
-    body.assumptions.needs.push(&-&Poly::from(body.lp.counter) + i128::from(LONGEST_OPEN_EPISODE - 1));
 }
 
 /// Whether a value fits an integer of this many bits.

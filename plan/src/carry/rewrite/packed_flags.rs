@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use crate::Note;
 use crate::analysis::poly::Poly;
 use crate::carry::body::{Body, PackedFlags};
+use crate::carry::notes::PACKED_FLAGS;
 use crate::ir::form::{Access, Item};
 use crate::ir::graph::{Graph, Node, Substitution, Value};
 use crate::ir::op::{Binary, Cast, Compare, Op};
@@ -29,7 +30,7 @@ pub fn find(body: &mut Body) {
         }
         if let Some(word) = word {
             body.access(store.origin).value = word;
-            body.notes.push(Note::of("flags packed into bits", store.origin));
+            body.notes.push(Note::of(PACKED_FLAGS, store.origin));
         }
     }
 }

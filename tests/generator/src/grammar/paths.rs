@@ -72,6 +72,21 @@ impl Builder {
         self.observed(&best, block)
     }
 
+    /// Flags gathered in a word, which is stored when a count says that it is full. LLVM makes a nest of that.
+    pub(super) fn counted_bits(&mut self, ty: Type) -> Block {
+        let word = self.state(ty, Expr::Int(0));
+        let used = self.state(Type::I32, Expr::Int(0));
+        let written = self.state(self.index_type, Expr::Int(0));
+        self.keep_final(word.get());
+        let store = self.array(ty, Content::Bitmap).at(written.get()).set(word.get());
+        let is_full = used.get().binary(Binary::Eq, 8 * ty.bytes() as i64);
+        vec![
+            word.set(word.get() | (self.condition().cast(ty) << used.get())),
+            used.increase(1),
+            Stmt::when(is_full, vec![store, written.increase(1), word.set(0), used.set(0)]),
+        ]
+    }
+
     /// What Rust makes of a `for` over `filter()`.
     pub(super) fn filter_loop(&mut self) -> Block {
         let ty = self.main_type;

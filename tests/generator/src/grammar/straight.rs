@@ -102,7 +102,8 @@ impl Builder {
         let position = index.clone() & last;
         let bit = |value: Expr, position: Expr| value.cast(ty) << position;
         let gathered = self.state(ty, Expr::Int(0));
-        match self.rng.u32(..5) {
+        match self.rng.u32(..6) {
+            5 => self.counted_bits(ty),
             0 => vec![word.set(word.get() | bit(self.condition(), position))],
             1 | 2 => {
                 let mask = bit(1.into(), position);

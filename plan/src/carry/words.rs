@@ -1,0 +1,198 @@
+//! Makes a single loop of a nest whose inner loop gathers the bits of one word.
+//!
+//! ```c
+//! for (i = 0; i < n; i++) {
+//!   byte |= (x[i] > 0) << used;
+//!   if (++used == 8) *out++ = byte, byte = used = 0;
+//! }
+//! ```
+//!
+//! LLVM makes a nest of that, and Rust's `chunks(64)` is one. With its inner loop unrolled, the word is an expression
+//! that [`packed_flags`](super::rewrite) can read. The single loop stops before a word that is not full, and leaves that
+//! to the nest.
+
+use itertools::Itertools;
+
+use crate::analysis::affine::Affine;
+use crate::analysis::poly::Poly;
+use crate::ir::form::{Access, Exit, ExitKind, Form, Item, Loop, Origin};
+use crate::ir::graph::{Graph, Substitution, Value};
+use crate::ir::op::{Binary, Compare};
+use crate::ir::program::Statement;
+use crate::{MOST_INSTRUCTIONS, Plan};
+
+/// Each copy of a load needs an origin of its own. They are this far apart, which no region's origins are.
+const ORIGINS_PER_COPY: u32 = 16 * MOST_INSTRUCTIONS as u32;
+
+pub fn unroll(nest: &Form) -> Option<Form> {
+    let [_, inner] = nest.root.loops()[..] else { return None };
+    if nest.is_run || !gathers_bits(&nest.graph, inner) {
+        return None;
+    }
+    let mut form = Form { can_finish: false, ..nest.clone() };
+    let mut body = assume_full_word(&mut form, inner)?;
+    let mut results = Substitution::default();
+    for item in std::mem::take(&mut form.root.body) {
+        match item {
+            Item::Loop(inner) => body.extend(copies(&mut form.graph, &inner, &mut results)?),
+            item => body.push(item),
+        }
+    }
+    form.root.body = body;
+    form.root.substitute(&mut form.graph, &mut results);
+    for [a, b] in form.root.accesses().map(|access| access.origin).array_combinations() {
+        if let Some(evidence) = nest.aliases.evidence(in_source(a), in_source(b)) {
+            form.aliases.record(a, b, evidence);
+        }
+    }
+    join_ends(&mut form.graph, &mut form.root)?;
+    Some(form)
+}
+
+/// Gives the accesses of a plan for the single loop the origins that they have in the nest.
+pub fn restore_origins(plan: &mut Plan) {
+    for note in &mut plan.notes {
+        note.about = note.about.map(in_source);
+    }
+    let mut pending = plan.program.body.iter_mut().collect_vec();
+    while let Some(statement) = pending.pop() {
+        match statement {
+            Statement::Load { origin, .. } | Statement::Store { origin, .. } => *origin = origin.map(in_source),
+            Statement::Block(block) => pending.extend(&mut block.body),
+            _ => {}
+        }
+    }
+}
+
+fn in_source(origin: Origin) -> Origin {
+    Origin(origin.0 % ORIGINS_PER_COPY)
+}
+
+fn gathers_bits(graph: &Graph, inner: &Loop) -> bool {
+    let updates = graph.cone(inner.carried.iter().map(|carried| carried.next));
+    let shifts = updates.iter().any(|&value| graph.as_binary(value, Binary::Shl).is_some());
+    let combines = |&value: &Value| graph.as_binary(value, Binary::Or).is_some();
+    let only_loads = inner.accesses().all(|access| !access.is_store && graph.is_true(access.when));
+    let counts = !inner.stops_at_an_element(graph) && inner.calls().next().is_none();
+    shifts && updates.iter().any(combines) && only_loads && counts
+}
+
+/// Assumes that the inner loop is entered, and that a count such as `min(left, 64)` is its constant. Returns the exits
+/// that see to it.
+fn assume_full_word(form: &mut Form, inner: &Loop) -> Option<Vec<Item>> {
+    let graph = &mut form.graph;
+    let latch = inner.exits().find(|exit| exit.kind == ExitKind::Latch)?;
+    let own = inner.definitions();
+    let mut assumed = vec![inner.guard];
+    for value in graph.cone([latch.when]) {
+        let is_fixed = graph.leaves([value]).iter().all(|leaf| !own.contains(leaf));
+        match graph.as_select(value).filter(|_| is_fixed) {
+            Some((condition, yes, _)) if graph.bits_of(yes).is_some() => assumed.push(condition),
+            Some((condition, ..)) => assumed.push(graph.not(condition)),
+            None => {}
+        }
+    }
+    assumed.retain(|&condition| !graph.is_true(condition));
+
+    let mut exits = Vec::new();
+    let mut outcomes = Substitution::default();
+    for condition in assumed {
+        let negated = graph.as_not(condition);
+        outcomes.insert(negated.unwrap_or(condition), graph.truth(negated.is_none()));
+        exits.push(Item::Exit(Exit { when: graph.not(condition), kind: ExitKind::Early, origin: latch.origin }));
+    }
+    form.root.substitute(graph, &mut outcomes);
+    Some(exits)
+}
+
+/// `None` unless constants alone end the loop, within as many iterations as a word has bits.
+fn copies(graph: &mut Graph, inner: &Loop, results: &mut Substitution) -> Option<Vec<Item>> {
+    let mut items = Vec::new();
+    let mut values: Substitution = inner.carried.iter().map(|carried| (carried.phi, carried.init)).collect();
+    for copy in 0..u64::BITS {
+        values.insert(inner.counter, graph.int(copy));
+        for item in &inner.body {
+            match *item {
+                Item::Access(load) => {
+                    let address = graph.substitute(load.address, &mut values);
+                    let value = graph.define_like(load.value);
+                    values.insert(load.value, value);
+                    let origin = Origin(load.origin.0 + copy * ORIGINS_PER_COPY);
+                    items.push(Item::Access(Access { address, value, origin, ..load }));
+                }
+                Item::Exit(exit) => {
+                    let when = graph.substitute(exit.when, &mut values);
+                    if graph.is_false(when) {
+                        continue;
+                    }
+                    if exit.kind != ExitKind::Latch {
+                        items.push(Item::Exit(Exit { when, ..exit }));
+                        continue;
+                    }
+                    for &(after, last) in &inner.results {
+                        results.insert(after, graph.substitute(last, &mut values));
+                    }
+                    return graph.is_true(when).then_some(items);
+                }
+                Item::Call(_) | Item::Loop(_) => return None,
+            }
+        }
+        values =
+            inner.carried.iter().map(|carried| (carried.phi, graph.substitute(carried.next, &mut values))).collect();
+    }
+    None
+}
+
+/// An exit that is taken when `left` is zero.
+#[derive(Clone)]
+struct End {
+    exit: Exit,
+    left: Value,
+    poly: Poly,
+    /// By how much `left` falls in each iteration.
+    step: i128,
+}
+
+/// `i + 1 == n`, `i + 2 == n` and so on cannot be counted in a loop that steps by 8. They become one exit at the top,
+/// which is taken when `n - i` is small. `None` if some exit depends on the data.
+fn join_ends(graph: &mut Graph, lp: &mut Loop) -> Option<()> {
+    let mut affine = Affine::for_loop(lp, []);
+    let mut ends = Vec::new();
+    let mut exits = Vec::new();
+    for &exit in lp.exits() {
+        if !graph.leaves([exit.when]).into_iter().all(|leaf| affine.is_induction(graph, leaf)) {
+            return None;
+        }
+        let exit = Exit { kind: ExitKind::Early, ..exit };
+        match End::of(graph, &mut affine, exit, lp.counter) {
+            Some(end) => ends.push(end),
+            None => exits.push(exit),
+        }
+    }
+    while let Some(first) = ends.iter().max_by_key(|end| end.poly.constant_term()).cloned() {
+        ends.retain(|end| !first.covers(graph, end));
+        let step = graph.constant_like(first.left, first.step as i64);
+        exits.push(Exit { when: graph.compare(Compare::UnsignedLess, first.left, step), ..first.exit });
+    }
+    lp.body.retain(|item| !matches!(item, Item::Exit(_)));
+    lp.body.splice(..0, exits.into_iter().map(Item::Exit));
+    Some(())
+}
+
+impl End {
+    fn of(graph: &mut Graph, affine: &mut Affine, exit: Exit, counter: Value) -> Option<Self> {
+        let (Compare::Equal, a, b, true) = graph.as_test(exit.when)? else { return None };
+        [(a, b), (b, a)].into_iter().find_map(|(limit, position)| {
+            let left = graph.sub(limit, position);
+            let linear = affine.of(graph, left);
+            let step = -linear.poly.coefficient(counter).as_constant()?;
+            (step > 1 && linear.needs.is_empty()).then_some(Self { exit, left, poly: linear.poly, step })
+        })
+    }
+
+    /// Whether `other` is taken only where less than a step is left to this one.
+    fn covers(&self, graph: &Graph, other: &Self) -> bool {
+        let lead = (&self.poly - &other.poly).as_constant();
+        graph[self.left].ty == graph[other.left].ty && lead.is_some_and(|lead| (0..self.step).contains(&lead))
+    }
+}
