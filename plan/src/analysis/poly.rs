@@ -22,25 +22,27 @@ pub struct Poly(Vec<(Monomial, i128)>);
 
 impl From<i128> for Poly {
     fn from(number: i128) -> Self {
-        Self::from_iter([(Monomial::new(), number)])
+        if number == 0 { Self::default() } else { Self(vec![(Monomial::new(), number)]) }
     }
 }
 
 impl From<Value> for Poly {
     fn from(atom: Value) -> Self {
-        Self::from_iter([(Monomial::from_slice(&[atom]), 1)])
+        Self(vec![(Monomial::from_slice(&[atom]), 1)])
     }
 }
 
 impl FromIterator<(Monomial, i128)> for Poly {
     fn from_iter<T: IntoIterator<Item = (Monomial, i128)>>(terms: T) -> Self {
-        let mut sum: Vec<(Monomial, i128)> = Vec::new();
-        for (atoms, coefficient) in terms.into_iter().sorted_by(|a, b| a.0.cmp(&b.0)) {
-            match sum.last_mut() {
-                Some((same, total)) if *same == atoms => *total = total.strict_add(coefficient),
-                _ => sum.push((atoms, coefficient)),
+        let mut sum = Vec::from_iter(terms);
+        sum.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+        sum.dedup_by(|(atoms, coefficient), (earlier_atoms, total)| {
+            let is_alike = atoms == earlier_atoms;
+            if is_alike {
+                *total = total.strict_add(*coefficient);
             }
-        }
+            is_alike
+        });
         sum.retain(|&(_, coefficient)| coefficient != 0);
         Self(sum)
     }
@@ -84,7 +86,7 @@ impl Poly {
 
     /// The terms whose atoms `keep` accepts.
     pub fn filter(&self, mut keep: impl FnMut(&Monomial) -> bool) -> Self {
-        self.terms().filter(|(monomial, _)| keep(monomial)).collect()
+        Self(self.terms().filter(|(monomial, _)| keep(monomial)).collect())
     }
 
     /// What multiplies `atom`, which must occur at most once in each term.
@@ -98,10 +100,11 @@ impl Poly {
 
     /// Replaces every atom with a polynomial.
     pub fn map_atoms(&self, mut image: impl FnMut(Value) -> Self) -> Self {
-        let mut terms = Vec::new();
-        for (atoms, coefficient) in self.terms() {
-            let product = atoms.into_iter().fold(Self::from(coefficient), |product, atom| &product * &image(atom));
-            terms.extend(product.0);
+        let mut terms = Vec::with_capacity(2 * self.0.len());
+        for (atoms, coefficient) in &self.0 {
+            let images = atoms.iter().map(|&atom| image(atom));
+            let product = images.reduce(|product, factor| &product * &factor).unwrap_or_else(|| Self::from(1));
+            terms.extend(product.0.into_iter().map(|(atoms, factor)| (atoms, factor.strict_mul(*coefficient))));
         }
         Self::from_iter(terms)
     }
@@ -172,8 +175,16 @@ impl Mul for &Poly {
     type Output = Poly;
 
     fn mul(self, other: Self) -> Poly {
-        let pairs = self.0.iter().cartesian_product(&other.0);
-        pairs.map(|((a, x), (b, y))| (a.iter().merge(b).copied().collect(), x.strict_mul(*y))).collect()
+        let mut terms = Vec::with_capacity(self.0.len() * other.0.len());
+        for (a, x) in &self.0 {
+            for (b, y) in &other.0 {
+                let mut atoms = Monomial::from_slice(a);
+                atoms.extend_from_slice(b);
+                atoms.sort_unstable();
+                terms.push((atoms, x.strict_mul(*y)));
+            }
+        }
+        Poly::from_iter(terms)
     }
 }
 

@@ -56,6 +56,21 @@ pub fn vectors_to_try(tree: &Tree, lp: &Loop) -> &'static [u32] {
     if is_cold(tree, lp) { &[1] } else { &VECTORS }
 }
 
+/// Whether an innermost loop is long, carries nothing and walks along rows, of which `outer` crosses some.
+pub fn prefers_own_lanes(lp: &Loop, outer: &Loop, lanes: u32) -> bool {
+    let is_long = lp.hints.trips.is_none_or(|trips| trips >= 4 * lanes)
+        && lp.trips.as_constant().is_none_or(|trips| trips >= (4 * lanes).into());
+    let is_near = |access: &Access, counter| {
+        let near = MOST_ELEMENTS_BETWEEN_NEAR_LANES * i128::from(access.scalar.bytes());
+        access.address.coefficient(counter).as_constant().is_some_and(|bytes| bytes.abs() <= near)
+    };
+    let is_gathered_across = |access: &Access| !is_near(access, outer.counter);
+    is_long
+        && lp.carried.is_empty()
+        && lp.accesses().all(|access| is_near(access, lp.counter))
+        && lp.accesses().any(is_gathered_across)
+}
+
 /// Whether a loop takes little of the nest's time, as the one that clears a row before a matrix product does.
 pub fn is_cold(tree: &Tree, lp: &Loop) -> bool {
     let mut own: f64 = 0.0;

@@ -245,6 +245,9 @@ impl<'a> Search<'a> {
         lp: &Loop,
         copies: u32,
     ) -> Result<Option<Candidate<'t>>, Refusal> {
+        if !lp.is_innermost() && self.has_better_lanes_inside(nest, checker, lp, lp) {
+            return Ok(best);
+        }
         let outside = best.as_ref().map(|best| best.legal.schedule().clone()).unwrap_or_default();
         let mut lowest_score = f64::INFINITY;
         for width in self.widths_to_try(nest, checker.tree(), lp, copies) {
@@ -261,11 +264,31 @@ impl<'a> Search<'a> {
                 break;
             }
         }
-        let may_go_across = copies > 1 && copies.is_power_of_two() && !cost::is_cold(checker.tree(), lp);
+        let tree = checker.tree();
+        let may_go_across = copies > 1
+            && copies.is_power_of_two()
+            && !cost::is_cold(tree, lp)
+            && !self.has_better_lanes_inside(nest, checker, lp, &tree.root);
         if may_go_across && let Ok(legal) = checker.check(nest, with_mode(&outside, lp, Mode::Across)) {
             best = cheaper(best, Some(self.price(nest, legal)?), cost::ACROSS_MUST_GAIN);
         }
         Ok(best)
+    }
+
+    /// Whether every innermost loop of `scope` can have lanes of its own that beat lanes from the iterations of `source`.
+    /// Those are the dearest to price, since they gather every element.
+    fn has_better_lanes_inside(&self, nest: &mut Nest, checker: &mut Checker, scope: &Loop, source: &Loop) -> bool {
+        if self.options.force || self.options.width.or(scope.hints.width).is_some() {
+            return false;
+        }
+        let mut innermost = checker.tree().main_loops();
+        innermost.retain(|lp| lp.is_innermost() && scope.counters_inside_out().contains(&lp.counter));
+        !innermost.is_empty()
+            && innermost.into_iter().all(|lp| {
+                let lanes = vector_lanes(nest, lp, self.target);
+                cost::prefers_own_lanes(lp, source, lanes)
+                    && checker.check(nest, Schedule::from([(lp.counter, Mode::Lanes(lanes))])).is_ok()
+            })
     }
 
     /// In rising order.

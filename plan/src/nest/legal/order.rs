@@ -14,13 +14,14 @@
 //! ranges of two accesses can meet in such a pair of iterations.
 
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
 use super::meetings::{Meetings, are_related, between};
 use crate::analysis::poly::Poly;
 use crate::ir::form::Origin;
 use crate::ir::graph::Value;
 use crate::nest::context::Nest;
-use crate::nest::loops::{NestedAccess, Statement};
+use crate::nest::loops::{Family, NestedAccess, Statement};
 use crate::nest::tree::Tree;
 
 /// No schedule runs more iterations together than this.
@@ -43,6 +44,26 @@ pub struct Limit {
     pub culprit: Origin,
 }
 
+/// All that [`Meetings`] depend on in an access, apart from the constant in its address.
+#[derive(PartialEq, Eq, Hash)]
+struct Walk {
+    family: Family,
+    innermost_counter: Option<Value>,
+    address: Poly,
+    bytes: u32,
+}
+
+impl Walk {
+    fn of(nested: &NestedAccess) -> Self {
+        Self {
+            family: nested.access.family,
+            innermost_counter: nested.loops.last().map(|lp| lp.counter),
+            address: nested.access.address.without_constant(),
+            bytes: nested.access.scalar.bytes(),
+        }
+    }
+}
+
 /// `None` if any number of iterations of the loop with this counter may run together.
 pub fn limit(nest: &mut Nest, tree: &Tree, counter: Value, together: Together) -> Option<Limit> {
     let scope = match together {
@@ -56,13 +77,20 @@ pub fn limit(nest: &mut Nest, tree: &Tree, counter: Value, together: Together) -
     }
     let distance = nest.distance(counter);
     let mut limit: Option<Limit> = None;
+    let mut asked = FxHashSet::default();
     for (a, b) in accesses.iter().cartesian_product(&accesses) {
         if !are_related(nest, a, b) {
             continue;
         }
         let depth = a.depth_of(counter).expect("the scope is the loop, or inside it");
+        let reversals = reversals(nest, a, b, depth, together);
+        // The 25 elements of a small matrix make 625 pairs, but only 49 distances.
+        let constant_gap = a.access.address.constant_term() - b.access.address.constant_term();
+        if reversals.is_empty() || !asked.insert((Walk::of(a), Walk::of(b), constant_gap, reversals.clone())) {
+            continue;
+        }
         let meetings = Meetings::of(nest, tree, a, b, depth);
-        for reversal in reversals(nest, a, b, depth, together) {
+        for reversal in reversals {
             let Some(most) = shortest_distance(&meetings, &reversal, &distance) else { continue };
             if limit.is_none_or(|limit| most < limit.most) {
                 limit = Some(Limit { most, culprit: b.access.origin });
