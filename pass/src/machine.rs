@@ -25,6 +25,9 @@ const INTEL: [&str; 12] = [
     "clearwaterforest",
 ];
 
+/// This many functions show a module's own target. Asking them all for each loop would take quadratic time.
+const FUNCTIONS_TO_COMPARE: usize = 100;
+
 /// A set of instructions that is chosen at run time.
 pub struct Level {
     /// What the CPU test reports for CPUs that have it.
@@ -141,8 +144,8 @@ pub fn has_own_target(host: Host) -> bool {
     let own = features(host.function);
     // The referee of the races has the least target of all.
     let is_users = |function: &Value| !function.symbol().starts_with("lanejam.");
-    let others =
-        host.module_functions().filter(|&other| other != host.function).filter(is_users).filter_map(features).min();
+    let others = host.module_functions().filter(|&other| other != host.function).filter(is_users);
+    let others = others.filter_map(features).take(FUNCTIONS_TO_COMPARE).min();
     // With nothing to compare with, features that the CPU lacks may as well come from an attribute as from a flag.
     let exceeds_cpu = host.function.attribute("target-cpu").is_some_and(|cpu| cpu == "x86-64")
         && ["sse3", "popcnt"].iter().any(|f| host.has_feature(f));

@@ -150,8 +150,7 @@ impl Run<'_> {
             Ok(versions) => {
                 let slot = self.new_slot();
                 self.reporter.transformed(&subject, &versions, slot.as_ref().map(|slot| slot.number));
-                let is_nest = region.loops.len() > 1 || !self.host.loops_in(Some(lp)).is_empty();
-                let job = Job { region: region.clone(), links, is_nest, versions, slot };
+                let job = Job { region: region.clone(), links, versions, slot };
                 self.jobs.push(job);
                 true
             }

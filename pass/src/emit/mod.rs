@@ -1,8 +1,10 @@
 //! Writes planned programs into the function. Nothing here can refuse.
 
 mod assembly;
+mod bound;
 mod counters;
 mod cpu;
+mod fallback;
 mod floats;
 mod memory;
 mod operations;
@@ -22,6 +24,7 @@ use lanejam_plan::ir::graph::{self, Graph};
 use lanejam_plan::ir::program::Label;
 use rustc_hash::FxHashMap;
 
+use self::bound::Bound;
 pub use self::counters::Slot;
 use self::outline::Outline;
 use self::site::Site;
@@ -47,7 +50,6 @@ pub struct Version {
 pub struct Job {
     pub region: Region,
     pub links: Links,
-    pub is_nest: bool,
     /// The narrowest first.
     pub versions: Vec<Version>,
     /// Where to count which code runs, if that is wanted.
@@ -122,11 +124,12 @@ pub fn emit(host: Host, jobs: &[Job]) -> Emitted<bool> {
     for job in jobs {
         prepare_original(host, job);
     }
+    let bounds = jobs.iter().map(|job| Bound::find(host, job)).collect_vec();
     for marker in jobs.iter().flat_map(|job| &job.links.needless_markers).unique() {
         marker.instruction().erase_from_basic_block();
     }
-    for job in jobs {
-        site::emit(&ir, &mut shared, job)?;
+    for (job, bound) in jobs.iter().zip(bounds) {
+        site::emit(&ir, &mut shared, job, bound)?;
     }
     ir.promote(shared.variables);
     if !outline::outline_all(host, &ir, &shared.outlines) {
@@ -156,7 +159,7 @@ fn prepare_original(host: Host, job: &Job) {
         }
         // Where a loop of many branches lies within the cache lines changes its speed by a quarter.
         if job.versions.iter().any(|version| version.plan.contest == Contest::Shifting)
-            && !job.is_nest
+            && job.region.is_single_loop
             && lp.option(ALIGNMENT).is_none()
         {
             latch.set_loop_option(ALIGNMENT, 64, ALIGNMENT);

@@ -54,7 +54,8 @@ impl<'a, 's> Race<'a, 's> {
         }
         let card = shared.card.expect("it has just been made").basic().into_pointer_value();
         let is_refereed = shared.variable(ir, ir.context.i64_type().into())?;
-        site.set(is_refereed, site.int(0))?;
+        // A short call reaches the exits too, if the original is the fallback.
+        memory::builder_at_start(ir, site.entry).build_store(is_refereed, site.int(0))?;
         Ok(Self { site, referee, card, is_refereed })
     }
 
@@ -151,27 +152,30 @@ impl<'a, 's> Race<'a, 's> {
         site.ir.builder.build_unconditional_branch(site.start).map(drop)
     }
 
-    /// The block to go to when a version has paused.
-    pub fn after_strip(&self) -> Emitted<BasicBlock<'a>> {
+    /// The block to go to when a plan has paused.
+    pub fn after_plan(&self) -> Emitted<BasicBlock<'a>> {
         let site = self.site;
         let paused = site.new_block();
         site.ir.builder.position_at_end(paused);
-        site.leave_if(site.equals(site.get(site.stop)?, NEVER as u64)?, site.remainder, LIKELY)?;
+        site.leave_if(site.equals(site.get(site.stop)?, NEVER as u64)?, site.fallback, LIKELY)?;
         self.start_next(Event::Pause)?;
         Ok(paused)
     }
 
-    /// Tells the referee when the loop is left by any code but the original.
-    pub fn end_at_exits(&self) -> Emitted {
+    /// Goes on from a pause of the fallback. The card holds its stop meanwhile, which spares the loop a register.
+    pub fn after_scalar_strip(&self) -> Emitted {
+        let site = self.site;
+        site.set(site.done, site.get(self.field(self.card, Card::Stop as u64))?)?;
+        self.start_next(Event::Pause)
+    }
+
+    /// Tells the referee when a plan or the fallback leaves the loop.
+    pub fn end_at(&self, exits: &[Block]) -> Emitted {
         let site = self.site;
         let builder = &site.ir.builder;
-        let blocks = &site.job.region.blocks;
-        let exits = blocks.iter().flat_map(|block| block.successors()).filter(|block| !blocks.contains(block));
-        for exit in exits.unique().collect_vec() {
-            if exit.terminator().opcode() == "unreachable" {
-                continue;
-            }
-            let Some(ours) = exit.split_off_predecessors_outside(blocks) else { continue };
+        let untimed = if site.job.resumes_original() { &[][..] } else { &site.job.region.blocks };
+        for &exit in exits {
+            let Some(ours) = exit.split_off_predecessors_outside(untimed) else { continue };
             let [test, report, onward] = [(); 3].map(|()| site.new_block());
             ours.divert(exit, Block::of(test), Block::of(onward));
             builder.position_at_end(test);

@@ -20,21 +20,21 @@ pub struct CopiedLoop {
     pub blocks: Vec<Block>,
     pub latch: Block,
     /// What each carried value is in the next iteration.
-    nexts: Vec<Value>,
+    pub nexts: Vec<Value>,
     /// The copies of the instructions that were asked for.
-    accesses: Vec<Value>,
+    pub wanted: Vec<Value>,
 }
 
 impl CopiedLoop {
     /// The copy expects to be entered from the current block.
-    pub fn new(site: &Site, accesses: &[Value]) -> Emitted<Self> {
+    pub fn new(site: &Site, wanted: &[Value]) -> Emitted<Self> {
         let region = &site.job.region;
         let state = &site.job.links.state;
         let entry = site.ir.current_block();
         let mut values = vec![region.latch.terminator()];
         values.extend(state);
         values.extend(state.iter().map(|phi| phi.incoming_from(region.latch)));
-        values.extend(accesses);
+        values.extend(wanted);
         let blocks = site.ir.copy_loop(&region.blocks, Block::of(site.original), entry, &mut values);
 
         let mut copies = values.into_iter();
@@ -42,12 +42,7 @@ impl CopiedLoop {
         for (phi, &variable) in copies.by_ref().take(state.len()).zip(&site.state) {
             phi.set_incoming(entry, site.ir.builder.build_load(phi.basic().get_type(), variable, "")?);
         }
-        Ok(Self {
-            blocks,
-            latch,
-            nexts: copies.by_ref().take(state.len()).collect_vec(),
-            accesses: copies.collect_vec(),
-        })
+        Ok(Self { blocks, latch, nexts: copies.by_ref().take(state.len()).collect_vec(), wanted: copies.collect_vec() })
     }
 
     /// Enters the copy. After `count` iterations without an exit, it hands the carried values back and goes on where the
@@ -95,7 +90,7 @@ impl Emitter<'_, '_> {
         outlined.extend(&copy.blocks);
         outlined.extend([latch, after]);
 
-        for (&access, witness) in copy.accesses.iter().zip(witnesses) {
+        for (&access, witness) in copy.wanted.iter().zip(witnesses) {
             self.watch(access, witness)?;
         }
         self.ir.builder.position_at_end(after.basic());

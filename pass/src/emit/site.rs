@@ -5,12 +5,10 @@
 //! choice:    the verdict of the race, or the CPU's level no plan: original
 //! start:     switch (version)
 //!   a plan:  call it; it runs from `done` up to `stop`   all done: exit
-//!   0:       a copy of the original runs a strip
+//!   0:       go to fallback
 //! paused:    in a race of strips, ask the referee and go to start
-//! remainder: a copy of the original runs the rest
+//! fallback:  scalar code runs from `done` up to `stop`   all done: exit
 //! ```
-//!
-//! The original itself is entered only from its start, so that LLVM compiles it as it would have without the plugin.
 
 use inkwell::IntPredicate;
 use inkwell::basic_block::BasicBlock;
@@ -18,12 +16,12 @@ use inkwell::values::{IntValue, PointerValue};
 use itertools::Itertools;
 use lanejam_plan::cost::race::shared::NEVER;
 use lanejam_plan::cost::race::{Contest, ORIGINAL};
-use lanejam_plan::ir::program::Program;
+use lanejam_plan::ir::program::{Program, Statement};
 
+use super::bound::Bound;
 use super::counters::Counters;
 use super::outline::Outline;
 use super::race::{Race, Sizes};
-use super::scalar::CopiedLoop;
 use super::{Emitted, Emitter, Job, Shared, Version, cpu, floats};
 use crate::llvm::edit::Editor;
 use crate::llvm::value::{Block, Value};
@@ -37,8 +35,11 @@ pub struct Site<'a, 'e> {
     pub version: PointerValue<'a>,
     pub done: PointerValue<'a>,
     pub stop: PointerValue<'a>,
+    /// How the fallback can be made to pause.
+    pub bound: Option<Bound>,
+    pub entry: BasicBlock<'a>,
     pub start: BasicBlock<'a>,
-    pub remainder: BasicBlock<'a>,
+    pub fallback: BasicBlock<'a>,
     pub original: BasicBlock<'a>,
 }
 
@@ -54,6 +55,13 @@ impl Job {
         self.versions.iter().any(|version| version.plan.contest != Contest::None)
     }
 
+    /// The blocks that the loop leaves to, and from which the function goes on.
+    fn exits(&self) -> Vec<Block> {
+        let blocks = &self.region.blocks;
+        let exits = blocks.iter().flat_map(|block| block.successors()).filter(|block| !blocks.contains(block));
+        exits.unique().filter(|exit| exit.terminator().opcode() != "unreachable").collect()
+    }
+
     /// What the length of a strip has to be a multiple of, if all versions can run in strips.
     pub fn grain(&self) -> Option<u32> {
         let mut strips = self.versions.iter().map(|version| version.plan.program.strips);
@@ -61,11 +69,11 @@ impl Job {
     }
 }
 
-pub fn emit<'a>(ir: &Editor<'a>, shared: &mut Shared, job: &Job) -> Emitted {
+pub fn emit<'a>(ir: &Editor<'a>, shared: &mut Shared, job: &Job, bound: Option<Bound>) -> Emitted {
     let region = &job.region;
     let original = ir.context.prepend_basic_block(region.header.basic(), "lanejam.original");
-    let [entry, start, remainder] =
-        ["lanejam", "lanejam.start", "lanejam.remainder"].map(|name| ir.context.prepend_basic_block(original, name));
+    let [entry, start, fallback] =
+        ["lanejam", "lanejam.start", "lanejam.fallback"].map(|name| ir.context.prepend_basic_block(original, name));
     region.preheader.divert(region.header, Block::of(entry), Block::of(original));
     ir.locate_at(region.latch.terminator());
     ir.builder.position_at_end(original);
@@ -73,8 +81,8 @@ pub fn emit<'a>(ir: &Editor<'a>, shared: &mut Shared, job: &Job) -> Emitted {
 
     let state = job.links.state.iter().map(|phi| shared.variable(ir, phi.basic().get_type())).try_collect()?;
     let mut counter = || shared.variable(ir, ir.context.i64_type().into());
-    let site =
-        Site { ir, job, state, version: counter()?, done: counter()?, stop: counter()?, start, remainder, original };
+    let [version, done, stop] = [counter()?, counter()?, counter()?];
+    let site = Site { ir, job, state, version, done, stop, bound, entry, start, fallback, original };
     ir.builder.position_at_end(entry);
     for (phi, &variable) in job.links.state.iter().zip(&site.state) {
         ir.builder.build_store(variable, phi.incoming_from(Block::of(original)).basic())?;
@@ -82,7 +90,7 @@ pub fn emit<'a>(ir: &Editor<'a>, shared: &mut Shared, job: &Job) -> Emitted {
     site.set(site.done, site.int(0))?;
     site.set(site.stop, site.int(NEVER as u64))?;
     let counters = Counters::enter(&site, shared)?;
-    let sizes = site.entry(shared)?;
+    let sizes = site.test_counts(shared)?;
     counters.passes_count_tests()?;
     if job.is_raced() { site.raced(shared, &counters, &sizes) } else { site.unraced(shared, &counters) }
 }
@@ -105,7 +113,7 @@ impl<'a, 'e> Site<'a, 'e> {
     }
 
     pub fn new_block(&self) -> BasicBlock<'a> {
-        self.ir.context.prepend_basic_block(self.remainder, "lanejam")
+        self.ir.context.prepend_basic_block(self.fallback, "lanejam")
     }
 
     /// Leaves for `target` if the condition holds, and otherwise goes on in a new block.
@@ -124,7 +132,7 @@ impl<'a, 'e> Site<'a, 'e> {
         if levels.is_empty() {
             return Ok(self.int(1));
         }
-        let found = cpu::level(self.ir, self.remainder)?;
+        let found = cpu::level(self.ir, self.fallback)?;
         let mut count = self.int(0);
         for level in levels {
             let needed = found.get_type().const_int(level.number.into(), false);
@@ -137,33 +145,30 @@ impl<'a, 'e> Site<'a, 'e> {
     fn unraced(&self, shared: &mut Shared, counters: &Counters<'a, '_>) -> Emitted {
         self.set(self.version, self.runnable_plans()?)?;
         self.ir.builder.build_unconditional_branch(self.start)?;
-        self.versions(shared, counters, self.original, WaysOut { declined: self.original, paused: self.remainder })?;
-        // A program that never gives scalar code a long stretch leaves it less than one step.
-        let is_short = !self.job.versions.iter().any(|version| version.plan.program.runs_scalar());
-        self.remainder(is_short)
+        self.versions(shared, counters, self.original, WaysOut { declined: self.original, paused: self.fallback })?;
+        self.ir.builder.position_at_end(self.fallback);
+        if Block::of(self.fallback).predecessors() == 0 {
+            return self.ir.builder.build_unreachable().map(drop);
+        }
+        self.run_to_the_end()
     }
 
     fn raced(&self, shared: &mut Shared, counters: &Counters<'a, '_>, sizes: &Sizes<'a>) -> Emitted {
-        let builder = &self.ir.builder;
         let has_strips = self.job.grain().is_some();
         let race = Race::new(self, shared)?;
+        let exits = self.job.exits();
         race.choose(sizes)?;
 
-        let paused = if has_strips { race.after_strip()? } else { self.remainder };
-        let copied = self.new_block();
-        // A heat that a guard turns away goes on in the copy, and so counts as lost.
-        self.versions(shared, counters, copied, WaysOut { declined: paused, paused })?;
-        builder.position_at_end(copied);
-        if !has_strips {
-            builder.build_unconditional_branch(self.remainder)?;
+        let paused = if has_strips { race.after_plan()? } else { self.fallback };
+        // A heat that a guard turns away goes on in the fallback, and so counts as lost.
+        self.versions(shared, counters, self.fallback, WaysOut { declined: paused, paused })?;
+        self.ir.builder.position_at_end(self.fallback);
+        if has_strips {
+            self.run_to_the_stop(shared, &race)?;
         } else {
-            // The rest runs in a copy of its own. LLVM lets the addresses that it checks overflow for a huge count.
-            let stop = self.get(self.stop)?;
-            self.leave_if(self.equals(stop, NEVER as u64)?, self.remainder, [1, 1])?;
-            self.strip_of_the_original(shared, stop, paused)?;
+            self.run_to_the_end()?;
         }
-        self.remainder(false)?;
-        race.end_at_exits()
+        race.end_at(&exits)
     }
 
     fn emitter<'s>(
@@ -181,14 +186,14 @@ impl<'a, 'e> Site<'a, 'e> {
             });
         }
         let mut emitter =
-            Emitter::new(self.ir, shared, &program.graph, &self.job.links.inputs, variables, self.remainder);
+            Emitter::new(self.ir, shared, &program.graph, &self.job.links.inputs, variables, self.fallback);
         emitter.site = Some((self, declined));
         emitter.may_signal = floats::may_signal(&self.job.links, &program.graph);
         Ok(emitter)
     }
 
     /// The narrowest plan asks for the fewest iterations, so its tests stand for all.
-    fn entry(&self, shared: &mut Shared) -> Emitted<Sizes<'a>> {
+    fn test_counts(&self, shared: &mut Shared) -> Emitted<Sizes<'a>> {
         let program = &self.job.versions[0].plan.program;
         let (tests, sizes) = program.entry();
         let mut emitter = self.emitter(shared, program, self.original)?;
@@ -238,7 +243,7 @@ impl<'a, 'e> Site<'a, 'e> {
         let mut emitter = self.emitter(shared, program, ways_out.declined)?;
         emitter.outlined = Some(vec![Block::of(first)]);
         self.ir.builder.position_at_end(first);
-        if emitter.statements(&program.body)? {
+        if emitter.statements(self.untested(version))? {
             self.ir.builder.build_unconditional_branch(ways_out.paused)?;
         }
         let blocks = emitter.outlined.take().expect("it has just been set");
@@ -246,26 +251,14 @@ impl<'a, 'e> Site<'a, 'e> {
         Ok(())
     }
 
-    fn strip_of_the_original(&self, shared: &mut Shared, stop: IntValue<'a>, paused: BasicBlock<'a>) -> Emitted {
-        let builder = &self.ir.builder;
-        let count = builder.build_int_sub(stop, self.get(self.done)?, "")?;
-        let copy = CopiedLoop::new(self, &[])?;
-        copy.run_at_most(self, shared, count)?;
-        self.set(self.done, stop)?;
-        builder.build_unconditional_branch(paused).map(drop)
-    }
-
-    fn remainder(&self, is_short: bool) -> Emitted {
-        let builder = &self.ir.builder;
-        builder.position_at_end(self.remainder);
-        if Block::of(self.remainder).predecessors() == 0 {
-            return builder.build_unreachable().map(drop);
-        }
-        let copy = CopiedLoop::new(self, &[])?;
-        if is_short {
-            super::statements::seal(copy.latch);
-        }
-        builder.build_unconditional_branch(copy.blocks[0].basic()).map(drop)
+    /// A version's statements, without the tests that the site has made and whose outcome stays the same.
+    fn untested<'v>(&self, version: &'v Version) -> impl Iterator<Item = &'v Statement> + use<'v> {
+        let program = &version.plan.program;
+        let is_narrowest = std::ptr::eq(version, &self.job.versions[0]);
+        // A single loop tests the count that is left, which changes from strip to strip.
+        let is_tested = is_narrowest && !(self.job.region.is_single_loop && program.strips.is_some());
+        let (entry, rest) = program.body.split_at(program.entry().0.len());
+        entry.iter().filter(move |statement| !(is_tested && statement.only_declines())).chain(rest)
     }
 
     /// Skips the original loop, whose carried values have their final values.

@@ -44,7 +44,7 @@ impl<'a> Emitter<'a, '_> {
     }
 
     /// Returns whether control can reach the end.
-    pub(super) fn statements(&mut self, statements: &[Statement]) -> Emitted<bool> {
+    pub(super) fn statements<'s>(&mut self, statements: impl IntoIterator<Item = &'s Statement>) -> Emitted<bool> {
         let builder = &self.ir.builder;
         let mut falls_through = true;
         for statement in statements {

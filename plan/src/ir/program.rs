@@ -1,7 +1,7 @@
 //! The code to emit: structured statements over mutable variables.
 //!
 //! A program runs just before the original loop. It advances the loop's carried values, which are
-//! its first variables, by any number of iterations. A copy of the original loop then runs the rest, unless
+//! its first variables, by any number of iterations. The original loop then runs the rest, unless
 //! the program reaches [`Statement::Finish`].
 
 use rustc_hash::FxHashMap;
@@ -101,7 +101,7 @@ pub enum Statement {
         witnesses: Vec<(Origin, Variable, Value)>,
     },
     /// Ends the tests of trip counts, which need no vector instructions and change nothing. They run before a version is
-    /// chosen, and again as a part of it. It is not inside any block.
+    /// chosen, and may run again as a part of it. It is not inside any block.
     Dispatch(Sizes),
     /// The program has done nothing since it was started, and leaves all the rest to the original.
     Decline,
@@ -156,6 +156,11 @@ impl Statement {
         }
     }
 
+    /// Whether it declines under some condition, and does nothing else.
+    pub fn only_declines(&self) -> bool {
+        matches!(self, Self::Block(block) if matches!(block.body[..], [Self::Decline]))
+    }
+
     pub fn result(&self) -> Option<Value> {
         match *self {
             Self::Compute(value) | Self::Get(value, _) | Self::Load { result: value, .. } => Some(value),
@@ -196,6 +201,11 @@ impl Program {
             }
         });
         buffers.values().sum()
+    }
+
+    /// Whether it runs either all the iterations or none.
+    pub fn always_finishes(&self) -> bool {
+        self.strips.is_none() && matches!(self.body.last(), Some(Statement::Finish))
     }
 
     pub fn runs_scalar(&self) -> bool {
