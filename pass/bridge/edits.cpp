@@ -15,6 +15,7 @@
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/CodeExtractor.h"
+#include "llvm/Transforms/Utils/FunctionComparator.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 #include "llvm/Transforms/Utils/PromoteMemToReg.h"
 
@@ -131,6 +132,11 @@ Function *bridge_outline(BasicBlock **blocks, size_t count, Text suffix, bool sa
   for (Instruction *next = call; next; next = next->getNextNode())
     if (auto *result = dyn_cast<LoadInst>(next)) result->setVolatile(true);
   return outlined;
+}
+
+bool bridge_are_identical(Function *a, Function *b) {
+  GlobalNumberState numbers;
+  return FunctionComparator(a, b, &numbers).compare() == 0;
 }
 
 void bridge_mark_used(Function *function) { appendToCompilerUsed(*function->getParent(), {function}); }

@@ -11,6 +11,7 @@ mod lift;
 mod llvm;
 mod machine;
 mod math;
+mod planning;
 mod report;
 mod run;
 mod runs;

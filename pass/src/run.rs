@@ -5,20 +5,16 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 
 use lanejam_formats::{OPTIONS_VARIABLE, Options, Stage, counts};
-use lanejam_plan::ir::form::Form;
-
-use lanejam_plan::{Plan, Planner, Refusal};
+use lanejam_plan::Refusal;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::emit::{self, DONE, Job, Slot, Version};
+use crate::emit::{self, DONE, Job, Slot};
 use crate::lift::{self, Links, Purpose, Region};
 use crate::llvm::host::{Host, Loop};
-use crate::machine::{self, AVX2, AVX512, Machine};
+use crate::machine::{self, Machine};
+use crate::planning::Planning;
 use crate::report::{Reporter, Subject};
 use crate::runs;
-
-/// A second version doubles the code, so it has to be this much faster.
-const AVX512_MUST_GAIN: f64 = 1.3;
 
 /// Each transformed loop costs LLVM time in proportion to the whole function.
 const MOST_PER_FUNCTION: usize = 101;
@@ -29,7 +25,7 @@ static REPORTED_BAD_OPTIONS: AtomicBool = AtomicBool::new(false);
 struct Run<'a> {
     host: Host,
     options: &'a Options,
-    machine: Machine,
+    planning: Planning<'a>,
     name: String,
     numbers: FxHashMap<Loop, u32>,
     reporter: Reporter,
@@ -44,14 +40,16 @@ pub fn run(host: Host, option_strings: &[Cow<str>]) -> bool {
     options.no_race |= !machine::may_race(host);
     let name = host.function.symbol();
     let reporter = Reporter::new(host, &options);
-    let mut run = Run { host, options: &options, machine, name, numbers: FxHashMap::default(), reporter, jobs: vec![] };
+    let planning = Planning::new(host, &options, machine, &reporter);
+    let mut run =
+        Run { host, options: &options, planning, name, numbers: FxHashMap::default(), reporter, jobs: vec![] };
     run.number(&outermost);
     run.visit(&outermost);
     run.reporter.finish();
     if run.jobs.is_empty() {
         return false;
     }
-    if run.guarded(Stage::Emission, || emit::emit(host, &run.jobs)) != Some(Ok(true)) {
+    if guarded(&options, Stage::Emission, || emit::emit(host, &run.jobs)) != Some(Ok(true)) {
         host.abort(&format!(
             "lanejam failed while changing `{0}`; build with LANEJAM='skip={0}' to leave it alone",
             run.name
@@ -75,17 +73,17 @@ fn read_options(host: Host, option_strings: &[Cow<str>]) -> Option<Options> {
     Some(options)
 }
 
-impl Run<'_> {
-    /// `None` if the work panics.
-    fn guarded<T>(&self, stage: Stage, work: impl FnOnce() -> T) -> Option<T> {
-        let attempt = || {
-            let result = work();
-            assert!(self.options.fail != Some(stage), "the option `fail` is set");
-            result
-        };
-        catch_unwind(AssertUnwindSafe(attempt)).ok()
-    }
+/// `None` if the work panics.
+fn guarded<T>(options: &Options, stage: Stage, work: impl FnOnce() -> T) -> Option<T> {
+    let attempt = || {
+        let result = work();
+        assert!(options.fail != Some(stage), "the option `fail` is set");
+        result
+    };
+    catch_unwind(AssertUnwindSafe(attempt)).ok()
+}
 
+impl Run<'_> {
     fn number(&mut self, loops: &[Loop]) {
         for &lp in loops {
             self.numbers.insert(lp, self.numbers.len() as u32 + 1);
@@ -121,7 +119,7 @@ impl Run<'_> {
         let mut links = Links::default();
         let mut explanation = Vec::new();
         let number = self.numbers[&lp];
-        let planned = self.guarded(Stage::Planning, || {
+        let planned = guarded(self.options, Stage::Planning, || {
             if self.jobs.len() == MOST_PER_FUNCTION {
                 return Err(Refusal::TooLarge {
                     what: "transformed loops before it in its function",
@@ -129,8 +127,11 @@ impl Run<'_> {
                 });
             }
             match lift::lift(self.host, region, &mut links, Purpose::Transforming) {
-                Ok(form) => self.versions(&form, &links, &mut explanation),
-                Err(refusal) => Err(self.if_candidate(region, self.past_rounding(region, &mut links, refusal))),
+                Ok(form) => self.planning.versions(&form, &links, &mut explanation),
+                Err(refusal) => {
+                    let refusal = self.past_rounding(region, &mut links, refusal);
+                    Err(self.if_candidate(region, refusal))
+                }
             }
         });
         let Some(planned) = planned else {
@@ -164,12 +165,12 @@ impl Run<'_> {
     }
 
     /// The advice to turn contraction off is given only if nothing else is in the way.
-    fn past_rounding(&self, region: &Region, links: &mut Links, refusal: Refusal) -> Refusal {
+    fn past_rounding(&mut self, region: &Region, links: &mut Links, refusal: Refusal) -> Refusal {
         if !matches!(refusal, Refusal::UncertainRounding { .. }) || !self.reporter.is_heard() {
             return refusal;
         }
         let form = lift::lift(self.host, region, links, Purpose::LookingPastRounding);
-        form.and_then(|form| self.versions(&form, links, &mut Vec::new())).err().unwrap_or(refusal)
+        form.and_then(|form| self.planning.versions(&form, links, &mut Vec::new())).err().unwrap_or(refusal)
     }
 
     /// A loop that cannot be lifted is worth a remark if it carries a value, or is a nest of two levels.
@@ -199,42 +200,5 @@ impl Run<'_> {
     fn count_against_limit(&self) -> Result<(), Refusal> {
         let is_within = self.options.limit.is_none_or(|limit| TRANSFORMED.fetch_add(1, Ordering::Relaxed) < limit);
         if is_within { Ok(()) } else { Err(Refusal::Disabled("the option limit has been reached")) }
-    }
-
-    fn versions(
-        &self,
-        form: &Form,
-        links: &Links,
-        explanation: &mut lanejam_plan::Explanation,
-    ) -> Result<Vec<Version>, Refusal> {
-        let mut plan_for = |target| {
-            let mut planner = Planner::new(target, self.options, self.reporter.keeps_records());
-            let mut plan = planner.plan(form);
-            if self.reporter.is_heard() {
-                plan = plan.map_err(|refusal| planner.diagnose(form, refusal));
-            }
-            for text in &planner.transcript {
-                eprintln!("lanejam: in {}:\n{text}", self.name);
-            }
-            *explanation = planner.explanation;
-            plan
-        };
-        if let Machine::Native(target) = self.machine {
-            return Ok(vec![Version { plan: plan_for(target)?, level: None }]);
-        }
-        let narrow = plan_for(AVX2.target)?;
-        if machine::has_own_target(self.host) {
-            return Err(Refusal::Disabled("its function has a target of its own, without AVX2"));
-        }
-        if narrow.program.runs_scalar() && links.rounds_in_library {
-            return Err(Refusal::Disabled("AVX2 code would round a number otherwise than the library does"));
-        }
-        // AVX-512 brings FMA, which the back end could use in a copy of the original loop.
-        let is_exact =
-            |plan: &Plan| !(plan.program.runs_scalar() && (links.multiplies_floats || links.rounds_in_library));
-        let wide = if AVX512.is_allowed(self.host.function) { plan_for(AVX512.target).ok() } else { None };
-        let wide = wide.filter(|wide| wide.gain > narrow.gain * AVX512_MUST_GAIN && is_exact(wide));
-        let wide = wide.map(|plan| Version { plan, level: Some(&AVX512) });
-        Ok([Version { plan: narrow, level: Some(&AVX2) }].into_iter().chain(wide).collect())
     }
 }

@@ -89,6 +89,19 @@ impl<'a> Planner<'a> {
     }
 
     pub fn plan(&mut self, form: &Form) -> Result<Plan, Refusal> {
+        let plan = self.unaudited_plan(form)?;
+        self.audit(form, &plan.program)?;
+        Ok(plan)
+    }
+
+    /// A plan that is estimated to gain more than `gain`. One that is not costs no audit.
+    pub fn plan_to_beat(&mut self, form: &Form, gain: f64) -> Option<Plan> {
+        let plan = self.unaudited_plan(form).ok().filter(|plan| plan.gain > gain)?;
+        self.audit(form, &plan.program).ok()?;
+        Some(plan)
+    }
+
+    fn unaudited_plan(&mut self, form: &Form) -> Result<Plan, Refusal> {
         let loops = form.root.loops();
         if loops.iter().any(|lp| lp.carried.len() > MOST_CARRIED) {
             return Err(Refusal::TooLarge { what: "carried values", limit: MOST_CARRIED });
@@ -108,7 +121,6 @@ impl<'a> Planner<'a> {
         if plan.program.stack_bytes() > MOST_STACK_BYTES {
             return Err(Refusal::TooLarge { what: "bytes to keep on the stack", limit: MOST_STACK_BYTES as usize });
         }
-        self.audit(form, &plan.program)?;
         Ok(plan)
     }
 

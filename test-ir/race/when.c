@@ -7,9 +7,9 @@
 // RUN: %ir %avx2 -fassociative-math -fno-signed-zeros %s | FileCheck %s --check-prefix=CHOSEN
 
 // RACED: @lanejam.slots = internal global
-// RACED: call i64 @llvm.readcyclecounter()
-// RACED: call {{.*}} @lanejam.referee(
-// RACED: call {{.*}} @smooth_columns.lanejam
+// RACED-DAG: call i64 @llvm.readcyclecounter()
+// RACED-DAG: call {{.*}} @lanejam.referee.
+// RACED-DAG: call {{.*}} @smooth_columns.lanejam
 
 // CHOSEN-NOT: {{lanejam.slots|readcyclecounter|referee}}
 // CHOSEN: call {{.*}} @smooth_columns.lanejam

@@ -39,10 +39,10 @@ impl<'a> Emitter<'a, '_> {
         }
         let call = if ty.bytes() >= 16 {
             let register = self.ty(Scalar::I32.lanes(ty.bytes() / 4));
-            self.instruction("vmovdqu $1, $0", "=x,*m", register, address.into(), READS_ARGUMENTS)?
+            instruction(self.ir, "vmovdqu $1, $0", "=x,*m", register, address.into(), READS_ARGUMENTS)?
         } else {
             let register = self.ty(Scalar::integer(8 * ty.bytes()).expect("up to 8 bytes").into());
-            self.instruction("mov $1, $0", "=r,*m", register, address.into(), READS_ARGUMENTS)?
+            instruction(self.ir, "mov $1, $0", "=r,*m", register, address.into(), READS_ARGUMENTS)?
         };
         let element_type = Attribute::get_named_enum_kind_id("elementtype");
         let bytes = context.create_type_attribute(element_type, context.i8_type().as_any_type_enum());
@@ -58,7 +58,7 @@ impl<'a> Emitter<'a, '_> {
             Scalar::I32 => "vmovmskps $1, $0",
             _ => "vmovmskpd $1, $0",
         };
-        let call = self.instruction(text, "=r,x", context.i32_type().into(), vector, TOUCHES_NOTHING)?;
+        let call = instruction(self.ir, text, "=r,x", context.i32_type().into(), vector, TOUCHES_NOTHING)?;
         let bits = call.try_as_basic_value().unwrap_basic().into_int_value();
         Ok(self.ir.builder.build_int_z_extend(bits, context.i64_type(), "")?.into())
     }
@@ -73,36 +73,37 @@ impl<'a> Emitter<'a, '_> {
             _ => ("kmovq $1, $0", 64, Scalar::I64),
         };
         let padded = self.shuffle(mask, mask.get_type().const_zero(), (0..moved_lanes).map(|lane| lane.min(lanes)))?;
-        let call = self.instruction(text, "=r,k", self.ty(result.into()), padded, TOUCHES_NOTHING)?;
+        let call = instruction(self.ir, text, "=r,k", self.ty(result.into()), padded, TOUCHES_NOTHING)?;
         let bits = call.try_as_basic_value().unwrap_basic().into_int_value();
         Ok(self.ir.builder.build_int_z_extend_or_bit_cast(bits, self.ir.context.i64_type(), "")?.into())
     }
+}
 
-    /// The same value, of which LLVM knows nothing if it could be a counter or an address.
-    pub(super) fn hide(&self, value: BasicValueEnum<'a>) -> Emitted<BasicValueEnum<'a>> {
-        let ty = value.get_type();
-        if ty != self.ir.context.i64_type().into() && !ty.is_pointer_type() {
-            return Ok(value);
-        }
-        Ok(self.instruction("", "=r,0", ty, value, TOUCHES_NOTHING)?.try_as_basic_value().unwrap_basic())
+/// The same value, of which LLVM knows nothing if it could be a counter or an address.
+pub fn hide<'a>(ir: &Editor<'a>, value: BasicValueEnum<'a>) -> Emitted<BasicValueEnum<'a>> {
+    let ty = value.get_type();
+    let is_word = ty.is_int_type() && [32, 64].contains(&ty.into_int_type().get_bit_width());
+    if !is_word && !ty.is_pointer_type() {
+        return Ok(value);
     }
+    Ok(instruction(ir, "", "=r,0", ty, value, TOUCHES_NOTHING)?.try_as_basic_value().unwrap_basic())
+}
 
-    /// One instruction with one operand, which LLVM may move or drop but cannot see into.
-    fn instruction(
-        &self,
-        text: &str,
-        constraints: &str,
-        result: BasicTypeEnum<'a>,
-        operand: BasicValueEnum<'a>,
-        effects: u64,
-    ) -> Emitted<CallSiteValue<'a>> {
-        let signature = result.fn_type(&[operand.get_type().into()], false);
-        let callee = assembly(self.ir, signature, text, constraints, false);
-        let call = self.ir.builder.build_indirect_call(signature, callee, &[operand.into()], "")?;
-        for (name, value) in [("memory", effects), ("nounwind", 0), ("willreturn", 0)] {
-            let attribute = self.ir.context.create_enum_attribute(Attribute::get_named_enum_kind_id(name), value);
-            call.add_attribute(AttributeLoc::Function, attribute);
-        }
-        Ok(call)
+/// One instruction with one operand, which LLVM may move or drop but cannot see into.
+fn instruction<'a>(
+    ir: &Editor<'a>,
+    text: &str,
+    constraints: &str,
+    result: BasicTypeEnum<'a>,
+    operand: BasicValueEnum<'a>,
+    effects: u64,
+) -> Emitted<CallSiteValue<'a>> {
+    let signature = result.fn_type(&[operand.get_type().into()], false);
+    let callee = assembly(ir, signature, text, constraints, false);
+    let call = ir.builder.build_indirect_call(signature, callee, &[operand.into()], "")?;
+    for (name, value) in [("memory", effects), ("nounwind", 0), ("willreturn", 0)] {
+        let attribute = ir.context.create_enum_attribute(Attribute::get_named_enum_kind_id(name), value);
+        call.add_attribute(AttributeLoc::Function, attribute);
     }
+    Ok(call)
 }

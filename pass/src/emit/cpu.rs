@@ -1,13 +1,11 @@
 //! The run-time CPU test. It needs no library, so it works in static binaries and in constructors.
 
 use inkwell::basic_block::BasicBlock;
-use inkwell::comdat::ComdatSelectionKind;
-use inkwell::module::Linkage;
 use inkwell::values::{BasicValue, GlobalValue, IntValue};
-use inkwell::{AtomicOrdering, GlobalVisibility, IntPredicate};
+use inkwell::{AtomicOrdering, IntPredicate};
 
-use super::Emitted;
 use super::assembly::assembly;
+use super::{Emitted, keep_one_in_link};
 use crate::llvm::edit::Editor;
 
 const CACHE: &str = "lanejam.cpu_level";
@@ -50,12 +48,8 @@ const TEST: &str = "
 fn cache<'a>(ir: &Editor<'a>) -> GlobalValue<'a> {
     ir.module.get_global(CACHE).unwrap_or_else(|| {
         let cache = ir.module.add_global(ir.context.i32_type(), None, CACHE);
-        let comdat = ir.module.get_or_insert_comdat(CACHE);
-        comdat.set_selection_kind(ComdatSelectionKind::Any);
         cache.set_initializer(&ir.context.i32_type().const_zero());
-        cache.set_linkage(Linkage::LinkOnceODR);
-        cache.set_visibility(GlobalVisibility::Hidden);
-        cache.set_comdat(comdat);
+        keep_one_in_link(ir, cache, CACHE);
         cache
     })
 }

@@ -9,8 +9,8 @@ use inkwell::values::{BasicValueEnum, IntValue};
 use itertools::Itertools;
 use lanejam_plan::cost::race::shared::NEVER;
 
+use super::assembly::hide;
 use super::bound::Bound;
-use super::race::Race;
 use super::scalar::CopiedLoop;
 use super::site::Site;
 use super::statements::{LIKELY, UNLIKELY, seal, weigh};
@@ -47,8 +47,8 @@ impl<'a> Site<'a, '_> {
         self.ir.builder.build_unconditional_branch(copy.blocks[0].basic()).map(drop)
     }
 
-    /// A fallback that runs up to the site's `stop`, from the builder's position.
-    pub(super) fn run_to_the_stop(&self, shared: &mut Shared, race: &Race<'a, '_>) -> Emitted {
+    /// A fallback that runs up to the site's `stop`, from the builder's position, and then goes `onward`.
+    pub(super) fn run_to_the_stop(&self, shared: &mut Shared, onward: BasicBlock<'a>) -> Emitted {
         let builder = &self.ir.builder;
         let stop = self.get(self.stop)?;
         let count = builder.build_int_sub(stop, self.get(self.done)?, "")?;
@@ -65,7 +65,7 @@ impl<'a> Site<'a, '_> {
                 builder.position_at_end(paused.basic());
             }
         }
-        race.after_scalar_strip()
+        builder.build_unconditional_branch(onward).map(drop)
     }
 
     fn resume_original(&self) -> Emitted {
@@ -95,7 +95,8 @@ impl<'a> Site<'a, '_> {
     }
 
     fn run_copy_up_to(&self, bound: Bound, count: IntValue<'a>) -> Emitted {
-        let limit = bound.after(self, count)?;
+        // LLVM does not unroll a loop whose count takes many operations to compute.
+        let limit = hide(self.ir, bound.after(self, count)?)?;
         let copy = CopiedLoop::new(self, &[bound.tested])?;
         self.ir.builder.build_unconditional_branch(copy.blocks[0].basic())?;
         self.pause_at(bound, limit, &Ending { latch: copy.latch, tested: copy.wanted[0], nexts: copy.nexts })
@@ -107,7 +108,7 @@ impl<'a> Site<'a, '_> {
         let exit = self.job.region.exit.expect("a latch with a bound has an exit");
         bound.replace(self.ir, ending.latch, ending.tested, limit)?;
 
-        let [ended, paused]: [BasicBlock; 2] = [self.new_block(), self.new_block()];
+        let [ended, paused] = [self.new_block(), self.new_block()];
         ending.latch.divert(exit, Block::of(ended), Block::of(ended));
         builder.position_at_end(ended);
         self.ir.locate_at(self.job.region.latch.terminator());

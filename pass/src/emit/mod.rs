@@ -10,13 +10,17 @@ mod memory;
 mod operations;
 mod outline;
 mod race;
+mod referee;
 mod scalar;
 mod site;
 mod statements;
 
+use inkwell::GlobalVisibility;
 use inkwell::basic_block::BasicBlock;
 use inkwell::builder::BuilderError;
-use inkwell::values::{BasicValueEnum, PointerValue};
+use inkwell::comdat::ComdatSelectionKind;
+use inkwell::module::Linkage;
+use inkwell::values::{BasicValueEnum, GlobalValue, PointerValue};
 use itertools::Itertools;
 use lanejam_plan::Plan;
 use lanejam_plan::cost::race::Contest;
@@ -130,8 +134,9 @@ pub fn emit(host: Host, jobs: &[Job]) -> Emitted<bool> {
     }
     for (job, bound) in jobs.iter().zip(bounds) {
         site::emit(&ir, &mut shared, job, bound)?;
+        // Taken site by site, the copies of one loop get their phis in the same order, and can share a function.
+        ir.promote(std::mem::take(&mut shared.variables));
     }
-    ir.promote(shared.variables);
     if !outline::outline_all(host, &ir, &shared.outlines) {
         return Ok(false);
     }
@@ -141,6 +146,15 @@ pub fn emit(host: Host, jobs: &[Job]) -> Emitted<bool> {
         host.reanalyze_globals();
     }
     Ok(edit::is_valid(ir.function))
+}
+
+/// Lets the linker keep one of the definitions that the objects of a program or library have.
+fn keep_one_in_link(ir: &Editor, global: GlobalValue, name: &str) {
+    let comdat = ir.module.get_or_insert_comdat(name);
+    comdat.set_selection_kind(ComdatSelectionKind::Any);
+    global.set_linkage(Linkage::LinkOnceODR);
+    global.set_visibility(GlobalVisibility::Hidden);
+    global.set_comdat(comdat);
 }
 
 fn mentions_static_variable(ir: &Editor) -> bool {

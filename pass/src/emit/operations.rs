@@ -8,6 +8,7 @@ use lanejam_plan::ir::graph::{self, Node};
 use lanejam_plan::ir::op::{Binary, Cast, Compare, Math, Op};
 use lanejam_plan::ir::types::{Scalar, Type};
 
+use super::assembly::hide;
 use super::{Emitted, Emitter};
 use crate::llvm::edit::Editor;
 use crate::llvm::value::Value;
@@ -276,7 +277,7 @@ impl<'a> Emitter<'a, '_> {
         mut args: Vec<BasicValueEnum<'a>>,
     ) -> Emitted<BasicValueEnum<'a>> {
         if op == Math::Fence && result.is_int_type() {
-            return self.hide(args[0]);
+            return hide(self.ir, args[0]);
         }
         let Some((_, name)) = MATH.iter().find(|math| math.0 == op) else {
             return Ok(match args[0] {

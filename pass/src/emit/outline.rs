@@ -1,8 +1,11 @@
 //! Moves vector code into a function of its own, so that short loops do not pay for its registers and its stack.
+//!
+//! The copies that inlining has made of one loop share that function.
 
 use inkwell::attributes::AttributeLoc;
 use inkwell::values::FunctionValue;
 use itertools::Itertools;
+use lanejam_formats::Place;
 
 use crate::llvm::edit::{self, Editor};
 use crate::llvm::host::Host;
@@ -20,17 +23,31 @@ const REPORTS: [&str; 3] = ["warn-stack-size", "instrument-function-entry-inline
 pub struct Outline {
     pub blocks: Vec<Block>,
     pub level: Option<&'static Level>,
+    /// Where the loop stands in the source. Profiles tell loops apart by that, so only its copies share a function.
+    pub place: Option<Place>,
+    /// It has instructions of the original, whose alias metadata holds only in their own place.
+    pub runs_scalar: bool,
 }
 
 /// Returns whether all the new functions are valid IR.
 pub fn outline_all(host: Host, ir: &Editor, outlines: &[Outline]) -> bool {
     let saves_registers = ENTRY_HOOKS.iter().all(|hook| host.function.attribute(hook).is_none());
+    let mut sharable: Vec<(&Outline, FunctionValue)> = Vec::new();
     for outline in outlines {
         let suffix = outline.level.map_or(".lanejam", |level| level.suffix);
         let Some(function) = ir.outline(&outline.blocks, suffix, saves_registers) else { return false };
         set_attributes(host, ir, function, outline.level);
         if !edit::is_valid(function) {
             return false;
+        }
+        if outline.runs_scalar {
+            continue;
+        }
+        let is_twin =
+            |(other, twin): &&(&Outline, _)| other.place == outline.place && edit::are_identical(*twin, function);
+        match sharable.iter().find(is_twin) {
+            Some(&(_, twin)) => edit::replace_function(function, twin),
+            None => sharable.push((outline, function)),
         }
     }
     true

@@ -1,25 +1,18 @@
-//! Emits a site's part in its race, and the referee. `lanejam_plan::cost::race` has the rules.
+//! Emits a site's part in its race. `lanejam_plan::cost::race` has the rules.
 //!
 //! A call whose verdict is final pays one load and one comparison. One that is watched also reads the clock.
 
-use inkwell::attributes::{Attribute, AttributeLoc};
 use inkwell::basic_block::BasicBlock;
 use inkwell::module::Linkage;
 use inkwell::values::{BasicValue, FunctionValue, InstructionValue, IntValue, PointerValue};
 use inkwell::{AtomicOrdering, IntPredicate};
-use itertools::Itertools;
-use lanejam_plan::cost::race::shared::{ANSWER, CARD_BYTES, Card, Event, NEVER, PARAMETERS, Parameter, Slot};
-use lanejam_plan::cost::race::{CHAMPION, Contest, FINAL, ORIGINAL, SLOT_BYTES, WATCHED, referee};
+use lanejam_plan::cost::race::shared::{CARD_BYTES, Card, Event, NEVER, Slot};
+use lanejam_plan::cost::race::{CHAMPION, Contest, FINAL, ORIGINAL, SLOT_BYTES, WATCHED};
 
 use super::site::Site;
 use super::statements::{LIKELY, UNLIKELY};
-use super::{Emitted, Emitter, Shared, memory, operations};
-use crate::llvm::edit::Editor;
+use super::{Emitted, Shared, memory, referee};
 use crate::llvm::value::{Block, Value};
-
-const REFEREE: &str = "lanejam.referee";
-/// LLVM's number for `preserve_most`, which spares the site from saving registers around a call that it rarely makes.
-const PRESERVE_MOST: u32 = 14;
 
 /// The values of `lanejam_plan::ir::program::Sizes`.
 pub struct Sizes<'a> {
@@ -28,6 +21,13 @@ pub struct Sizes<'a> {
     pub iterations: IntValue<'a>,
     pub work_each: IntValue<'a>,
     pub is_promising: bool,
+}
+
+/// Where to go when a version has paused in a race of strips.
+#[derive(Clone, Copy)]
+pub struct Pauses<'a> {
+    pub after_plan: BasicBlock<'a>,
+    pub after_fallback: BasicBlock<'a>,
 }
 
 pub struct Race<'a, 's> {
@@ -42,10 +42,7 @@ impl<'a, 's> Race<'a, 's> {
     pub fn new(site: &'s Site<'a, 's>, shared: &mut Shared) -> Emitted<Self> {
         let ir = site.ir;
         ir.allow_globals();
-        let referee = match ir.module.get_function(REFEREE) {
-            Some(referee) => referee,
-            None => define_referee(ir)?,
-        };
+        let referee = referee::function(ir)?;
         // No two sites of a function run at once, so they share one card.
         if shared.card.is_none() {
             let entry = ir.function.get_first_basic_block().expect("a function with a loop has a block");
@@ -77,11 +74,6 @@ impl<'a, 's> Race<'a, 's> {
         self.site.ir.builder.build_store(self.field(self.card, field as u64), value).map(drop)
     }
 
-    fn clock(&self) -> Emitted<IntValue<'a>> {
-        let ir = self.site.ir;
-        Ok(ir.call_intrinsic("llvm.readcyclecounter", Some(ir.context.i64_type().into()), &[]).basic().into_int_value())
-    }
-
     /// Makes the site's slots, and finds the one for this call.
     fn slot(&self, sizes: &Sizes<'a>) -> Emitted<PointerValue<'a>> {
         let ir = self.site.ir;
@@ -102,11 +94,13 @@ impl<'a, 's> Race<'a, 's> {
         let slot = self.slot(sizes)?;
         let verdict = self.read_slot(slot, Slot::Verdict)?;
         site.leave_if(site.equals(verdict, FINAL | ORIGINAL)?, site.original, [1, 1])?;
-        site.leave_if(builder.build_not(site.equals(verdict, WATCHED | ORIGINAL)?, "")?, entered, [1, 1])?;
-        site.leave_if(self.is_before_deadline(slot)?, site.original, LIKELY)?;
+        if !site.job.resumes_original() {
+            site.leave_if(builder.build_not(site.equals(verdict, WATCHED | ORIGINAL)?, "")?, entered, [1, 1])?;
+            site.leave_if(self.is_before_deadline(slot)?, site.original, LIKELY)?;
+        }
         builder.build_unconditional_branch(entered)?;
 
-        // No way leads from here to the original, so that only the rest needs a stack frame.
+        // No way leads from here to an original that has a copy, so that only the rest needs a stack frame.
         builder.position_at_end(entered);
         site.set(site.version, builder.build_and(verdict, site.int(CHAMPION), "")?)?;
         let is_at_least = |kind| builder.build_int_compare(IntPredicate::UGE, verdict, site.int(kind), "");
@@ -130,15 +124,15 @@ impl<'a, 's> Race<'a, 's> {
 
     fn is_before_deadline(&self, slot: PointerValue<'a>) -> Emitted<IntValue<'a>> {
         let deadline = self.read_slot(slot, Slot::Deadline)?;
-        self.site.ir.builder.build_int_compare(IntPredicate::ULT, self.clock()?, deadline, "")
+        self.site.ir.builder.build_int_compare(IntPredicate::ULT, referee::clock(self.site.ir), deadline, "")
     }
 
     fn call_referee(&self, event: Event) -> Emitted<IntValue<'a>> {
         let site = self.site;
         let done = if let Event::Pause = event { site.get(site.done)? } else { site.int(0) };
-        let args = [self.card.into(), site.int(event as u64).into(), done.into(), self.clock()?.into()];
+        let args = [self.card.into(), site.int(event as u64).into(), done.into()];
         let call = site.ir.builder.build_call(self.referee, &args, "")?;
-        call.set_call_convention(PRESERVE_MOST);
+        call.set_call_convention(referee::PRESERVE_MOST);
         Ok(call.try_as_basic_value().unwrap_basic().into_int_value())
     }
 
@@ -148,25 +142,25 @@ impl<'a, 's> Race<'a, 's> {
         if site.job.grain().is_some() {
             site.set(site.stop, site.get(self.field(self.card, Card::Stop as u64))?)?;
         }
-        self.set_card(Card::Started, self.clock()?)?;
         site.ir.builder.build_unconditional_branch(site.start).map(drop)
     }
 
-    /// The block to go to when a plan has paused.
-    pub fn after_plan(&self) -> Emitted<BasicBlock<'a>> {
+    pub fn pauses(&self) -> Emitted<Pauses<'a>> {
         let site = self.site;
-        let paused = site.new_block();
-        site.ir.builder.position_at_end(paused);
+        let builder = &site.ir.builder;
+        let [after_plan, after_fallback, next_strip] = [(); 3].map(|()| site.new_block());
+        builder.position_at_end(after_plan);
         site.leave_if(site.equals(site.get(site.stop)?, NEVER as u64)?, site.fallback, LIKELY)?;
-        self.start_next(Event::Pause)?;
-        Ok(paused)
-    }
+        builder.build_unconditional_branch(next_strip)?;
 
-    /// Goes on from a pause of the fallback. The card holds its stop meanwhile, which spares the loop a register.
-    pub fn after_scalar_strip(&self) -> Emitted {
-        let site = self.site;
+        // The card holds the stop while the fallback runs, which spares that a register.
+        builder.position_at_end(after_fallback);
         site.set(site.done, site.get(self.field(self.card, Card::Stop as u64))?)?;
-        self.start_next(Event::Pause)
+        builder.build_unconditional_branch(next_strip)?;
+
+        builder.position_at_end(next_strip);
+        self.start_next(Event::Pause)?;
+        Ok(Pauses { after_plan, after_fallback })
     }
 
     /// Tells the referee when a plan or the fallback leaves the loop.
@@ -194,51 +188,4 @@ impl<'a, 's> Race<'a, 's> {
 pub fn make_relaxed(access: InstructionValue) {
     access.set_alignment(8).expect("8 is a power of two");
     access.set_atomic_ordering(AtomicOrdering::Monotonic).expect("loads and stores can be monotonic");
-}
-
-fn define_referee<'a>(caller: &Editor<'a>) -> Emitted<FunctionValue<'a>> {
-    let context = caller.context;
-    let mut parameters = [context.i64_type().into(); PARAMETERS];
-    parameters[Parameter::Card as usize] = context.ptr_type(Default::default()).into();
-    let signature = context.i64_type().fn_type(&parameters, false);
-    let function = caller.module.add_function(REFEREE, signature, Some(Linkage::Internal));
-    function.set_call_conventions(PRESERVE_MOST);
-    for name in ["noinline", "nounwind", "noimplicitfloat", "noredzone"] {
-        let attribute = context.create_enum_attribute(Attribute::get_named_enum_kind_id(name), 0);
-        function.add_attribute(AttributeLoc::Function, attribute);
-    }
-    // A profiler or a signal handler has to be able to unwind through it.
-    let tables = Attribute::get_named_enum_kind_id("uwtable");
-    let inherited = [
-        caller.function.get_enum_attribute(AttributeLoc::Function, tables),
-        caller.function.get_string_attribute(AttributeLoc::Function, "frame-pointer"),
-    ];
-    for attribute in inherited.into_iter().flatten() {
-        function.add_attribute(AttributeLoc::Function, attribute);
-    }
-    // Its callers may have different targets.
-    function.add_attribute(AttributeLoc::Function, context.create_string_attribute("target-cpu", "x86-64"));
-
-    let ir = caller.for_function(function);
-    // The link may make more sites.
-    ir.expect_more_calls();
-    let [body, end] = ["", ""].map(|name| context.append_basic_block(function, name));
-    let program = referee::program();
-    let inputs = function.get_param_iter().map(Value::of).collect_vec();
-    let mut shared = Shared::default();
-    let variables: Vec<_> =
-        program.variables.iter().map(|&ty| shared.variable(&ir, operations::llvm_type(&ir, ty))).try_collect()?;
-    let answer = variables[ANSWER.0 as usize];
-    ir.builder.position_at_end(body);
-    Emitter::new(&ir, &mut shared, &program.graph, &inputs, variables, end).statements(&program.body)?;
-    ir.builder.build_unconditional_branch(end)?;
-    ir.builder.position_at_end(end);
-    ir.builder.build_return(Some(&ir.builder.build_load(context.i64_type(), answer, "")?))?;
-    ir.promote(shared.variables);
-
-    let instructions = function.get_basic_block_iter().flat_map(|block| Block::of(block).instructions());
-    for access in instructions.filter(|instruction| instruction.address().is_some()) {
-        make_relaxed(access.instruction());
-    }
-    Ok(function)
 }

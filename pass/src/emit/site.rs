@@ -23,6 +23,7 @@ use super::counters::Counters;
 use super::outline::Outline;
 use super::race::{Race, Sizes};
 use super::{Emitted, Emitter, Job, Shared, Version, cpu, floats};
+use crate::llvm::debug::Location;
 use crate::llvm::edit::Editor;
 use crate::llvm::value::{Block, Value};
 
@@ -154,19 +155,18 @@ impl<'a, 'e> Site<'a, 'e> {
     }
 
     fn raced(&self, shared: &mut Shared, counters: &Counters<'a, '_>, sizes: &Sizes<'a>) -> Emitted {
-        let has_strips = self.job.grain().is_some();
         let race = Race::new(self, shared)?;
         let exits = self.job.exits();
         race.choose(sizes)?;
 
-        let paused = if has_strips { race.after_plan()? } else { self.fallback };
+        let pauses = self.job.grain().map(|_| race.pauses()).transpose()?;
+        let paused = pauses.map_or(self.fallback, |pauses| pauses.after_plan);
         // A heat that a guard turns away goes on in the fallback, and so counts as lost.
         self.versions(shared, counters, self.fallback, WaysOut { declined: paused, paused })?;
         self.ir.builder.position_at_end(self.fallback);
-        if has_strips {
-            self.run_to_the_stop(shared, &race)?;
-        } else {
-            self.run_to_the_end()?;
+        match pauses {
+            Some(pauses) => self.run_to_the_stop(shared, pauses.after_fallback)?,
+            None => self.run_to_the_end()?,
         }
         race.end_at(&exits)
     }
@@ -247,7 +247,8 @@ impl<'a, 'e> Site<'a, 'e> {
             self.ir.builder.build_unconditional_branch(ways_out.paused)?;
         }
         let blocks = emitter.outlined.take().expect("it has just been set");
-        shared.outlines.push(Outline { blocks, level: version.level });
+        let place = self.job.region.latch.terminator().location().and_then(Location::place);
+        shared.outlines.push(Outline { blocks, level: version.level, place, runs_scalar: program.runs_scalar() });
         Ok(())
     }
 

@@ -251,6 +251,19 @@ impl<'a> Editor<'a> {
     }
 }
 
+/// Whether two functions have the same attributes and instructions. Most metadata is not compared.
+pub fn are_identical(a: FunctionValue, b: FunctionValue) -> bool {
+    // SAFETY: both functions are live.
+    unsafe { ffi::bridge_are_identical(a.as_value_ref(), b.as_value_ref()) }
+}
+
+/// Deletes `old`, whose callers call `new` instead. The handle of `old` must not be used again.
+pub fn replace_function(old: FunctionValue, new: FunctionValue) {
+    old.replace_all_uses_with(new);
+    // SAFETY: nothing uses it any more, and no analysis has seen it.
+    unsafe { old.delete() }
+}
+
 /// Runs LLVM's verifier, which prints what it objects to.
 pub fn is_valid(function: FunctionValue) -> bool {
     // SAFETY: the function is live.

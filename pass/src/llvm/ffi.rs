@@ -137,6 +137,7 @@ unsafe extern "C" {
     ) -> Value;
     pub fn bridge_promote(function: Value, variables: *const Value, count: usize);
     pub fn bridge_outline(blocks: *const Block, count: usize, suffix: Text, saves_registers: bool) -> Value;
+    pub fn bridge_are_identical(a: Value, b: Value) -> bool;
     pub fn bridge_mark_used(function: Value);
     pub fn bridge_allow_globals(function: Value);
     pub fn bridge_reanalyze_globals(host: Host);

@@ -13,8 +13,6 @@ pub enum Parameter {
     Clock,
 }
 
-pub const PARAMETERS: usize = 4;
-
 #[derive(Clone, Copy)]
 pub enum Event {
     /// A call begins.
@@ -38,7 +36,7 @@ pub enum Card {
     WorkEach,
     /// What the length of a strip has to be a multiple of, or 0 if some version cannot run in strips.
     Grain,
-    /// The site sets this to the clock whenever it starts a version.
+    /// The clock when the referee last returned.
     Started,
     /// The referee sets this to the iteration at which the version has to pause, or to [`NEVER`].
     Stop,

@@ -1,4 +1,4 @@
-//! The function that runs races. Each object file with a raced site has one copy.
+//! The function that runs races. A program or library has one copy.
 //!
 //! A site calls it when its slot has no settled verdict, after each strip, and when it leaves the loop. It scores the
 //! heat that has just ended and returns the version to run next.
