@@ -1,7 +1,10 @@
-//! Prefetches for lanes that walk down columns, which the CPU's own prefetchers do not follow from page to page.
+//! Prefetches for the walks that the CPU's own prefetchers do not follow.
 //!
 //! With `j` in lanes, `for (j...) for (i...) s += a[i][j];` visits each row once in every step of `j`. While it is in a
 //! row, it asks for the columns that the next step will take.
+//!
+//! Jammed, `for (i...) for (e = first[i]; e < first[i + 1]; e++) s += value[e];` reads one array as several short
+//! streams. While it does, it asks for what follows the last of them, in order.
 
 use itertools::Itertools;
 
@@ -35,6 +38,25 @@ pub fn next_columns(b: &mut Builder, nest: &Nest, legal: &Legal, lp: &Loop, copi
     }
     for place in places.iter().unique() {
         fetch_beyond(b, place, width);
+    }
+}
+
+pub fn next_rows(b: &mut Builder, nest: &Nest, legal: &Legal, lp: &Loop, copies: &[Lanes], iteration: Value) {
+    let tree = legal.tree();
+    let [_, .., last] = copies else { return };
+    if last.width > 1 || !lp.is_innermost() || tree.is_affine(nest, &lp.trips) {
+        return;
+    }
+    for load in lp.accesses().filter(|access| !access.is_store) {
+        let starts_with_count =
+            load.address.atoms().any(|atom| lp.trips.has(atom) && !tree.is_affine(nest, &atom.into()));
+        if starts_with_count && tree.is_strided_in(nest, lp, &load.address) {
+            let mut lanes = last.fork();
+            let end = lanes.translate(b, &lp.trips);
+            lanes.set_counter(lp.counter, &end + &(&Poly::from(iteration) * copies.len() as i128));
+            let address = lanes.place(b, &load.address, load.scalar).lane(b, 0);
+            b.prefetch(address, copies.len() as u32 * load.scalar.bytes());
+        }
     }
 }
 
