@@ -84,7 +84,9 @@ pub fn program(
         b.decline_if(is_short);
     }
     let [iterations, work_each, row] = [counts.root, counts.work_each, counts.row].map(|count| top.scalar(b, count));
-    let is_promising = estimate.gain() >= GAIN_TO_TRUST;
+    // Short inner loops do not repay a probe, and in strips it costs little to find that out.
+    let is_doubtful = grain.is_some() && nest.probe.as_ref().is_some_and(|probe| probe.has_tests());
+    let is_promising = estimate.gain() >= GAIN_TO_TRUST && !is_doubtful;
     let sizes = Call { iterations, inner: Some((work_each, row)), is_promising }.sizes(b);
     b.push(Statement::Dispatch(sizes));
     let passes = top.scalar(b, guard);
