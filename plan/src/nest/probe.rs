@@ -10,6 +10,14 @@
 //! tests each iteration. The strip ends at the first that fails, and the original runs that one.
 //!
 //! A test that needs a load from an inner loop, such as `b[k]` in a product of matrices, *scans* that loop.
+//!
+//! A strip is right if these three things hold:
+//!
+//! | Claim | Seen to by |
+//! |---|---|
+//! | The probe reads only what the source does | the order of its tests, which is that of their loads (`emit/probe.rs`) |
+//! | It finds what the source would, so no store of the strip reaches its loads | `legal/rows.rs::check_early_loads` |
+//! | Accesses meet only where legality has assumed that they may | tests, crossings and hulls, which give the [`Layout`]s |
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -38,10 +46,8 @@ pub struct Probe {
     /// What has to hold in each iteration.
     pub tests: Vec<Value>,
     pub crossings: Vec<Crossing>,
-    /// The families in which the crossings let no two iterations of a strip meet.
-    pub families_apart: Vec<Family>,
-    /// The family in which the crossings let two rows meet only if they are the same.
-    pub aligned_family: Option<Family>,
+    /// What has been tested of the rows within a family.
+    pub layouts: FxHashMap<Family, Layout>,
     /// Accesses that it cannot foresee, each with an extent that the nest itself has to check it against.
     pub watched: Vec<(Origin, Extent)>,
     pub hulls: Vec<Hull>,
@@ -55,8 +61,19 @@ pub struct Hull {
     pub row: [Value; 2],
     /// The leaves for the first byte and the end of the hull.
     pub ends: [Value; 2],
-    /// The family whose rows these are, if each is tested to lie outside the hull of those before it.
-    pub table: Option<Family>,
+    /// Each row is tested to lie outside the hull of those before it.
+    pub rows_are_apart: bool,
+}
+
+/// Where two accesses of a family can meet within a strip, although their addresses come from the data.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Layout {
+    /// Only within one iteration of the root.
+    RowPerIteration,
+    /// Only at one offset in their rows, since any two rows are apart or the very same.
+    Aligned,
+    /// Only at one offset in the row from one slot of a table.
+    RowPerSlot,
 }
 
 /// Two extents that both move with the root. Neither may touch the other in any two iterations of a strip.
@@ -65,10 +82,14 @@ pub struct Crossing {
     /// The first byte and the end. These need no scan.
     pub stored: [Value; 2],
     pub other: [Value; 2],
-    /// Within one iteration they may touch.
-    pub is_one_family: bool,
-    /// They may touch if they start at one address, and otherwise not even within one iteration.
-    pub may_coincide: bool,
+    pub exception: Option<Exception>,
+}
+
+/// When the two extents of a crossing may touch after all.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Exception {
+    SameIteration,
+    SameStart,
 }
 
 /// What the probe needs to compute some values.
@@ -219,11 +240,15 @@ impl Probe {
 
     /// Tests that no two of the rows which a scan finds share a byte. They have to hold all accesses of the family.
     pub fn keep_rows_apart(&mut self, graph: &mut Graph, family: Family, row: &Extent) {
-        self.find_or_add_hull(graph, row).table = Some(family);
+        self.find_or_add_hull(graph, row).rows_are_apart = true;
+        self.layouts.insert(family, Layout::RowPerSlot);
     }
 
-    pub fn is_table(&self, family: Family) -> bool {
-        self.hulls.iter().any(|hull| hull.table == Some(family))
+    /// Adds a crossing, unless it is there already.
+    pub fn add_crossing(&mut self, crossing: Crossing) {
+        if !self.crossings.contains(&crossing) {
+            self.crossings.push(crossing);
+        }
     }
 
     /// Tests that no row of one access shares a byte with any row of another, anywhere in a strip.
@@ -242,7 +267,7 @@ impl Probe {
         let row = [&row.start, &row.end].map(|end| end.materialize(graph));
         let number = self.hulls.iter().position(|hull| hull.row == row).unwrap_or_else(|| {
             let ends = row.map(|_| graph.define(Scalar::I64));
-            self.hulls.push(Hull { row, ends, table: None });
+            self.hulls.push(Hull { row, ends, rows_are_apart: false });
             self.hulls.len() - 1
         });
         &mut self.hulls[number]

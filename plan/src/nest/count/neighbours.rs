@@ -16,7 +16,7 @@ use crate::ir::types::Scalar;
 use crate::nest::context::Nest;
 use crate::nest::legal::extents::{Extreme, extreme};
 use crate::nest::loops::Access;
-use crate::nest::probe::Crossing;
+use crate::nest::probe::{Crossing, Exception, Layout};
 use crate::nest::tree::Tree;
 
 /// Joins the first such rows that an inner loop stores to.
@@ -42,11 +42,10 @@ pub(super) fn join_rows(nest: &mut Nest, tree: &Tree) -> Option<Tree> {
     let is_stored = |row: &&Value| members.iter().any(|access| access.is_store && access.address.has(**row));
     let probe = nest.probe.as_mut()?;
     for (&stored, &other) in rows.iter().filter(is_stored).cartesian_product(&rows) {
-        let crossing =
-            Crossing { stored: ends_of(stored), other: ends_of(other), is_one_family: true, may_coincide: true };
-        probe.crossings.push(crossing);
+        let exception = Some(Exception::SameStart);
+        probe.add_crossing(Crossing { stored: ends_of(stored), other: ends_of(other), exception });
     }
-    probe.aligned_family = Some(family);
+    probe.layouts.insert(family, Layout::Aligned);
 
     let mut parts = tree.parts();
     parts.root.change_accesses(&mut |access| {

@@ -2,7 +2,7 @@
 //!
 //! A first pass over the iterations makes the tests, and notes the rows that each stores. A row is *crossed* with those
 //! noted by comparing it with the range around them and, only if it touches that, with each. A stored row is crossed with
-//! the earlier ones as it is noted; all other crossings take a second pass.
+//! the earlier ones as it is noted; all other crossings take a second pass. The first pass also finds the hulls.
 
 use std::ops::Range;
 
@@ -16,7 +16,7 @@ use crate::ir::op::Binary;
 use crate::ir::program::{Label, LoadKind, Variable};
 use crate::ir::types::Scalar;
 use crate::lower::widen::Lanes;
-use crate::nest::probe::{Crossing, Probe, Sources};
+use crate::nest::probe::{Crossing, Exception, Hull, Probe, Sources};
 use crate::nest::tree::Tree;
 
 /// A row is noted as its first byte and its end.
@@ -73,20 +73,13 @@ impl<'a> Prober<'a> {
         let stored = self.probe.crossings.iter().map(|crossing| crossing.stored).unique();
         let notes = stored.map(|stored| Notes::new(b, stored, self.length)).collect_vec();
         let (own, others): (Vec<&Crossing>, Vec<_>) = self.probe.crossings.iter().partition(|crossing| {
-            crossing.is_one_family && !crossing.may_coincide && crossing.other == crossing.stored
+            crossing.exception == Some(Exception::SameIteration) && crossing.other == crossing.stored
         });
         let hulls = self.probe.hulls.iter().map(|hull| (hull, Around::nothing(b))).collect_vec();
         let failure = self.pass(b, top, state, first..limit, |b, visit| {
             self.test(b, visit);
             for (hull, around) in &hulls {
-                self.for_each_row(b, visit, hull.row, &mut |b, visit, row| {
-                    if hull.table.is_some() {
-                        let earlier_rows = around.ends(b);
-                        let collide = touch(b, row, earlier_rows);
-                        b.leave_if(collide, visit.pass);
-                    }
-                    around.include(b, row);
-                });
+                self.grow_hull(b, visit, hull, around);
             }
             for notes in &notes {
                 self.load(b, &mut visit.lanes, notes.stored);
@@ -107,15 +100,39 @@ impl<'a> Prober<'a> {
         if others.is_empty() {
             return failure;
         }
-        let count = b.sub(failure, first);
-        let collision = self.pass(b, top, state, first..failure, |b, visit| {
-            for crossing in others {
+        let collision = self.first_collision(b, top, state, first..failure, &others, &notes);
+        let have_collided = b.less(collision, failure);
+        b.select(have_collided, first, failure)
+    }
+
+    fn grow_hull(&self, b: &mut Builder, visit: &mut Visit<'a>, hull: &Hull, around: &Around) {
+        self.for_each_row(b, visit, hull.row, &mut |b, visit, row| {
+            if hull.rows_are_apart {
+                let earlier_rows = around.ends(b);
+                let collide = touch(b, row, earlier_rows);
+                b.leave_if(collide, visit.pass);
+            }
+            around.include(b, row);
+        });
+    }
+
+    /// The second pass, which crosses each iteration's rows with those noted for all the iterations.
+    fn first_collision(
+        &self,
+        b: &mut Builder,
+        top: &Lanes<'a>,
+        state: &State,
+        iterations: Range<Value>,
+        crossings: &[&Crossing],
+        notes: &[Notes],
+    ) -> Value {
+        let count = b.sub(iterations.end, iterations.start);
+        self.pass(b, top, state, iterations, |b, visit| {
+            for crossing in crossings {
                 let notes = notes.iter().find(|notes| notes.stored == crossing.stored).expect("each store has notes");
                 self.for_each_row(b, visit, crossing.other, &mut |b, visit, _| notes.cross(b, visit, crossing, count));
             }
-        });
-        let have_collided = b.less(collision, failure);
-        b.select(have_collided, first, failure)
+        })
     }
 
     /// Goes through some iterations of the root, and returns the one in which the pass was left.
@@ -302,14 +319,13 @@ impl Notes {
         b.when(is_within_range, RARELY, |b| {
             count(b, zero..noted, cost::ROWS_CROSSED, |b, number, _| {
                 let stored = self.note(b, number).map(|address| b.load(Scalar::I64, address, LoadKind::Plain, None));
-                let mut collide = touch(b, row, stored);
-                if crossing.may_coincide {
-                    let is_same_row = b.identical(row[0], stored[0]);
-                    collide = b.and_not(collide, is_same_row);
-                } else if crossing.is_one_family {
-                    let is_own_iteration = b.identical(number, visit.number);
-                    collide = b.and_not(collide, is_own_iteration);
-                }
+                let do_touch = touch(b, row, stored);
+                let may_touch = match crossing.exception {
+                    Some(Exception::SameStart) => b.identical(row[0], stored[0]),
+                    Some(Exception::SameIteration) => b.identical(number, visit.number),
+                    None => b.truth(false),
+                };
+                let collide = b.and_not(do_touch, may_touch);
                 b.leave_if(collide, visit.pass);
             });
         });

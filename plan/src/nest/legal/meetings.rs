@@ -13,6 +13,7 @@ use crate::analysis::poly::Poly;
 use crate::analysis::range;
 use crate::nest::context::Nest;
 use crate::nest::loops::{Loop, NestedAccess};
+use crate::nest::probe::Layout;
 use crate::nest::tree::Tree;
 
 /// What comparing two accesses takes from the budget.
@@ -75,23 +76,24 @@ impl Meetings {
         known.extend(own_loops.iter().flat_map(|lp| bounds(lp)).map(|bound| for_b(&bound)));
 
         let budget = nest.graph.budget.clone();
-        let are_rows = nest.probe.as_ref().is_some_and(|probe| probe.families_apart.contains(&a.access.family));
-        if are_rows && shared == 0 {
-            known.extend(between(&nest.distance(tree.root.counter), 0, 0));
+        let layout = nest.probe.as_ref().and_then(|probe| probe.layouts.get(&a.access.family).copied());
+        let mut can_be_compared = are_affine || layout.is_some() || are_in_one_row(nest, tree, a, b, shared);
+        match layout {
+            Some(Layout::RowPerIteration) if shared == 0 => {
+                known.extend(between(&nest.distance(tree.root.counter), 0, 0));
+            }
+            Some(Layout::RowPerSlot) => match [a, b].map(|nested| tree.load_of_row(nest, nested.access)) {
+                [Some(of_a), Some(of_b)] => known.extend(between(&(&of_a.address - &for_b(&of_b.address)), 0, 0)),
+                _ => can_be_compared = false,
+            },
+            _ => {}
         }
-        let are_aligned = nest.probe.as_ref().is_some_and(|probe| probe.aligned_family == Some(a.access.family));
-        let slots = slots_of_rows(nest, tree, a, b);
-        if let Some([of_a, of_b]) = slots {
-            known.extend(between(&(of_a - &for_b(of_b)), 0, 0));
-        }
-        let are_aligned = are_aligned || slots.is_some();
-        let can_be_compared = are_affine || are_rows || are_aligned || are_in_one_row(nest, tree, a, b, shared);
         if !can_be_compared || budget.spend(STEPS_PER_PAIR).is_err() {
             let in_any_iterations = Vec::new();
             return Self { known, ways: vec![in_any_iterations], budget };
         }
         let mut gap = &a.access.address - &for_b(&b.access.address);
-        if are_aligned {
+        if matches!(layout, Some(Layout::Aligned | Layout::RowPerSlot)) {
             gap = gap.filter(|atoms| !atoms.iter().any(|atom| nest.graph.pointers.contains(atom)));
         }
         let overlapping = 1 - i128::from(a.access.scalar.bytes())..=i128::from(b.access.scalar.bytes()) - 1;
@@ -127,14 +129,6 @@ impl Meetings {
     pub fn include(&self, conditions: &[Poly]) -> bool {
         self.ways.iter().any(|way| !is_contradictory(&self.budget, self.known.iter().chain(way).chain(conditions)))
     }
-}
-
-/// The addresses that two row pointers are loaded from, if the probe tests that different slots have different rows.
-fn slots_of_rows<'t>(nest: &Nest, tree: &'t Tree, a: &NestedAccess, b: &NestedAccess) -> Option<[&'t Poly; 2]> {
-    if !nest.probe.as_ref()?.is_table(a.access.family) {
-        return None;
-    }
-    Some([&tree.load_of_row(nest, a.access)?.address, &tree.load_of_row(nest, b.access)?.address])
 }
 
 /// Whether all that the data add to two addresses is the same, and fixed in one iteration of the `shared` loops.

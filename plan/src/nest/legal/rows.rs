@@ -15,12 +15,16 @@ use crate::ir::form::{ExitKind, Origin};
 use crate::ir::graph::Value;
 use crate::nest::context::Nest;
 use crate::nest::loops::{Access, Family, Loop, NestedAccess, Statement};
-use crate::nest::probe::{Crossing, Probe};
+use crate::nest::probe::{Crossing, Exception, Layout, Probe};
 use crate::nest::tree::Tree;
 use crate::refusal::Refusal;
 
 fn probe<'n>(nest: &'n Nest) -> &'n Probe {
     nest.probe.as_ref().expect("the nest has a probe")
+}
+
+fn probe_mut<'n>(nest: &'n mut Nest) -> &'n mut Probe {
+    nest.probe.as_mut().expect("the nest has a probe")
 }
 
 /// Whether an address depends on data that turns up only as the nest runs.
@@ -35,7 +39,7 @@ pub(super) fn keep_apart(nest: &mut Nest, tree: &Tree, a: &Group, b: &Group) -> 
             && goes_anywhere(nest, tree, access)
             && let Some(extent) = extent_to_watch(nest, tree, access, other)
         {
-            nest.probe.as_mut().expect("the nest has a probe").watched.push((access.origin, extent));
+            probe_mut(nest).watched.push((access.origin, extent));
             return Ok(());
         }
     }
@@ -52,7 +56,7 @@ pub(super) fn keep_apart(nest: &mut Nest, tree: &Tree, a: &Group, b: &Group) -> 
     }
     let crossing = if a.accesses[0].is_store { cross(nest, &of_a, &of_b) } else { cross(nest, &of_b, &of_a) };
     match crossing {
-        Some(crossing) => add_crossing(nest, crossing),
+        Some(crossing) => probe_mut(nest).add_crossing(crossing),
         None => nest.probe.as_mut().expect("the nest has a probe").keep_hulls_apart(&mut nest.graph, &of_a, &of_b)?,
     }
     Ok(())
@@ -100,14 +104,14 @@ fn leaves_that_steer_shared_loops(nest: &Nest, tree: &Tree) -> FxHashSet<Value> 
 pub(super) fn keep_iterations_apart(nest: &mut Nest, tree: &Tree) {
     let shared_loops = tree.root.children().filter(|lp| !lp.runs_in_turn);
     let inner_stores = shared_loops.flat_map(|lp| lp.accesses()).filter(|access| access.is_store);
-    let is_aligned = |store: &Access| probe(nest).aligned_family == Some(store.family);
-    let moving = inner_stores.filter(|store| !tree.is_affine(nest, &store.address) && !is_aligned(store));
+    let has_layout = |store: &Access| probe(nest).layouts.contains_key(&store.family);
+    let moving = inner_stores.filter(|store| !tree.is_affine(nest, &store.address) && !has_layout(store));
     for family in moving.map(|store| store.family).unique().collect_vec() {
         let Some(crossings) = crossings_within(nest, tree, family) else { continue };
         for crossing in crossings {
-            add_crossing(nest, Crossing { is_one_family: true, ..crossing });
+            probe_mut(nest).add_crossing(Crossing { exception: Some(Exception::SameIteration), ..crossing });
         }
-        nest.probe.as_mut().expect("the nest has a probe").families_apart.push(family);
+        probe_mut(nest).layouts.insert(family, Layout::RowPerIteration);
     }
 }
 
@@ -153,14 +157,7 @@ fn cross(nest: &mut Nest, stored: &Extent, other: &Extent) -> Option<Crossing> {
     let [stored, other] =
         [stored, other].map(|extent| [&extent.start, &extent.end].map(|end| end.materialize(&mut nest.graph)));
     let is_one_row = stored.iter().all(|&end| probe(nest).knows(&nest.graph, end));
-    is_one_row.then_some(Crossing { stored, other, is_one_family: false, may_coincide: false })
-}
-
-fn add_crossing(nest: &mut Nest, crossing: Crossing) {
-    let crossings = &mut nest.probe.as_mut().expect("the nest has a probe").crossings;
-    if !crossings.contains(&crossing) {
-        crossings.push(crossing);
-    }
+    is_one_row.then_some(Crossing { stored, other, exception: None })
 }
 
 /// The loads that the probe makes, or that have been hoisted, must find what the source's own would.
@@ -175,7 +172,8 @@ pub(super) fn check_early_loads(nest: &mut Nest, tree: &Tree) -> Result<(), Refu
         let origin = load.access.origin;
         let is_hoisted = hoisted.contains(&origin);
         let is_probed = probed.contains(&origin);
-        if is_hoisted && probe(nest).watches(origin)
+        let has_left_its_check = is_hoisted && probe(nest).watches(origin);
+        if has_left_its_check
             || (is_hoisted || is_probed) && may_overwrite(nest, tree, store, load, is_hoisted)
             || is_probed && is_tested_too_late(nest, store.access, load.access, &probed)
         {
@@ -199,11 +197,8 @@ fn check_scans(nest: &Nest) -> Result<(), Refusal> {
 fn may_overwrite(nest: &mut Nest, tree: &Tree, store: &NestedAccess, load: &NestedAccess, is_hoisted: bool) -> bool {
     let is_below = !is_hoisted && store.positions[0] > load.positions[0];
     let follows = &nest.distance(tree.root.counter) - i128::from(is_below);
-    // That the iterations of a strip are apart is tested only after the loads.
-    let family = load.access.family;
-    let is_row = probe(nest).families_apart.contains(&family)
-        || probe(nest).aligned_family == Some(family)
-        || probe(nest).is_table(family);
+    // The layout of a family is tested only after the loads.
+    let is_row = probe(nest).layouts.contains_key(&load.access.family);
     are_related(nest, store, load) && (is_row || Meetings::of(nest, tree, store, load, 0).include(&[follows]))
 }
 
