@@ -162,6 +162,7 @@ pub fn lift(host: Host, region: &Region, links: &mut Links, purpose: Purpose) ->
         sanitized,
         regroups: instructions.iter().any(|instruction| instruction.may_reassociate()),
         has_open_bits: instructions.iter().any(|instruction| instruction.is_relaxed()),
+        may_fold_floats: rounding::may_fold_floats(host, &instructions),
         is_incidental,
         uses_field,
         variable_arrays: lifter.variable_arrays,

@@ -311,6 +311,12 @@ impl Block {
         Value(unsafe { ffi::bridge_case(self.terminator().0, successor) })
     }
 
+    pub fn only_predecessor(self) -> Option<Self> {
+        // SAFETY: every block is a value.
+        let branch = Value(unsafe { LLVMBasicBlockAsValue(self.0) }).users().next()?;
+        branch.block().filter(|_| self.predecessors() == 1)
+    }
+
     /// The number of edges that lead here.
     pub fn predecessors(self) -> usize {
         // SAFETY: every block is a value.

@@ -196,6 +196,7 @@ impl Sketch {
             sanitized: false,
             regroups: false,
             has_open_bits: false,
+            may_fold_floats: false,
             is_incidental: false,
             uses_field: false,
             variable_arrays: Vec::new(),

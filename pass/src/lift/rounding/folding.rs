@@ -3,16 +3,19 @@
 //! With `s` starting at 0.1, `s * 0.7 + x` is fused in the loop, but not in a copy of its first iteration.
 //! `w[j] * 0.1 + x`, with a constant table, is fused unless the loop is unrolled completely.
 
+use std::iter::successors;
+
 use lanejam_plan::ir::fold;
 use lanejam_plan::ir::types::Scalar;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Doubt, carrying_loop, fusion};
 use crate::llvm::host::Host;
-use crate::llvm::value::Value;
+use crate::llvm::value::{Block, Value};
 
-/// LLVM unrolls no longer loop completely, even after vectorizing it.
-const MOST_UNROLLED_TRIPS: u32 = 4096;
+/// A loop with a constant count may be unrolled whole, and so may what its vectorization leaves over. A higher bound than
+/// this comes from the counter's type.
+const MOST_CONSTANT_TRIPS: u32 = 1 << 24;
 
 #[derive(Clone, Copy)]
 enum Constant {
@@ -23,10 +26,10 @@ enum Constant {
 /// How a value may become a constant.
 enum Rule {
     Settled(Option<Constant>),
-    /// A carried value, from its first one. A counter of a short loop also takes the later ones.
+    /// A carried value. `later` is what it takes on, if the loop may be unrolled whole.
     Carried {
         first: Value,
-        is_short_counter: bool,
+        later: Option<Value>,
     },
     /// A choice that is decided may come to any of its arms. One whose conditions are not at hand may be decided.
     Choice {
@@ -43,9 +46,10 @@ enum Rule {
 }
 
 impl Rule {
-    fn sources(&self) -> Vec<Value> {
+    fn sources(&self, is_for_later: bool) -> Vec<Value> {
         match self {
             Self::Settled(_) => Vec::new(),
+            Self::Carried { first, later: Some(later) } if is_for_later => vec![*first, *later],
             Self::Carried { first, .. } => vec![*first],
             Self::Choice { conditions, arms } => [&conditions[..], arms].concat(),
             Self::LocalArray { stored: sources } | Self::Operation { operands: sources } => sources.clone(),
@@ -57,11 +61,34 @@ impl Rule {
 pub(super) struct Folding {
     host: Host,
     found: FxHashMap<Value, Option<Constant>>,
+    /// The question is about later iterations. In those, a value that needs only itself and constants is a constant.
+    is_for_later: bool,
 }
 
 impl Folding {
     pub fn new(host: Host) -> Self {
-        Self { host, found: FxHashMap::default() }
+        Self { host, found: FxHashMap::default(), is_for_later: false }
+    }
+
+    /// Whether a select or a phi may come down to one of its arms.
+    pub fn may_decide(&mut self, choice: Value) -> bool {
+        let (conditions, _) = parts_of_choice(choice);
+        conditions.is_empty() || conditions.into_iter().any(|condition| self.may_fold(condition))
+    }
+
+    /// Whether a factor that is no constant yet may become one or minus one.
+    pub fn may_become_one(&mut self, factor: Value) -> bool {
+        let is_other_number = matches!(self.folded(factor), Some(Constant::Known(number)) if number.abs() != 1.0);
+        self.may_fold(factor) && !is_other_number
+    }
+
+    pub fn may_become_nonzero(&mut self, value: Value) -> bool {
+        self.may_fold(value) && !matches!(self.folded(value), Some(Constant::Known(0.0)))
+    }
+
+    /// Whether a value is no constant yet, but may become one.
+    fn may_fold(&mut self, value: Value) -> bool {
+        !value.is_constant() && self.folded(value).is_some()
     }
 
     pub fn doubt(&mut self, sum: Value) -> Option<Doubt> {
@@ -76,8 +103,7 @@ impl Folding {
     /// Whether an argument of a call may become a constant. LLVM may then compute it with other bits than the library's,
     /// as it does `pow(x, -1)`.
     pub fn doubt_about_call(&mut self, call: Value) -> Option<Doubt> {
-        let may_become_constant = |argument: Value| !argument.is_constant() && self.folded(argument).is_some();
-        let may_fold = call.is_float() && arguments(call).into_iter().any(may_become_constant);
+        let may_fold = call.is_float() && arguments(call).into_iter().any(|argument| self.may_fold(argument));
         may_fold.then_some(Doubt { why: "an argument of a call may become a constant", at: call })
     }
 
@@ -99,12 +125,12 @@ impl Folding {
         let mut waiting = vec![(root, None)];
         while let Some((value, rule)) = waiting.pop() {
             if let Some(rule) = rule {
-                self.found.insert(value, self.apply(value, rule));
+                let constant = self.apply(value, rule);
+                self.found.insert(value, constant);
             } else if !self.found.contains_key(&value) {
-                // A value that needs itself is no constant on that account.
-                self.found.insert(value, None);
+                self.found.insert(value, self.is_for_later.then_some(Constant::Unknown));
                 let rule = rule_of(self.host, value);
-                let sources = rule.sources();
+                let sources = rule.sources(self.is_for_later);
                 waiting.push((value, Some(rule)));
                 waiting.extend(sources.into_iter().map(|source| (source, None)));
             }
@@ -116,28 +142,52 @@ impl Folding {
         let found = |source: &Value| self.found[source];
         match rule {
             Rule::Settled(constant) => constant,
-            Rule::Carried { first, is_short_counter: true } => found(&first).and(Some(Constant::Unknown)),
-            Rule::Carried { first, is_short_counter: false } => found(&first),
+            Rule::Carried { first, later: None } => found(&first),
+            Rule::Carried { first, later: Some(later) } if self.is_for_later => {
+                found(&first).and(found(&later)).and(Some(Constant::Unknown))
+            }
+            Rule::Carried { first, later: Some(later) } => {
+                // Its other answers assume that this one is yes, so it is not kept.
+                let mut unrolled = Self { is_for_later: true, ..Self::new(self.host) };
+                unrolled.folded(later).and(Some(Constant::Unknown)).or(found(&first))
+            }
             Rule::Choice { conditions, arms } => {
                 let is_decided = conditions.is_empty() || conditions.iter().any(|condition| found(condition).is_some());
                 arms.iter().filter_map(found).reduce(|_, _| Constant::Unknown).filter(|_| is_decided)
             }
-            Rule::LocalArray { stored } => {
-                let is_nonzero = |constant| !matches!(constant, Constant::Known(0.0));
-                stored.iter().filter_map(found).any(is_nonzero).then_some(Constant::Unknown)
-            }
+            Rule::LocalArray { stored } => stored.iter().filter_map(found).reduce(|a, b| match (a, b) {
+                (Constant::Known(0.0), Constant::Known(0.0)) => a,
+                _ => Constant::Unknown,
+            }),
             Rule::Operation { operands } => {
-                let operands: Vec<_> = operands.iter().map(found).collect::<Option<_>>()?;
-                match (&*value.opcode(), &operands[..]) {
-                    (_, []) => None,
-                    ("fneg" | "fpext" | "sext", &[operand]) => Some(operand),
-                    ("sitofp" | "uitofp" | "zext" | "trunc", &[Constant::Known(number @ (0.0 | 1.0))]) => {
-                        Some(Constant::Known(number))
-                    }
-                    _ => Some(Constant::Unknown),
+                let has_folded = |operand: &Value| !operand.is_constant() && found(operand).is_some();
+                let may_be_absorbed = can_absorb(value) && operands.iter().any(has_folded);
+                match operands.iter().map(found).collect::<Option<Vec<_>>>() {
+                    Some(constants) => result_of(value, &constants),
+                    None => may_be_absorbed.then_some(Constant::Unknown),
                 }
             }
         }
+    }
+}
+
+/// Whether one constant operand can settle the result, as in `0 * n`.
+fn can_absorb(operation: Value) -> bool {
+    let opcode = operation.opcode();
+    let is_integer_call = opcode == "call" && !operation.is_float();
+    is_integer_call
+        || matches!(&*opcode, "mul" | "and" | "or" | "shl" | "lshr" | "ashr" | "icmp")
+        || matches!(&*opcode, "udiv" | "sdiv" | "urem" | "srem")
+}
+
+fn result_of(operation: Value, operands: &[Constant]) -> Option<Constant> {
+    match (&*operation.opcode(), operands) {
+        (_, []) => None,
+        ("fneg" | "fpext" | "sext", &[operand]) => Some(operand),
+        ("sitofp" | "uitofp" | "zext" | "trunc", &[operand @ Constant::Known(0.0 | 1.0)]) => Some(operand),
+        // An array that is only cleared stands for its zeros.
+        ("getelementptr" | "load", &[zero @ Constant::Known(0.0), ..]) => Some(zero),
+        _ => Some(Constant::Unknown),
     }
 }
 
@@ -153,10 +203,10 @@ fn rule_of(host: Host, value: Value) -> Rule {
         return Rule::Settled(None);
     }
     if let Some(lp) = carrying_loop(host, value) {
-        let Some((preheader, _)) = lp.ends() else { return Rule::Settled(None) };
-        let is_short = host.expected_trips(lp).is_some_and(|trips| trips <= MOST_UNROLLED_TRIPS);
-        let is_short_counter = is_short && host.is_induction(value);
-        return Rule::Carried { first: value.incoming_from(preheader), is_short_counter };
+        let Some((preheader, latch)) = lp.ends() else { return Rule::Settled(None) };
+        let may_be_counted = host.expected_trips(lp).is_some_and(|trips| trips <= MOST_CONSTANT_TRIPS);
+        let later = may_be_counted.then(|| value.incoming_from(latch));
+        return Rule::Carried { first: value.incoming_from(preheader), later };
     }
     let operands = value.operands();
     match &*value.opcode() {
@@ -164,23 +214,35 @@ fn rule_of(host: Host, value: Value) -> Rule {
         // What `malloc` returns is no constant, although its argument may be.
         "call" if value.is_pointer() => Rule::Settled(None),
         "call" => Rule::Operation { operands: arguments(value) },
-        "phi" if operands.len() > 1 => {
-            let conditions = value.incoming().into_iter().filter_map(|(from, _)| from.condition()).collect();
-            Rule::Choice { conditions, arms: operands }
+        "phi" | "select" if operands.len() > 1 => {
+            let (conditions, arms) = parts_of_choice(value);
+            Rule::Choice { conditions, arms }
         }
-        "select" => Rule::Choice { conditions: vec![operands[0]], arms: operands[1..].to_vec() },
         _ => Rule::Operation { operands },
     }
+}
+
+/// The conditions and the arms.
+fn parts_of_choice(choice: Value) -> (Vec<Value>, Vec<Value>) {
+    let operands = choice.operands();
+    if choice.opcode() == "select" {
+        return (vec![operands[0]], operands[1..].to_vec());
+    }
+    let deciding = |from: Block| successors(Some(from), |block| block.only_predecessor()).find_map(Block::condition);
+    let conditions: Option<_> = choice.incoming().into_iter().map(|(from, _)| deciding(from)).collect();
+    (conditions.unwrap_or_default(), operands)
 }
 
 fn rule_of_local_array(array: Value) -> Rule {
     let mut stored = Vec::new();
     let mut addresses = vec![array];
+    let mut seen = FxHashSet::default();
     while let Some(address) = addresses.pop() {
         for user in address.users() {
             match &*user.opcode() {
-                "getelementptr" => addresses.push(user),
+                "getelementptr" | "phi" | "select" if seen.insert(user) => addresses.push(user),
                 "store" => stored.push(user.operands()[0]),
+                _ if user.intrinsic() == "llvm.memset" => stored.push(user.operands()[1]),
                 _ if user.intrinsic() == "llvm.memcpy" => return Rule::Settled(Some(Constant::Unknown)),
                 _ => {}
             }

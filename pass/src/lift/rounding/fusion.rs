@@ -5,9 +5,9 @@
 
 use std::iter::successors;
 
-use itertools::Itertools;
 use lanejam_plan::ir::fold;
 
+use super::folding::Folding;
 use super::{Doubt, carrying_loop};
 use crate::llvm::host::{Host, Loop};
 use crate::llvm::value::Value;
@@ -46,9 +46,11 @@ pub fn terms(sum: Value) -> Vec<Term> {
     if is_sum(sum) { sum.operands().into_iter().enumerate().filter_map(term).collect() } else { Vec::new() }
 }
 
-pub(super) fn doubt(host: Host, instruction: Value) -> Option<Doubt> {
-    let why = if is_product(instruction) {
-        doubt_about_product(host, instruction)
+pub(super) fn doubt(host: Host, folding: &mut Folding, instruction: Value) -> Option<Doubt> {
+    // The back end writes a whole power out as products.
+    let is_power = instruction.intrinsic() == "llvm.powi" && instruction.may_contract();
+    let why = if is_product(instruction) || is_power {
+        doubt_about_product(host, folding, instruction)
     } else {
         doubt_about_sum(host, instruction)
     };
@@ -67,14 +69,17 @@ fn doubt_about_sum(host: Host, sum: Value) -> Option<&'static str> {
     if lp.is_some_and(|lp| terms.iter().any(|term| is_made_again(host, lp, term.product))) {
         return Some("a product is made again in a later iteration, and the two may be merged");
     }
+    if lp.is_some_and(|lp| terms.iter().any(|term| is_made_in_another_branch(host, lp, term.product))) {
+        return Some("a product is also made in another branch, and the two may be merged");
+    }
     if terms.len() == 2 && may_be_rewritten(terms[0]) {
         return Some("a sum has two products, and either may be the one that is fused");
     }
     None
 }
 
-fn doubt_about_product(host: Host, product: Value) -> Option<&'static str> {
-    (!is_fused(product) && may_meet_sum(host, product, DEPTH))
+fn doubt_about_product(host: Host, folding: &mut Folding, product: Value) -> Option<&'static str> {
+    (!is_fused(product) && may_meet_sum(host, folding, product, DEPTH))
         .then_some("a product may meet its sum once the loop is unrolled or vectorized")
 }
 
@@ -137,6 +142,35 @@ fn is_made_again(host: Host, lp: Loop, product: Value) -> bool {
     let block = product.block().expect("a product is in a block");
     let mut others = block.instructions().filter(|&other| other != product && other.opcode() == "fmul");
     others.any(|other| may_recur(host, lp, [product, other], DEPTH))
+}
+
+/// The vectorizer puts the branches of a loop into one block, where equal products are merged.
+fn is_made_in_another_branch(host: Host, lp: Loop, product: Value) -> bool {
+    if !host.loops_in(Some(lp)).is_empty() {
+        return false;
+    }
+    let blocks = host.blocks(lp).into_iter().filter(|&block| Some(block) != product.block());
+    let mut others = blocks.flat_map(|block| block.instructions()).filter(|other| other.opcode() == "fmul");
+    others.any(|other| may_be_equal(host, [product, other], DEPTH))
+}
+
+fn may_be_equal(host: Host, [a, b]: [Value; 2], depth: u32) -> bool {
+    if a == b {
+        return true;
+    }
+    if a.opcode() != b.opcode() || a.block().is_none() || a.opcode() == "phi" {
+        return false;
+    }
+    let operands = b.operands();
+    let all_equal = |others: &[Value]| {
+        a.operands().iter().zip(others).all(|(&one, &other)| may_be_equal(host, [one, other], depth - 1))
+    };
+    match &*a.opcode() {
+        _ if depth == 0 => true,
+        "load" => a.scalar().is_some() && host.distance(a, b) == Some(0),
+        "fadd" | "fmul" => all_equal(&operands) || all_equal(&[operands[1], operands[0]]),
+        _ => all_equal(&operands),
+    }
 }
 
 /// Whether one value may be what the other is in another iteration.
@@ -202,27 +236,47 @@ fn has_negation(value: Value, depth: u32) -> bool {
 }
 
 /// Whether a sum may become the only reader of a value, in its block.
-fn may_meet_sum(host: Host, value: Value, depth: u32) -> bool {
+fn may_meet_sum(host: Host, folding: &mut Folding, value: Value, depth: u32) -> bool {
     let loop_of = |value: Value| value.block().and_then(|block| host.loop_of(block));
-    let is_short = |lp: Loop| host.expected_trips(lp).is_some_and(|trips| trips <= MOST_UNROLLED_TRIPS);
     let own_loop = loop_of(value);
     let is_after_loop = |user: &Value| own_loop.zip(user.block()).is_some_and(|(lp, block)| !lp.contains(block));
     // Of the copies in an unrolled loop, only the last is read after it.
     let (after, within): (Vec<_>, Vec<_>) = value.users().partition(is_after_loop);
-    let readers = if within.is_empty() && own_loop.is_some_and(is_short) { after } else { within };
-    let Ok(reader) = readers.into_iter().exactly_one() else { return false };
-    if is_sum(reader) {
-        return loop_of(reader) == own_loop;
-    }
-    let may_vanish = match (&*reader.opcode(), carrying_loop(host, reader)) {
-        (_, Some(lp)) => own_loop == Some(lp) || is_short(lp),
-        ("fneg", _) => true,
-        ("phi", _) if reader.operands().len() == 1 => true,
-        // With mask registers, `s + (c ? p : 0)` becomes a masked multiply-add.
-        ("phi" | "select", _) => host.has_feature("avx512f") && reader.operands().into_iter().any(is_zero),
+    let readers = if within.is_empty() && own_loop.is_some_and(|lp| is_short(host, lp)) { after } else { within };
+    // A reader that may vanish can pass the value on, or leave it to the others.
+    let (fleeting, lasting): (Vec<_>, Vec<_>) =
+        readers.into_iter().partition(|&reader| may_vanish(host, folding, value, reader));
+    match lasting[..] {
+        [] => fleeting.into_iter().any(|reader| depth == 0 || may_meet_sum(host, folding, reader, depth - 1)),
+        [reader] => {
+            let may_be_dropped = |other: Value| is_choice(host, other) && folding.may_decide(other);
+            is_sum(reader) && loop_of(reader) == own_loop && fleeting.into_iter().all(may_be_dropped)
+        }
         _ => false,
-    };
-    may_vanish && (depth == 0 || may_meet_sum(host, reader, depth - 1))
+    }
+}
+
+/// Whether a reader may be replaced by the value that it reads.
+fn may_vanish(host: Host, folding: &mut Folding, value: Value, reader: Value) -> bool {
+    let operands = reader.operands();
+    match (&*reader.opcode(), carrying_loop(host, reader)) {
+        (_, Some(lp)) => value.block().and_then(|block| host.loop_of(block)) == Some(lp) || is_short(host, lp),
+        ("fneg", _) => true,
+        ("phi", _) if operands.len() == 1 => true,
+        // With mask registers, `s + (c ? p : 0)` becomes a masked multiply-add.
+        ("phi" | "select", _) if host.has_feature("avx512f") && operands.iter().copied().any(is_zero) => true,
+        ("phi" | "select", _) => folding.may_decide(reader),
+        ("fmul" | "fdiv", _) => operands.into_iter().any(|other| other != value && folding.may_become_one(other)),
+        _ => false,
+    }
+}
+
+fn is_choice(host: Host, value: Value) -> bool {
+    matches!(&*value.opcode(), "phi" | "select") && value.operands().len() > 1 && carrying_loop(host, value).is_none()
+}
+
+fn is_short(host: Host, lp: Loop) -> bool {
+    host.expected_trips(lp).is_some_and(|trips| trips <= MOST_UNROLLED_TRIPS)
 }
 
 fn is_zero(value: Value) -> bool {

@@ -39,6 +39,14 @@ pub fn multiplies_floats(instruction: Value) -> bool {
     instruction.opcode() == "fmul" || instruction.intrinsic() == "llvm.fmuladd"
 }
 
+/// Whether unrolling may give a floating-point operation a constant other than the zero that sums start from.
+pub fn may_fold_floats(host: Host, instructions: &[Value]) -> bool {
+    let mut folding = Folding::new(host);
+    let computes = |value: &&Value| value.is_float() && !matches!(&*value.opcode(), "phi" | "select" | "load");
+    let mut operands = instructions.iter().filter(computes).flat_map(|operation| operation.operands());
+    operands.any(|operand| operand.scalar().is_some() && !operand.is_pointer() && folding.may_become_nonzero(operand))
+}
+
 /// The loop that carries this value, if it is a phi in a loop's header.
 fn carrying_loop(host: Host, value: Value) -> Option<Loop> {
     let block = value.block().filter(|_| value.opcode() == "phi")?;
@@ -96,7 +104,7 @@ impl Lifter<'_> {
         let above = self.region.preheader.instructions();
         let doubt = above
             .chain(instructions.iter().copied())
-            .find_map(|instruction| fusion::doubt(host, instruction))
+            .find_map(|instruction| fusion::doubt(host, &mut folding, instruction))
             .or_else(|| instructions.iter().find_map(|&instruction| folding.doubt(instruction)))
             .or_else(|| packing::doubt(host, self.region));
         match doubt {
