@@ -16,6 +16,7 @@
 #include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/CodeExtractor.h"
 #include "llvm/Transforms/Utils/FunctionComparator.h"
+#include "llvm/Transforms/Utils/LCSSA.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 #include "llvm/Transforms/Utils/PromoteMemToReg.h"
 
@@ -27,6 +28,15 @@ extern "C" {
 void bridge_divert(BasicBlock *from, BasicBlock *to, BasicBlock *first, BasicBlock *last) {
   from->getTerminator()->replaceSuccessorWith(to, first);
   to->replacePhiUsesWith(from, last);
+}
+
+BasicBlock *bridge_split_block(Instruction *first) { return first->getParent()->splitBasicBlock(first); }
+
+void bridge_merge_into_predecessor(BasicBlock *block) { MergeBlockIntoPredecessor(block); }
+
+void bridge_reanalyze_loops(Host *host) {
+  host->analyses.invalidate(host->function, PreservedAnalyses::none());
+  host->analyses.invalidate(host->function, LCSSAPass().run(host->function, host->analyses));
 }
 
 // Leads the edges from all predecessors but `kept` through a new block. Returns that, or null if there are none.

@@ -15,3 +15,4 @@ mod planning;
 mod report;
 mod run;
 mod runs;
+mod straight;

@@ -125,6 +125,9 @@ impl<'a> Planner<'a> {
     }
 
     fn plan_innermost(&mut self, form: &Form) -> Result<Plan, Refusal> {
+        if form.root.runs_once(&form.graph) {
+            return self.plan_straight_code(form).ok_or(Refusal::NotCandidate);
+        }
         if let Some(plan) = self.plan_block(form) {
             return Ok(plan);
         }

@@ -13,7 +13,7 @@ use crate::llvm::host::Loop;
 use crate::llvm::value::Block;
 
 /// Whether all that can follow is a panic or an abort.
-pub(super) fn is_fatal(block: Block) -> bool {
+pub fn is_fatal(block: Block) -> bool {
     let onward = |block: &Block| match block.successors()[..] {
         [next] => Some(next),
         [next, _] if block.terminator().opcode() == "invoke" => Some(next),

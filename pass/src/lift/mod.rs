@@ -29,6 +29,7 @@ use lanejam_plan::ir::form::{Form, Origin};
 use lanejam_plan::ir::graph::{self, Graph};
 use rustc_hash::FxHashMap;
 
+pub use self::control::is_fatal;
 pub use self::region::Region;
 use crate::llvm::host::Host;
 use crate::llvm::value::{Block, Value};

@@ -58,6 +58,13 @@ impl Value {
         unsafe { LLVMAddIncoming(self.0, &mut value.as_value_ref(), &mut from.0, 1) }
     }
 
+    /// Moves this instruction and the rest of its block into a new one, which the old one then leads to.
+    pub fn split_block(self) -> Block {
+        assert!(self.block().is_some() && self.opcode() != "phi");
+        // SAFETY: it is an instruction that may start a block.
+        Block(unsafe { ffi::bridge_split_block(self.0) })
+    }
+
     /// Gives an instruction the source position of the one that it stands for.
     pub fn locate_at(self, original: Self) {
         assert!(self.block().is_some() && original.block().is_some());
@@ -71,6 +78,12 @@ impl Host {
     pub fn reanalyze_globals(self) {
         // SAFETY: the host is live.
         unsafe { ffi::bridge_reanalyze_globals(self.raw) }
+    }
+
+    /// Makes LLVM find the loops anew, and give each value that leaves one a phi. No `Loop` from before may be used again.
+    pub fn reanalyze_loops(self) {
+        // SAFETY: the host is live.
+        unsafe { ffi::bridge_reanalyze_loops(self.raw) }
     }
 
     /// Changes nothing that the loop computes. The analyses must still be valid.
@@ -94,6 +107,12 @@ impl Block {
     pub fn divert(self, to: Self, first: Self, last: Self) {
         // SAFETY: all four are blocks of one function.
         unsafe { ffi::bridge_divert(self.0, to.0, first.0, last.0) }
+    }
+
+    /// Does nothing unless the block is the only successor of its only predecessor.
+    pub fn merge_into_predecessor(self) {
+        // SAFETY: the handle is live, and is consumed.
+        unsafe { ffi::bridge_merge_into_predecessor(self.0) }
     }
 
     /// Leads the edges that come from outside `region` through one new block. `None` if there are none.

@@ -83,7 +83,8 @@ unsafe extern "C" fn lanejam_run(
 ) -> bool {
     // SAFETY: the pass object and LLVM's context own the texts, and outlive this call.
     let options = [recorded, flag, parameters].map(|text| unsafe { text.read() }.unwrap_or_default());
-    crate::run::run(Host { raw, function: Value(function), is_before_link }, &options)
+    let host = Host { raw, function: Value(function), is_before_link };
+    crate::straight::with_wrapper(host, || crate::run::run(host, &options))
 }
 
 /// Empty unless the path is that of a copy that `lanejam fc` made.

@@ -114,6 +114,9 @@ unsafe extern "C" {
     pub fn bridge_tag_name(access: Value) -> Text;
 
     pub fn bridge_divert(from: Block, to: Block, first: Block, last: Block);
+    pub fn bridge_split_block(first: Value) -> Block;
+    pub fn bridge_merge_into_predecessor(block: Block);
+    pub fn bridge_reanalyze_loops(host: Host);
     pub fn bridge_split_off_predecessors(block: Block, kept: *const Block, count: usize) -> Block;
     pub fn bridge_copy_loop(
         blocks: *const Block,

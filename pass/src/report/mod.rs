@@ -18,6 +18,7 @@ use self::copies::Node;
 use crate::emit::{DONE, Version};
 use crate::lift::{Links, Region};
 use crate::llvm::host::{Host, Loop};
+use crate::straight;
 
 pub struct Subject<'a> {
     pub region: &'a Region,
@@ -146,6 +147,10 @@ impl Reporter {
 
     /// `None` for a loop that an earlier run of the pass, or of LLVM's vectorizer, has dealt with.
     fn outcome(&self, lp: Loop, nodes: &[Node]) -> Option<Outcome> {
+        let is_transformed = self.roots.contains_key(&lp);
+        if straight::is_wrapper(lp) && !is_transformed {
+            return None;
+        }
         if let Some(attempt) = self.attempts.get(&lp) {
             return Some(attempt.outcome.clone());
         }

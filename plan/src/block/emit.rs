@@ -65,8 +65,10 @@ impl Emitter<'_> {
     fn enter(&mut self, guard: Value) -> Value {
         let b = &mut self.b;
         let iterations = self.lanes.evaluate(b, &(&self.unrolled.last() + 1));
-        let is_short = b.less_than(iterations, cost::LEAST_TRIPS);
-        b.decline_if(is_short);
+        if let Scope::Iteration { .. } = self.unrolled.scope {
+            let is_short = b.less_than(iterations, cost::LEAST_TRIPS);
+            b.decline_if(is_short);
+        }
         let sizes = Call { iterations, inner: None, is_promising: false }.sizes(b);
         b.push(Statement::Dispatch(sizes));
         let is_safe = self.lanes.scalar(b, guard);

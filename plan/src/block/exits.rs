@@ -19,6 +19,9 @@ fn latch(lp: &Loop) -> Option<Value> {
 }
 
 pub fn last_iteration(graph: &mut Graph, affine: &mut Affine, lp: &Loop) -> Option<Linear> {
+    if lp.runs_once(graph) {
+        return Some(Linear::congruent(Poly::default(), Vec::new()));
+    }
     let exit = latch(lp)?;
     last_of_scaled_count(graph, affine, lp, exit).or_else(|| affine.first_exit(graph, exit, lp.counter))
 }

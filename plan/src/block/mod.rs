@@ -26,13 +26,17 @@ mod shapes;
 mod totals;
 mod unroll;
 
+use itertools::Itertools;
+
 use self::emit::Emitted;
 use self::packs::{Layout, Packed};
 use self::unroll::{Scope, Unrolled};
+use crate::analysis::alias::{Movement, Overlap};
 use crate::cost::price::price;
 use crate::cost::race::Contest;
 use crate::cost::{block as cost, original};
-use crate::ir::form::{Form, Item, JamHint, Loop};
+use crate::ir::form::{Access, Form, Item, JamHint, Loop};
+use crate::ir::graph::Value;
 use crate::{Note, Plan, Planner, Target};
 
 /// The most iterations of a loop that is unrolled.
@@ -45,7 +49,21 @@ impl Planner<'_> {
         if !is_short || !self.may_unroll(form) {
             return None;
         }
-        self.plan_unrolled(form, unroll::whole_loop(form)?)
+        self.plan_unrolled(form, unroll::whole_loop(form)?, self.contest(form))
+    }
+
+    /// A loop that stands for code which LLVM has unrolled completely. That is over too soon for a race to time it, or
+    /// to repay a look at MXCSR. So it has to be integer code, in which something hinders LLVM's SLP vectorizer.
+    pub(crate) fn plan_straight_code(&mut self, form: &Form) -> Option<Plan> {
+        let has_floats = (0..form.graph.size()).any(|number| form.graph.scalar(Value(number)).is_float());
+        if has_floats || !self.may_unroll(form) {
+            return None;
+        }
+        let unrolled = unroll::whole_loop(form)?;
+        if !rows::has_gaps(&unrolled) && !may_reload_a_store(form) {
+            return None;
+        }
+        self.plan_unrolled(form, unrolled, Contest::None)
     }
 
     /// For a loop that the other planners have refused. A single one has been tried as one block before them.
@@ -56,10 +74,14 @@ impl Planner<'_> {
 
     /// Each iteration of the loop as a block.
     fn plan_loop_of_blocks(&mut self, form: &Form) -> Option<Plan> {
-        if form.is_run || unrolled_accesses(&form.root)? < cost::LEAST_ACCESSES_IN_BODY || !self.may_unroll(form) {
+        if form.is_run
+            || form.root.runs_once(&form.graph)
+            || unrolled_accesses(&form.root)? < cost::LEAST_ACCESSES_IN_BODY
+            || !self.may_unroll(form)
+        {
             return None;
         }
-        self.plan_unrolled(form, unroll::each_iteration(form)?)
+        self.plan_unrolled(form, unroll::each_iteration(form)?, self.contest(form))
     }
 
     /// The quick tests, which nearly all loops fail.
@@ -75,20 +97,24 @@ impl Planner<'_> {
             && loops.iter().flat_map(|lp| lp.accesses()).any(|access| !access.is_store)
     }
 
-    fn plan_unrolled(&mut self, form: &Form, mut unrolled: Unrolled) -> Option<Plan> {
+    fn contest(&self, form: &Form) -> Contest {
+        if self.may_race(form) { Contest::Steady } else { Contest::None }
+    }
+
+    fn plan_unrolled(&mut self, form: &Form, mut unrolled: Unrolled, contest: Contest) -> Option<Plan> {
         let guards = guards::find(&unrolled, form).ok()?;
         let guard = guards.test(&mut unrolled.graph).ok()?;
         let guard = unrolled.graph.all(unrolled.tests.iter().copied().chain([guard]));
         let overlap_checks = guards.overlap_checks();
         let target = Target { vector_bytes: cost::VECTOR_BYTES, ..self.target };
         let original = cycles_of_iteration(form, &form.root, target) * f64::from(unrolled.expected_trips(form));
-        let contest = if self.may_race(form) { Contest::Steady } else { Contest::None };
+        let is_raced = contest != Contest::None;
 
         let mut best: Option<Plan> = None;
         for layout in Layout::worth_trying(&unrolled) {
             let Some(packed) = packs::pack(&mut unrolled, layout, target) else { continue };
             let emitted = emit::program(&unrolled, &packed, guard, form, target);
-            if is_ordinary(&unrolled, &packed, &emitted, overlap_checks) {
+            if is_ordinary(&unrolled, &packed, &emitted, overlap_checks, is_raced || self.options.force) {
                 return None;
             }
             let gain = original / (price(&emitted.program, target) + cost::CYCLES_TO_ENTER);
@@ -99,7 +125,7 @@ impl Planner<'_> {
                 best = Some(Plan { program: emitted.program, headline, notes, overlap_checks, gain, contest });
             }
         }
-        let least_gain = cost::least_gain(self.may_race(form), matches!(unrolled.scope, Scope::Whole { .. }));
+        let least_gain = cost::least_gain(is_raced, matches!(unrolled.scope, Scope::Whole { .. }));
         best.filter(|plan| plan.gain >= least_gain || self.options.force)
     }
 }
@@ -123,8 +149,20 @@ fn cycles_of_iteration(form: &Form, lp: &Loop, target: Target) -> f64 {
     original::cycles(&form.graph, lp, target) + inner_loops(lp).map(of_inner).sum::<f64>()
 }
 
+/// Whether for all that LLVM knows many loads may read what a store above them has written.
+fn may_reload_a_store(form: &Form) -> bool {
+    let accesses = form.root.accesses().collect_vec();
+    let is_held_back = |&(position, load): &(usize, &&Access)| {
+        let mut stores = accesses[..position].iter().filter(|access| access.is_store);
+        stores
+            .any(|store| form.aliases.overlap(load.origin, store.origin, Movement::LoadAboveStore) == Overlap::Possible)
+    };
+    let loads = accesses.iter().enumerate().filter(|(_, access)| !access.is_store);
+    loads.filter(is_held_back).count() >= cost::LEAST_LOADS_IN_FUNCTION / 2
+}
+
 /// Whether one of LLVM's own vectorizers does as well.
-fn is_ordinary(unrolled: &Unrolled, packed: &Packed, emitted: &Emitted, overlap_checks: usize) -> bool {
+fn is_ordinary(unrolled: &Unrolled, packed: &Packed, emitted: &Emitted, overlap_checks: usize, may_try: bool) -> bool {
     if unrolled.has_conditions || unrolled.totals.iter().any(|total| !total.is_plain) {
         return false;
     }
@@ -132,7 +170,7 @@ fn is_ordinary(unrolled: &Unrolled, packed: &Packed, emitted: &Emitted, overlap_
     let is_long = trips >= cost::LEAST_TRIPS_FOR_LLVM && packed.layout == Layout::Iterations;
     // LLVM cannot tell that the rows of one array are apart if a variable says how far.
     let has_variable_pitch = unrolled.stores().any(|(address, _)| address.row.terms().count() > 1);
-    // To read records with gaps it needs a scalar remainder, for which a short loop has no room.
-    let fills_vectors = is_long && unrolled.has_short_strides && !rows::has_gaps(unrolled);
+    // It reads records with gaps well at times, and at times one element after another.
+    let fills_vectors = is_long && unrolled.has_short_strides && !(may_try && rows::has_gaps(unrolled));
     fills_vectors || !emitted.moves_lanes && overlap_checks == 0 && !has_variable_pitch
 }

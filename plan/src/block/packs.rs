@@ -10,9 +10,9 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::cells::{Address, Position, Stored};
-use super::shapes::{Shape, Shapes, Source, commutes, without_promises};
+use super::shapes::{Shapes, Source, commutes, without_promises};
 use super::totals::{self, Total};
-use super::unroll::{Scope, Unrolled};
+use super::unroll::Unrolled;
 use crate::analysis::poly::Poly;
 use crate::cost::block as cost;
 use crate::ir::graph::{Graph, Substitution, Value};
@@ -28,8 +28,8 @@ pub enum Layout {
     Iterations,
     /// Those that follow one another, as the copies of a loop's body do that LLVM has unrolled.
     Copies,
-    /// Those whose values have one shape, in the order of their addresses.
-    Shapes,
+    /// Up to this many that are neighbours in a row.
+    Neighbours(usize),
 }
 
 #[derive(Clone)]
@@ -86,7 +86,7 @@ pub struct Packed {
 enum Kind {
     Statement(Position),
     Array(Scalar, Poly),
-    Shape(Shape),
+    Row(Scalar, Poly),
 }
 
 struct Packer<'a> {
@@ -107,9 +107,11 @@ impl Layout {
     pub fn worth_trying(unrolled: &Unrolled) -> Vec<Self> {
         let statements = unrolled.stores().map(|(_, stored)| stored.position).unique().count();
         let stores = unrolled.stores().count();
-        match unrolled.scope {
-            _ if statements <= 1 => vec![Self::Iterations],
-            Scope::Iteration { .. } if statements == stores => vec![Self::Shapes, Self::Copies],
+        match statements {
+            0 | 1 => vec![Self::Iterations],
+            _ if statements == stores => {
+                cost::ROW_LENGTHS.map(Self::Neighbours).into_iter().chain([Self::Copies]).collect()
+            }
             _ => vec![Self::Iterations, Self::Copies],
         }
     }
@@ -117,9 +119,12 @@ impl Layout {
 
 /// `None` if conditions that would share a mask are not computed alike.
 pub fn pack(unrolled: &mut Unrolled, layout: Layout, target: Target) -> Option<Packed> {
-    let mut shapes = shapes_of_leaves(unrolled);
-    let groups = group_stores(unrolled, layout, &mut shapes);
-    let width = width(unrolled, &groups, target)?;
+    let shapes = shapes_of_leaves(unrolled);
+    let groups = group_stores(unrolled, layout);
+    let mut width = width(unrolled, &groups, target)?;
+    if let Layout::Neighbours(most) = layout {
+        width = width.min(most);
+    }
     let Unrolled { graph, cells, known, totals, finals, checks, unchecked, .. } = unrolled;
     let mut packer = Packer {
         graph,
@@ -157,15 +162,15 @@ fn shapes_of_leaves(unrolled: &Unrolled) -> Shapes {
     shapes
 }
 
-fn group_stores(unrolled: &Unrolled, layout: Layout, shapes: &mut Shapes) -> Vec<Vec<(Address, Value)>> {
+fn group_stores(unrolled: &Unrolled, layout: Layout) -> Vec<Vec<(Address, Value)>> {
     let graph = &unrolled.graph;
-    let mut kind = |address: &Address, stored: Stored| match layout {
+    let kind = |address: &Address, stored: Stored| match layout {
         Layout::Iterations => Kind::Statement(stored.position),
         Layout::Copies => Kind::Array(graph.scalar(stored.value), address.array(graph)),
-        Layout::Shapes => Kind::Shape(shapes.of(graph, stored.value)),
+        Layout::Neighbours(_) => Kind::Row(graph.scalar(stored.value), address.row.clone()),
     };
     let mut stores = unrolled.stores().map(|(address, stored)| (kind(address, stored), address, stored)).collect_vec();
-    if layout != Layout::Shapes {
+    if !matches!(layout, Layout::Neighbours(_)) {
         stores.sort_by_key(|(.., stored)| stored.order);
     }
     stores.sort_by(|a, b| a.0.cmp(&b.0));

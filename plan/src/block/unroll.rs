@@ -91,7 +91,7 @@ pub fn whole_loop(form: &Form) -> Option<Unrolled> {
     }
     let mut unroller = Unroller::new(form);
     let last = unroller.last_iteration()?.as_constant()?;
-    let trips = u32::try_from(last + 1).ok().filter(|trips| (cost::LEAST_TRIPS..=MOST_TRIPS).contains(trips))?;
+    let trips = u32::try_from(last + 1).ok().filter(|trips| (1..=MOST_TRIPS).contains(trips))?;
     unroller.unrolled.scope = Scope::Whole { trips };
     unroller.unrolled.has_short_strides = unroller.has_short_strides();
     let finals = unroller.run_loop(root, &mut Iteration::default(), true)?;
@@ -231,7 +231,7 @@ impl<'a> Unroller<'a> {
         let is_root = lp.counter == self.root.counter;
         let trips = if is_root { self.unrolled.last().as_constant()? as u32 + 1 } else { lp.hints.trips? };
         let mut state: Vec<_> = lp.carried.iter().map(|carried| self.both(around, carried.init)).collect();
-        let mut readers = if is_outermost { self.totals_of(lp, &state, trips)? } else { Vec::new() };
+        let mut readers = if is_outermost && trips > 1 { self.totals_of(lp, &state, trips)? } else { Vec::new() };
         let body = cells::forked(&mut self.unrolled.graph, lp);
 
         let mut iteration = Iteration::default();

@@ -16,10 +16,14 @@ pub const LONGEST_STRIDE_FOR_LLVM: i128 = 4;
 pub const LEAST_TRIPS: u32 = 4;
 /// An iteration with fewer accesses is no block.
 pub const LEAST_ACCESSES_IN_BODY: usize = 16;
+/// Nor is a function without loops that has fewer loads of one type.
+pub const LEAST_LOADS_IN_FUNCTION: usize = 16;
 /// The greatest bound that an inner loop is assumed to reach. A longer loop could have a plan of its own.
 pub const MOST_TRIPS_ASSUMED: u32 = 16;
 /// Fewer terms of one shape do not repay the reduction of a vector.
 pub const LEAST_TERMS_IN_TREE: usize = 6;
+/// The most neighbouring stores that are tried as the lanes of one vector. Only a row of a transform is computed alike.
+pub const ROW_LENGTHS: [usize; 2] = [4, 32];
 /// Within one iteration LLVM's SLP vectorizer gains something too, which the price of the original leaves out.
 const FOR_SLP: f64 = 1.25;
 

@@ -2,7 +2,7 @@
 //!
 //! Nothing here bears on whether a plan is right.
 
-pub(crate) mod block;
+pub mod block;
 pub(crate) mod carry;
 pub(crate) mod code;
 pub(crate) mod nest;

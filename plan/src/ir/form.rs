@@ -188,6 +188,11 @@ impl Loop {
         self.body.iter().filter_map(|item| if let Item::Exit(exit) = item { Some(exit) } else { None })
     }
 
+    /// Whether it stands for straight code.
+    pub fn runs_once(&self, graph: &Graph) -> bool {
+        self.exits().any(|exit| exit.kind == ExitKind::Latch && graph.is_true(exit.when))
+    }
+
     /// Whether an exit tests what the loop has just loaded from a moving address, as a search does.
     pub fn stops_at_an_element(&self, graph: &Graph) -> bool {
         let exits = self.exits().filter(|exit| exit.kind != ExitKind::Fatal);

@@ -1,4 +1,4 @@
-//! Short loops of a constant count that return totals, filters with a few taps, and indexes that wrap round.
+//! Short loops that return totals, transforms without loops, filters with a few taps, and indexes that wrap round.
 
 use super::Builder;
 use crate::ast::{Binary, Block, Expr, Place, Stmt};
@@ -86,6 +86,30 @@ impl Builder {
         short.before.push(variable.set(self.invariant(ty)));
         short.after.push(self.array(ty, Content::Values).at(short.number.clone()).set(variable.get()));
         variable
+    }
+
+    /// Two passes of butterflies over a 4x4 block, written out, whose result is added to rows of a picture.
+    pub(super) fn written_out_transform(&mut self) -> Block {
+        let number = self.flat_index(&self.scope.axes.clone());
+        let ty = self.rng.pick(&[Type::I8, Type::I16, Type::U8]);
+        let source = self.array(ty, Content::Values);
+        let cells: Vec<_> = (0..16).map(|_| self.variable(Type::I32)).collect();
+        let mut block: Block =
+            cells.iter().zip(0..).map(|(cell, at)| cell.set(source.at(number.clone() * 16 + at).get())).collect();
+        for distance in [1, 2, 4, 8] {
+            let shift = self.rng.i64(0..=1);
+            for low in (0..16).filter(|at| at & distance == 0) {
+                let sum = self.variable(Type::I32);
+                let (a, b) = (&cells[low], &cells[low + distance]);
+                block.extend([sum.set(a.get() + (b.get() >> shift)), b.set(a.get() - b.get()), a.set(sum.get())]);
+            }
+        }
+        let picture = self.array(ty, Content::Values);
+        let pitch = self.parameter(Type::I32, Role::Step);
+        for (cell, at) in cells.iter().zip(0..) {
+            block.push(picture.at((number.clone() * 4 + at / 4) * pitch.clone() + at % 4).increase(cell.get()));
+        }
+        block
     }
 
     /// Each channel of a pixel is a weighted sum over a few taps, whose number may be only bounded.

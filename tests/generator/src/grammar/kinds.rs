@@ -109,6 +109,10 @@ pub enum Kind {
     BlockTotals,
     /// The same with no loop around it
     LoneBlock,
+    /// A 4x4 transform without loops of its own
+    WrittenOutBlock,
+    /// The same with no loop around it
+    LoneWrittenOutBlock,
     /// A few weighted taps for each channel of a pixel
     TappedPixels,
     /// `if (++x == width) x = 0, y++;`
@@ -195,6 +199,8 @@ impl Kind {
             Kind::Permutation => Statements(Builder::permutation),
             Kind::BlockTotals => Statements(Builder::block_totals),
             Kind::LoneBlock => Program(Builder::block_totals),
+            Kind::WrittenOutBlock => Statements(Builder::written_out_transform),
+            Kind::LoneWrittenOutBlock => Program(Builder::written_out_transform),
             Kind::TappedPixels => Statements(Builder::tapped_pixels),
             Kind::WrappingIndex => Statements(Builder::wrapping_index),
             Kind::NanSkippingExtreme => Statements(Builder::nan_skipping_extreme),
