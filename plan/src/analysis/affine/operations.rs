@@ -138,7 +138,7 @@ impl Affine {
         let is_usual_floor = |value| matches!(graph.signed_of(value), Some(0 | 1));
         let floor_is_yes = if is_usual_floor(yes) || is_usual_floor(no) {
             is_usual_floor(yes)
-        } else if self.optimistic {
+        } else if self.varies(graph, value) {
             self.varies(graph, yes)
         } else {
             return None;
