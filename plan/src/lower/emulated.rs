@@ -55,7 +55,7 @@ impl Builder {
         let raised = self.select(is_above_low, number, low);
         let is_below_high = self.compare(Compare::FloatLess, raised, high);
         let clamped = self.select(is_below_high, raised, high);
-        let mut integer = self.to_integer(clamped, is_signed || to != Scalar::I32);
+        let mut integer = self.convert_toward_zero(clamped, is_signed || to != Scalar::I32);
         if is_too_long {
             let is_beyond = self.compare(Compare::FloatLess, high, raised);
             let greatest = self.constant_like(integer, greatest as i64);
@@ -83,7 +83,7 @@ impl Builder {
         let conversion = if fits_signed { Cast::SiToFp } else { Cast::UiToFp };
         let [above, below] = [dividend, divisor].map(|operand| self.cast(conversion, operand, Scalar::F64));
         let ratio = self.binary(Binary::FDiv, above, below);
-        let quotient = self.to_integer(ratio, fits_signed);
+        let quotient = self.convert_toward_zero(ratio, fits_signed);
         if matches!(op, Binary::SDiv | Binary::UDiv) {
             return quotient;
         }
@@ -104,7 +104,7 @@ impl Builder {
         self.select(traps, one, divisor)
     }
 
-    fn to_integer(&mut self, number: Value, is_signed: bool) -> Value {
+    fn convert_toward_zero(&mut self, number: Value, is_signed: bool) -> Value {
         if is_signed { self.cast(Cast::FpToSi, number, Scalar::I32) } else { self.to_unsigned(number, Scalar::I32) }
     }
 }
