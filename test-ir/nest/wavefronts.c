@@ -69,7 +69,33 @@ void behind_pointers(long rows, long n, double **row) {
   }
 }
 
+void lower_triangle(long n, const double *a, const double *x, double *y) {
+  // CHECK: :[[@LINE+1]]:{{.*}} wavefront with lag 1
+  for (long i = 0; i < n; i++) {
+    double sum = 0, factor = x[i];
+    y[i] += factor * a[i * n + i];
+    for (long j = i + 1; j < n; j++) {
+      y[j] += factor * a[i * n + j];
+      sum += a[i * n + j] * x[j];
+    }
+    y[i] += sum;
+  }
+}
+
+void row_needs_the_sum_above(long n, const double *a, double *y) {
+  // CHECK: :[[@LINE+1]]:{{.*}} reverses a dependence
+  for (long i = 0; i < n; i++) {
+    double sum = 0;
+    for (long j = i + 1; j < n; j++) sum += a[i * n + j] * y[j];
+    y[i + 2] = sum / 1000;
+  }
+}
+
 TRIAL {
+  int order = n % 70;
+  lower_triangle(order, ARRAY(double, order * order), ARRAY(double, order), ARRAY(double, order));
+  row_needs_the_sum_above(order, ARRAY(double, order * order), ARRAY(double, order + 2));
+
   int rows = between(0, 11), columns = n + 3;
   relax(rows, n, ARRAY(double, rows * n));
   *ARRAY(float, 1) = largest_change(rows, n, ARRAY(float, rows * n));

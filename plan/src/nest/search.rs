@@ -161,7 +161,7 @@ impl<'a> Search<'a> {
         checker: &mut Checker<'t>,
     ) -> Result<Option<Candidate<'t>>, Refusal> {
         let tree = checker.tree();
-        let Some((inner, lag)) = skew::inner_loop(nest, tree).zip(checker.least_lag(nest)) else { return Ok(None) };
+        let Some((inner, lag)) = skew::lagging_loop(nest, tree).zip(checker.least_lag(nest)) else { return Ok(None) };
         // Scalar copies are no match for an inner loop in lanes.
         if checker.check(nest, Schedule::from([(inner.counter, Mode::Lanes(2))])).is_ok() {
             return Ok(None);

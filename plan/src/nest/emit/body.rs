@@ -71,8 +71,12 @@ impl<'a> Emitter<'a> {
     }
 
     fn memory(&self, copies: &[Lanes]) -> Memory<'a> {
-        let jammed_counter = (copies.len() > 1).then_some(self.legal.tree().root.counter);
-        Memory::new(jammed_counter, self.nest.form.sanitized && !self.is_pricing())
+        let mut between_copies = Vec::new();
+        if copies.len() > 1 {
+            between_copies.push((self.legal.tree().root.counter, 1));
+            between_copies.extend(self.legal.skewed_loop().map(|(lp, lag)| (lp.counter, -i128::from(lag))));
+        }
+        Memory::new(between_copies, self.nest.form.sanitized && !self.is_pricing())
     }
 
     fn statement(&mut self, statement: &'a Statement, memory: &mut Memory<'a>, copies: &mut [Lanes<'a>], copy: usize) {

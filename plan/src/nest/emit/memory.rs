@@ -4,6 +4,7 @@
 //! forwarded to the copy that reads it, and a store that the next copy overwrites is dropped. Four copies of
 //! `y[j] += a[i][j]` load and store `y[j]` once. A store waits only until an access that might meet it.
 
+use crate::analysis::poly::Poly;
 use crate::ir::builder::Builder;
 use crate::ir::graph::Value;
 use crate::lower::loads::Site;
@@ -27,8 +28,8 @@ struct WaitingStore {
 
 pub struct Memory<'a> {
     known: Vec<Known<'a>>,
-    /// The counter that differs between the copies, if there are several.
-    jammed_counter: Option<Value>,
+    /// The counters that differ from one copy to the next, and by how much.
+    between_copies: Vec<(Value, i128)>,
     /// No byte may be read that the source does not read.
     reads_exactly: bool,
 }
@@ -51,8 +52,8 @@ impl Known<'_> {
 }
 
 impl<'a> Memory<'a> {
-    pub fn new(jammed_counter: Option<Value>, reads_exactly: bool) -> Self {
-        Self { known: Vec::new(), jammed_counter, reads_exactly }
+    pub fn new(between_copies: Vec<(Value, i128)>, reads_exactly: bool) -> Self {
+        Self { known: Vec::new(), between_copies, reads_exactly }
     }
 
     pub fn load(&mut self, b: &mut Builder, copies: &mut [Lanes], copy: usize, load: &'a Access) {
@@ -82,7 +83,7 @@ impl<'a> Memory<'a> {
         let pieces = lanes.pieces(b, store.value);
         let Some(place) = place.filter(|_| is_always) else { return lanes.store(b, &site(store), &pieces) };
         // A store that no other copy overwrites would only keep its value live.
-        let is_each_copys_own = self.jammed_counter.is_some_and(|counter| store.address.has(counter));
+        let is_each_copys_own = !self.bytes_between_copies(store).is_zero();
         let fields = lanes.fields_of_record(b, &site(store));
         let waiting_store = if is_each_copys_own && fields.is_none() {
             lanes.store(b, &site(store), &pieces);
@@ -94,6 +95,11 @@ impl<'a> Memory<'a> {
         if let Some(fields) = fields {
             self.complete_record(b, lanes, copy, fields);
         }
+    }
+
+    fn bytes_between_copies(&self, access: &Access) -> Poly {
+        let parts = self.between_copies.iter().map(|&(counter, step)| &access.address.coefficient(counter) * step);
+        parts.fold(Poly::default(), |sum, part| &sum + &part)
     }
 
     /// Stores the newest field together with the others of its record, if they are all waiting.

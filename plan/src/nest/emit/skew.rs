@@ -27,8 +27,8 @@ impl<'a> Emitter<'a> {
         let segments = self.legal.tree().root.body.split(Statement::is_loop);
         let (above, below) = segments.collect_tuple().expect("a skewed root has one inner loop");
         let leads = (0..copies.len() as i128).rev().map(|behind| Poly::from(behind * i128::from(lag))).collect_vec();
-        let count = copies[0].translate(&mut self.b, &lp.trips);
-        let shared = &count - &leads[0];
+        let counts = copies.iter_mut().map(|lanes| lanes.translate(&mut self.b, &lp.trips)).collect_vec();
+        let shared = &counts[0] - &leads[0];
 
         let mut states = Vec::new();
         for (copy, lead) in leads.iter().enumerate() {
@@ -45,7 +45,7 @@ impl<'a> Emitter<'a> {
             None => self.run_together(lp, copies, &states, &leads, &shared),
         }
         for (copy, state) in states.iter().enumerate() {
-            self.run_alone(lp, &mut copies[copy], state, &shared + &leads[copy], count.clone());
+            self.run_alone(lp, &mut copies[copy], state, &shared + &leads[copy], counts[copy].clone());
             bind_results(&mut self.b, lp, &mut copies[copy], state);
             pass_on(&mut self.b, copies, copy, &late);
             self.segment(below, &mut copies[copy..=copy], &[]);

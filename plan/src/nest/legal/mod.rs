@@ -113,7 +113,9 @@ impl<'t> Legal<'t> {
         if let Some(scratch) = &self.tree.scratch {
             nest.guards.assume(&nest.graph, &scratch.room)?;
         }
-        if let Some((lp, lag)) = self.skewed_loop() {
+        if let Some((lp, lag)) = self.skewed_loop()
+            && skew::shrinking_loop(nest, self.tree).is_none()
+        {
             nest.guards.assume(&nest.graph, &(&lp.trips - self.least_skewed_trips(lag)))?;
         }
         let mut tests = [nest.versioning.tests(), nest.prelude.tests()].concat();
