@@ -115,6 +115,9 @@ impl Lifter<'_> {
             self.graph.pointers.insert(input);
         } else if !scalar.is_float() {
             self.graph.ranges.insert(input, self.host.signed_range(value));
+            if super::ruled_out::is_never_one(value, self.region.preheader) {
+                self.graph.never_one.insert(input);
+            }
         }
         input
     }

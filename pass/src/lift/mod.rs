@@ -17,6 +17,7 @@ mod overflow;
 mod pairs;
 mod region;
 mod rounding;
+mod ruled_out;
 mod skipped;
 mod tables;
 mod triples;

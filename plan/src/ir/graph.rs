@@ -29,6 +29,8 @@ pub struct Graph {
     pub pointers: FxHashSet<Value>,
     /// What is known of a leaf's signed value, both ends included.
     pub ranges: FxHashMap<Value, (i128, i128)>,
+    /// The inputs that the source has tested not to be 1.
+    pub never_one: FxHashSet<Value>,
     /// The inputs that are addresses of constant tables, with their bytes.
     pub tables: FxHashMap<Value, Rc<[u8]>>,
     pub budget: Budget,

@@ -61,9 +61,13 @@ pub struct Versioning {
 
 impl Versioning {
     /// Makes the assumption, and returns the replacements that the caller has to apply to the loop. Asking for one after
-    /// another ends: `None` is the answer for a symbol that has been assumed before, and once there are too many.
+    /// another ends: `None` is the answer for a symbol that has been assumed before or cannot have that value, and once there are
+    /// too many.
     pub fn assume(&mut self, graph: &mut Graph, affine: &mut Affine, stride: UnitStride) -> Option<Substitution> {
         if self.symbols.contains(&stride.symbol) || self.symbols.len() == MOST_ASSUMPTIONS {
+            return None;
+        }
+        if stride.unit == 1 && graph.never_one.contains(&stride.symbol) {
             return None;
         }
         self.symbols.push(stride.symbol);
