@@ -52,7 +52,22 @@ void weigh_rows(int n, int taps, const uint8_t *restrict in, const float *restri
   }
 }
 
+long copy_until_black(long n, const Pixel *in, uint8_t *out) {
+  long i = 0;
+  // CHECK: :[[@LINE+1]]:{{.*}} early exit
+  for (; i < n; i++) {
+    int sum = in[i].r + in[i].g + in[i].b;
+    if (sum == 0) break;
+    out[i] = sum;
+  }
+  return i;
+}
+
 TRIAL {
+  // The last pixel is black, and the count goes far beyond it.
+  Pixel *row = (Pixel *)ARRAY(uint8_t, 3 * n + 3);
+  row[n] = (Pixel){0, 0, 0};
+  OBSERVE(copy_until_black(n + 100, row, ARRAY(uint8_t, n)));
   Pixel *pixels = (Pixel *)ARRAY(uint8_t, 3 * n + 3);
   darken(n, pixels, (Pixel *)ARRAY(uint8_t, 3 * n));
   darken(n, pixels, pixels + n % 2);

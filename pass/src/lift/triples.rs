@@ -149,6 +149,10 @@ impl Lifter<'_> {
         if opcode == "phi" {
             return self.join(value);
         }
+        // The zeros on top change none of these.
+        if matches!(&*value.intrinsic(), "llvm.umin" | "llvm.umax" | "llvm.usub.sat") {
+            return self.intrinsic(value, triple.holder, 0);
+        }
         let args: Vec<_> = value.operands().into_iter().map(|operand| self.value(operand)).try_collect()?;
         let graph = &mut self.graph;
         let unmasked = match &*opcode {

@@ -103,8 +103,9 @@ pub fn whole_loop(form: &Form) -> Option<Unrolled> {
 pub fn each_iteration(form: &Form) -> Option<Unrolled> {
     let root = &form.root;
     let mut unroller = Unroller::new(form);
-    // The iterations of such a loop fit the lanes better than the parts of one iteration do.
-    if unrolled_accesses(root)? > MOST_ACCESSES || unroller.has_short_strides() {
+    // LLVM puts the iterations of a plain loop into lanes, which is better than the parts of one iteration.
+    let is_plain = root.exits().count() == 1 && unroller.has_short_strides();
+    if is_plain || unrolled_accesses(root)? > MOST_ACCESSES {
         return None;
     }
     let last = unroller.last_iteration()?;

@@ -137,7 +137,9 @@ impl Lanes<'_> {
                 let from = b.readable_copy(address, scalar, self.width, bits);
                 self.load_within_page(b, &Place::row(from, scalar))
             }
-            Some(length @ 2..=LONGEST_RECORD) if always && !exact => self.load_field(b, &place, length as u32),
+            Some(length @ 2..=LONGEST_RECORD) if always && !exact => {
+                self.load_field(b, &place, length as u32, LoadKind::Plain)
+            }
             _ => self.gather(b, site, &predicate),
         }
     }

@@ -84,11 +84,12 @@ impl Lanes<'_> {
     }
 
     /// One field of records with `fields` elements. It offers a cut for each width of its users.
-    pub(super) fn load_field(&mut self, b: &mut Builder, place: &Place, fields: u32) -> Wide {
+    pub fn load_field(&mut self, b: &mut Builder, place: &Place, fields: u32, kind: LoadKind) -> Wide {
         let users = [Scalar::I8, Scalar::I16, Scalar::I32, Scalar::I64].into_iter();
         let users = users.filter(|user| user.bytes() >= place.scalar.bytes());
         let cuts = users.map(|user| self.spans(b, user)).dedup().collect_vec();
-        let mut load_cut = |spans: Vec<Span>| spans.into_iter().map(|span| b.load_field(place, fields, span)).collect();
+        let mut load_cut =
+            |spans: Vec<Span>| spans.into_iter().map(|span| b.load_field(place, fields, span, kind)).collect();
         Wide::Cuts(cuts.into_iter().map(&mut load_cut).collect())
     }
 }
@@ -126,13 +127,13 @@ impl Builder {
     }
 
     /// Nothing is read before the first lane's field, or after the last's.
-    fn load_field(&mut self, place: &Place, fields: u32, records: Span) -> Value {
+    fn load_field(&mut self, place: &Place, fields: u32, records: Span, kind: LoadKind) -> Value {
         let first = place.lane(self, records.first);
         let length = (records.lanes - 1) * fields + 1;
         let mut vectors = Vec::new();
         for span in cover(length, self.target.lanes(place.scalar)) {
             let address = self.offset_by(first, span.first * place.scalar.bytes());
-            vectors.push((span, self.read(place.scalar, span.lanes, address, LoadKind::Plain, None)));
+            vectors.push((span, self.read(place.scalar, span.lanes, address, kind, None)));
         }
         let pick = |lane: u32| {
             let element = lane * fields;

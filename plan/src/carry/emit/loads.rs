@@ -17,7 +17,7 @@ use crate::ir::graph::Value;
 use crate::ir::op::{Binary, Cast, Compare};
 use crate::ir::program::{Label, LoadKind, Variable};
 use crate::ir::types::{Scalar, low_bits};
-use crate::lower::loads::{PAGE, Site};
+use crate::lower::loads::{LONGEST_RECORD, PAGE, Site};
 use crate::lower::pack::Reading;
 use crate::lower::records::MOST_FIELDS;
 use crate::lower::vectors::Span;
@@ -107,13 +107,22 @@ impl Loader<'_, '_> {
             return None;
         }
         let place = lanes.place(b, &site.address, site.scalar);
-        if place.direction().is_none() {
-            return place.stride.is_zero().then(|| lanes.load(b, site, true));
+        if place.stride.is_zero() {
+            return Some(lanes.load(b, site, true));
         }
+        let size = site.scalar.bytes();
+        let fields = place.stride.divide_exactly(size.into())?.as_constant()?;
+        if place.direction().is_none() && !(2..=LONGEST_RECORD).contains(&fields) {
+            return None;
+        }
+        let fields = fields.unsigned_abs() as u32;
         let lowest = place.lowest(b, Span { first: 0, lanes: lanes.width });
-        let crosses = b.crosses_page(lowest, lanes.width * site.scalar.bytes());
+        let crosses = b.crosses_page(lowest, lanes.width * fields * size);
         b.leave_if(crosses, self.steps);
-        Some(lanes.load_within_page(b, &place))
+        Some(match fields {
+            1 => lanes.load_within_page(b, &place),
+            _ => lanes.load_field(b, &place, fields, LoadKind::WithinPage),
+        })
     }
 
     /// Only the episode's first iteration is certain to make the load, so every step must stay in its page.
