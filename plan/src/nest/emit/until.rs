@@ -10,9 +10,8 @@
 //!
 //! A limit such as `steps < most` stops all lanes that are still going at once, so it is tested on scalars.
 //!
-//! Keeping values puts the exit's test on the path from one iteration to the next. A loop that only computes, such as
-//! `while (norm(z) < 4) z = z * z + c;`, waits for nothing else. So until the first lane is through, it runs in a version
-//! that keeps nothing, and whose test is a branch that the CPU predicts.
+//! In `while (norm(z) < 4) z = z * z + c;` the update has to wait for the test, which gives idle operands to the lanes that
+//! leave. So until the first lane is through, such a loop runs in a version whose test is a branch that the CPU predicts.
 
 use itertools::Itertools;
 
@@ -45,7 +44,7 @@ impl<'a> Emitter<'a> {
         let limit = if let [lanes] = copies { self.limit(lp, until, &mut lanes.fork()) } else { None };
         let together = copies.len() as u32 * copies[0].width;
         let mut steps = cost::steps_until_exit(together);
-        if together > 1 && lp.body.is_empty() {
+        if together > 1 && lp.body.is_empty() && updates_wait_for_test(&self.nest.graph, lp, until) {
             let steps_with_all = cost::steps_until_first_exit(together);
             self.iterate_while_all_go_on(lp, until, copies, states, limit.as_ref(), steps_with_all);
             steps -= steps_with_all;
@@ -173,6 +172,13 @@ fn begin_iteration<'a>(b: &mut Builder, lp: &Loop, copies: &[Lanes<'a>], states:
         inside.push(at_iteration(lp, lanes, &Poly::default(), &values));
     }
     inside
+}
+
+/// Whether floating-point updates stand below the exit, so that their operands are chosen by its test.
+fn updates_wait_for_test(graph: &Graph, lp: &Loop, until: Value) -> bool {
+    let updates = lp.carried.iter().map(|carried| carried.next).filter(|&next| graph.scalar(next).is_float());
+    let needed = graph.cone(updates);
+    consequences(graph, until, false).iter().any(|(condition, _)| needed.contains(condition))
 }
 
 /// A condition with its outcome, and the parts of it that this settles with theirs.
