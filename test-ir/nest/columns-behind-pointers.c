@@ -21,6 +21,16 @@ __attribute__((noinline)) void sum_down(int n, int m, float **from, float **to, 
   }
 }
 
+// A Householder reflection: every column reads one that lies before those which are stored.
+__attribute__((noinline)) void reflect(int n, int m, int k, float **row) {
+  // CHECK-DAG: :[[@LINE+1]]:{{.*}} outer lanes{{.*}} checked in strips
+  for (int j = k + 1; j < n; j++) {
+    float total = 0;
+    for (int i = 0; i < m; i++) total += row[i][k] * row[i][j];
+    for (int i = 0; i < m; i++) row[i][j] += total * row[i][k];
+  }
+}
+
 // A column needs all of the one before it.
 __attribute__((noinline)) void hand_on(int n, int m, float **row) {
   // CHECK-DAG: :[[@LINE+1]]:{{.*}} left as it is
@@ -41,4 +51,5 @@ TRIAL {
   centre(n, m, a);
   sum_down(n, m, a, b, between(0, 3) ? ARRAY(float, n) : cells + between(0, 18) * n + 1);
   hand_on(n, m, b);
+  reflect(n, m, between(0, 3), a);
 }
