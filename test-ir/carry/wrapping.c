@@ -25,7 +25,19 @@ int delay(int n, const float *in, float *out, float *ring, int length, int at) {
   return at;
 }
 
+void repeat_pattern(long n, long period, const int8_t *restrict pattern, int8_t *restrict out) {
+  long at = 0;
+  // CHECK: :[[@LINE+1]]:{{.*}} index that wraps
+  for (long i = 0; i < n; i++) {
+    out[i] = pattern[at];
+    if (++at >= period) at = 0;
+  }
+}
+
 TRIAL {
+  // The distance to this end overflows.
+  repeat_pattern(n, INT64_MIN, ARRAY(int8_t, 1), ARRAY(int8_t, n));
+  repeat_pattern(n, 40, ARRAY(int8_t, 40), ARRAY(int8_t, n));
   int height = between(1, 4), pitch = n + between(1, 3);
   add_row_numbers(n + 1, height, pitch, ARRAY(int, pitch * height), ARRAY(int, pitch * height));
   int length = between(1, n + 1);

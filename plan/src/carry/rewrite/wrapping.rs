@@ -26,6 +26,8 @@ pub fn assume(body: &mut Body) {
             body.substitute(&mut wrap.never());
             body.assumptions.pause_after(first.poly.materialize(&mut body.graph));
             body.assumptions.needs.extend(first.needs);
+            // The guard allows for the count being too large to compute.
+            body.assumptions.needs.push(&(&first.poly - &body.lp.counter.into()) - 1);
             body.notes.push(Note::of("index that wraps", index.origin));
             return test_fixed_exits_first(body);
         }
