@@ -35,6 +35,7 @@ fn main() {
             "bridge/debug.cpp",
             "bridge/floats.cpp",
             "bridge/edits.cpp",
+            "bridge/preview.cpp",
         ])
         .compile("bridge");
 

@@ -8,6 +8,7 @@
 struct Host {
   llvm::Function &function;
   llvm::FunctionAnalysisManager &analyses;
+  unsigned speed_level;
 
   template <class Analysis> auto &get() { return analyses.getResult<Analysis>(function); }
 };

@@ -43,12 +43,14 @@ struct RecordOptionsPass : PassInfoMixin<RecordOptionsPass> {
 struct LaneJamPass : PassInfoMixin<LaneJamPass> {
   std::string parameters;
   bool is_before_link;
+  unsigned speed_level;
 
-  LaneJamPass(StringRef parameters, bool is_before_link) : parameters(parameters), is_before_link(is_before_link) {}
+  LaneJamPass(StringRef parameters, bool is_before_link, unsigned speed_level)
+      : parameters(parameters), is_before_link(is_before_link), speed_level(speed_level) {}
   static StringRef name() { return "lanejam"; }
 
   PreservedAnalyses run(Function &function, FunctionAnalysisManager &analyses) {
-    Host host{function, analyses};
+    Host host{function, analyses, speed_level};
     StringRef recorded = function.getFnAttribute(RECORDED_OPTIONS).getValueAsString();
     bool changed =
         lanejam_run(&host, &function, is_before_link, recorded, StringRef(optionsFlag()), StringRef(parameters));
@@ -68,10 +70,10 @@ struct NameOriginalsPass : PassInfoMixin<NameOriginalsPass> {
   }
 };
 
-void addPasses(FunctionPassManager &passes, StringRef parameters, bool is_before_link) {
+void addPasses(FunctionPassManager &passes, LaneJamPass pass) {
   passes.addPass(LoopSimplifyPass());
   passes.addPass(LCSSAPass());
-  passes.addPass(LaneJamPass(parameters, is_before_link));
+  passes.addPass(std::move(pass));
 }
 
 bool isBeforeLink(ThinOrFullLTOPhase phase) {
@@ -91,7 +93,7 @@ void bridge_register(PassBuilder *builder) {
   builder->registerPipelineParsingCallback([](StringRef name, FunctionPassManager &passes, auto) {
     if (!name.consume_front("lanejam") || !(name.empty() || (name.consume_front("<") && name.consume_back(">"))))
       return false;
-    addPasses(passes, name, false);
+    addPasses(passes, {name, false, 3});
     return true;
   });
   builder->registerPipelineStartEPCallback(
@@ -102,8 +104,8 @@ void bridge_register(PassBuilder *builder) {
       [phase](ModulePassManager &, OptimizationLevel, ThinOrFullLTOPhase current) { *phase = current; });
   builder->registerVectorizerStartEPCallback([phase](FunctionPassManager &passes, OptimizationLevel level) {
     bool is_before_link = isBeforeLink(std::exchange(*phase, ThinOrFullLTOPhase::None));
-    if (versions::isForSpeed(level))
-      addPasses(passes, "", is_before_link);
+    if (unsigned speed_level = versions::speedLevel(level); speed_level >= 2)
+      addPasses(passes, {"", is_before_link, speed_level});
   });
   builder->registerOptimizerLastEPCallback([](ModulePassManager &passes, OptimizationLevel, ThinOrFullLTOPhase phase) {
     if (isBeforeLink(phase) && !optionsFlag().empty())

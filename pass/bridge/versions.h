@@ -12,12 +12,13 @@ using namespace llvm;
 
 constexpr unsigned PLUGIN_API = LLVM_VERSION_MAJOR == 21 ? 1 : 2;
 
-inline bool isForSpeed(OptimizationLevel level) {
+// 2 or 3, or less if the level is not for speed.
+inline unsigned speedLevel(OptimizationLevel level) {
 #if LLVM_VERSION_MAJOR <= 22
   // `OptimizationLevel::O2` is a data symbol, and a host without it would fail before the version check.
-  return level.getSpeedupLevel() >= 2 && level.getSizeLevel() == 0;
+  return level.getSizeLevel() == 0 ? level.getSpeedupLevel() : 0;
 #else
-  return level == OptimizationLevel::O2 || level == OptimizationLevel::O3;
+  return level == OptimizationLevel::O3 ? 3 : level == OptimizationLevel::O2 ? 2 : 0;
 #endif
 }
 

@@ -9,6 +9,7 @@ use lanejam_plan::Refusal;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::emit::{self, DONE, Job, Slot};
+use crate::lift::rounding::rehearsal::Rehearsal;
 use crate::lift::{self, Links, Purpose, Region};
 use crate::llvm::host::{Host, Loop};
 use crate::machine::{self, Machine};
@@ -26,6 +27,7 @@ struct Run<'a> {
     host: Host,
     options: &'a Options,
     planning: Planning<'a>,
+    rehearsal: Rehearsal,
     name: String,
     numbers: FxHashMap<Loop, u32>,
     reporter: Reporter,
@@ -41,8 +43,16 @@ pub fn run(host: Host, option_strings: &[Cow<str>]) -> bool {
     let name = host.function.symbol();
     let reporter = Reporter::new(host, &options);
     let planning = Planning::new(host, &options, machine, &reporter);
-    let mut run =
-        Run { host, options: &options, planning, name, numbers: FxHashMap::default(), reporter, jobs: vec![] };
+    let mut run = Run {
+        host,
+        options: &options,
+        planning,
+        rehearsal: Rehearsal::default(),
+        name,
+        numbers: FxHashMap::default(),
+        reporter,
+        jobs: vec![],
+    };
     run.number(&outermost);
     run.visit(&outermost);
     run.reporter.finish();
@@ -127,7 +137,10 @@ impl Run<'_> {
                 });
             }
             match lift::lift(self.host, region, &mut links, Purpose::Transforming) {
-                Ok(form) => self.planning.versions(&form, &links, &mut explanation),
+                Ok(form) => {
+                    let versions = self.planning.versions(&form, &links, &mut explanation)?;
+                    self.rehearsal.confirm(self.host, &mut links).map(|()| versions)
+                }
                 Err(refusal) => {
                     let refusal = self.past_rounding(region, &mut links, refusal);
                     Err(self.if_candidate(region, refusal))

@@ -16,7 +16,7 @@ mod openmp;
 mod overflow;
 mod pairs;
 mod region;
-mod rounding;
+pub mod rounding;
 mod ruled_out;
 mod skipped;
 mod tables;
@@ -55,6 +55,8 @@ pub struct Links {
     /// For the calls that give a complex number, the part that each origin stands for.
     pub call_parts: FxHashMap<Origin, u32>,
     pub multiplies_floats: bool,
+    /// The instructions whose rounding a rehearsal has to confirm.
+    pub to_rehearse: Vec<Value>,
     /// It calls `round`, which a copy with newer instructions would expand into a sum that obeys the rounding mode.
     pub rounds_in_library: bool,
     /// Stock LLVM raises invalid for any NaN that the region tests with `<` and the like.
@@ -62,6 +64,11 @@ pub struct Links {
 }
 
 impl Links {
+    pub fn origin(&mut self, instruction: Value) -> Origin {
+        self.origins.push(instruction);
+        Origin(self.origins.len() as u32 - 1)
+    }
+
     pub fn instruction(&self, origin: Origin) -> Value {
         self.origins[origin.0 as usize]
     }
@@ -179,8 +186,7 @@ fn is_integer_field(value: Value) -> bool {
 
 impl Lifter<'_> {
     fn origin(&mut self, instruction: Value) -> Origin {
-        self.links.origins.push(instruction);
-        Origin(self.links.origins.len() as u32 - 1)
+        self.links.origin(instruction)
     }
 
     fn unsupported<T>(&mut self, what: &'static str, instruction: Value) -> Result<T, Refusal> {

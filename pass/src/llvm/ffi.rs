@@ -68,6 +68,9 @@ pub struct Platform {
 
 unsafe extern "C" {
     pub fn bridge_plugin_api() -> u32;
+    pub fn bridge_speed_level(host: Host) -> u32;
+    pub fn bridge_preview(host: Host, pipeline: Text) -> Value;
+    pub fn bridge_drop_preview(host: Host, copy: Value);
     pub fn bridge_declare_options();
     pub fn bridge_register(builder: *mut c_void);
     pub fn bridge_wants_remarks(host: Host) -> bool;

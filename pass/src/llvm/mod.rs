@@ -10,4 +10,5 @@ mod entry;
 mod ffi;
 pub mod floats;
 pub mod host;
+pub mod preview;
 pub mod value;

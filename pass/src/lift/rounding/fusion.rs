@@ -27,11 +27,11 @@ pub struct Term {
     pub is_negated: bool,
 }
 
-fn is_sum(value: Value) -> bool {
+pub(super) fn is_sum(value: Value) -> bool {
     matches!(&*value.opcode(), "fadd" | "fsub") && value.may_contract()
 }
 
-fn is_product(value: Value) -> bool {
+pub(super) fn is_product(value: Value) -> bool {
     value.opcode() == "fmul" && value.may_contract()
 }
 
@@ -68,9 +68,6 @@ fn doubt_about_sum(host: Host, sum: Value) -> Option<&'static str> {
     }
     if lp.is_some_and(|lp| terms.iter().any(|term| is_made_again(host, lp, term.product))) {
         return Some("a product is made again in a later iteration, and the two may be merged");
-    }
-    if lp.is_some_and(|lp| terms.iter().any(|term| is_made_in_another_branch(host, lp, term.product))) {
-        return Some("a product is also made in another branch, and the two may be merged");
     }
     if terms.len() == 2 && may_be_rewritten(terms[0]) {
         return Some("a sum has two products, and either may be the one that is fused");
@@ -142,35 +139,6 @@ fn is_made_again(host: Host, lp: Loop, product: Value) -> bool {
     let block = product.block().expect("a product is in a block");
     let mut others = block.instructions().filter(|&other| other != product && other.opcode() == "fmul");
     others.any(|other| may_recur(host, lp, [product, other], DEPTH))
-}
-
-/// The vectorizer puts the branches of a loop into one block, where equal products are merged.
-fn is_made_in_another_branch(host: Host, lp: Loop, product: Value) -> bool {
-    if !host.loops_in(Some(lp)).is_empty() {
-        return false;
-    }
-    let blocks = host.blocks(lp).into_iter().filter(|&block| Some(block) != product.block());
-    let mut others = blocks.flat_map(|block| block.instructions()).filter(|other| other.opcode() == "fmul");
-    others.any(|other| may_be_equal(host, [product, other], DEPTH))
-}
-
-fn may_be_equal(host: Host, [a, b]: [Value; 2], depth: u32) -> bool {
-    if a == b {
-        return true;
-    }
-    if a.opcode() != b.opcode() || a.block().is_none() || a.opcode() == "phi" {
-        return false;
-    }
-    let operands = b.operands();
-    let all_equal = |others: &[Value]| {
-        a.operands().iter().zip(others).all(|(&one, &other)| may_be_equal(host, [one, other], depth - 1))
-    };
-    match &*a.opcode() {
-        _ if depth == 0 => true,
-        "load" => a.scalar().is_some() && host.distance(a, b) == Some(0),
-        "fadd" | "fmul" => all_equal(&operands) || all_equal(&[operands[1], operands[0]]),
-        _ => all_equal(&operands),
-    }
 }
 
 /// Whether one value may be what the other is in another iteration.

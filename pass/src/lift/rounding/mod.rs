@@ -10,11 +10,13 @@
 //! | a sum of two such products | fused with the first | nothing can swap them | `fusion`, `packing` |
 //! | any other product | rounded | it cannot become one of those | `fusion` |
 //!
-//! Every instruction is judged, lifted or not, since the copies of the original loop must round as it does.
+//! Every instruction is judged, lifted or not, since the copies of the original loop must round as it does. Those
+//! rules speak for every copy; `rehearsal` then checks the original by running the passes.
 
 mod folding;
 pub mod fusion;
 mod packing;
+pub mod rehearsal;
 
 use lanejam_plan::Refusal;
 
@@ -99,6 +101,10 @@ impl Lifter<'_> {
         }
         if !self.has_fma {
             return self.check_link(instructions);
+        }
+        let contracts = |value: &Value| fusion::is_product(*value);
+        if self.region.preheader.instructions().any(|value| contracts(&value)) || instructions.iter().any(contracts) {
+            self.links.to_rehearse = instructions.to_vec();
         }
         // A product just above the region may be the first value of a sum within it.
         let above = self.region.preheader.instructions();
