@@ -4,6 +4,7 @@ import hashlib
 import os
 import timeit
 from collections.abc import Callable
+from time import thread_time
 
 import numpy as np
 from built_ndimage import ndimage
@@ -46,7 +47,7 @@ def time(calls: Calls, size: str, runs: int) -> None:
         name = f"{call_name}, {size}"
         if os.environ.get("WORKLOAD_CALLS", "") in name:
             digest = hashlib.sha1(call().tobytes()).hexdigest()
-            print(f"{name}\t{digest}\t{min(timeit.repeat(call, number=1, repeat=runs))}")
+            print(f"{name}\t{digest}\t{min(timeit.repeat(call, timer=thread_time, number=1, repeat=runs))}")
 
 
 if __name__ == "__main__":

@@ -11,9 +11,10 @@ static void absorb(const void *data, size_t size) {
   for (size_t i = 0; i < size; i++) digest = (digest ^ ((const unsigned char *)data)[i]) * 0x100000001b3 + 1;
 }
 
+// CPU time, which does not count waiting for a core.
 static double now(void) {
   struct timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
   return time.tv_sec + 1e-9 * time.tv_nsec;
 }
 
