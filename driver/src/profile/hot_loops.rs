@@ -12,16 +12,19 @@ use super::measure::{Measurements, Samples};
 use super::only;
 use super::sampler::Time;
 use crate::compare::Timing;
-use crate::report::findings::{Finding, SourceLoop};
+use crate::report::findings::{Finding, SourceLoop, Verdict};
 
 /// With fewer samples in either build, a ratio of times is mostly chance.
-const LEAST_SAMPLES_FOR_GAIN: u64 = 10;
+const LEAST_SAMPLES_FOR_GAIN: f64 = 10.0;
 
 /// A smaller gain is within what a different layout of the code can cause.
 const LEAST_GAIN_THAT_PAYS: f64 = 1.05;
 
 /// Shares from fewer samples are off by five points and more.
-const FEW_SAMPLES: u64 = 300;
+const FEW_SAMPLES: f64 = 300.0;
+
+/// A macro may hold a loop for each of a dozen types.
+const MOST_LOOPS_BESIDE: usize = 3;
 
 #[derive(Serialize)]
 pub struct Profile {
@@ -48,6 +51,8 @@ pub struct HotLoop {
     pub paid: bool,
     /// The refused loops around it, from the inside out.
     pub around: Vec<Finding>,
+    /// The other verdicts on loops at the same place, whose time is part of this one's.
+    pub beside: Vec<Verdict>,
 }
 
 /// Code that is in no loop which the plugin saw, or that has no line tables.
@@ -72,6 +77,9 @@ pub struct Share {
     /// In one run.
     pub seconds: f64,
     pub samples: u64,
+    /// Of `seconds`.
+    #[serde(skip)]
+    variance: f64,
 }
 
 /// Sums the samples of both builds.
@@ -116,9 +124,11 @@ impl Profile {
         let mut outside_loops: Vec<_> = tally.functions.into_iter().map(function).collect();
         outside_loops.sort_by(|a, b| b.shares.heat().total_cmp(&a.shares.heat()));
 
-        let samples = stock.total().samples;
+        let samples = stock.total().effective_samples();
         if samples < FEW_SAMPLES {
-            notes.push(format!("the shares are rough, from {samples} samples; give the program more work"));
+            notes.push(format!(
+                "the shares are rough, from {samples:.0} samples; give the program more work or a quieter machine"
+            ));
         }
         if loops.is_empty() {
             notes.push("no sample fell in a known loop; the build must keep its debug information (-g)".to_owned());
@@ -161,6 +171,12 @@ impl Share {
         }
         self.seconds += time.seconds / f64::from(runs);
         self.samples += time.samples;
+        self.variance += time.variance / f64::from(runs).powi(2);
+    }
+
+    fn is_precise(&self) -> bool {
+        let time = Time { seconds: self.seconds, samples: self.samples, variance: self.variance };
+        time.effective_samples() >= LEAST_SAMPLES_FOR_GAIN
     }
 }
 
@@ -175,14 +191,13 @@ impl Shares {
     }
 
     fn gain(&self) -> Option<f64> {
-        let is_known = self.stock.samples.min(self.lanejam.samples) >= LEAST_SAMPLES_FOR_GAIN;
+        let is_known = self.stock.is_precise() && self.lanejam.is_precise();
         is_known.then(|| self.stock.seconds / self.lanejam.seconds)
     }
 
     /// Whether more time was saved than two standard deviations of the sampling.
     fn is_faster(&self) -> bool {
-        let variance = |share: &Share| share.seconds.powi(2) / share.samples.max(1) as f64;
-        let deviation = (variance(&self.stock) + variance(&self.lanejam)).sqrt();
+        let deviation = (self.stock.variance + self.lanejam.variance).sqrt();
         self.stock.seconds - self.lanejam.seconds > 2.0 * deviation
             && self.stock.seconds > self.lanejam.seconds * LEAST_GAIN_THAT_PAYS
     }
@@ -199,12 +214,13 @@ impl HotLoop {
             measured_gain: sums.shares.gain().filter(|_| finding.verdict.outcome.is_transformed()),
             paid: ran_vector_code && sums.shares.is_faster(),
             around: refusals_around(ran[0], &sums.functions, copies),
+            beside: verdicts_beside(&finding.verdict, ran),
             finding,
             shares: sums.shares,
         }
     }
 
-    /// For a transformed loop, whether its vector code ran, and what that gained.
+    /// For a transformed loop, whether its vector code ran and what that gained; and which loops share its time.
     pub fn result_lines(&self) -> Vec<String> {
         let mut lines = Vec::from_iter(self.entries.as_ref().map(entries_line));
         if let Outcome::Transformed { gain: estimate, .. } = self.finding.verdict.outcome {
@@ -212,6 +228,9 @@ impl HotLoop {
                 Some(gain) => format!("measured gain: {gain:.2}x (estimated: {estimate:.1}x)"),
                 None => format!("too few samples to measure the gain (estimated: {estimate:.1}x)"),
             });
+        }
+        for other in self.beside.iter().take(MOST_LOOPS_BESIDE) {
+            lines.push(format!("the share includes another loop at this place, which is {}", other.sentence()));
         }
         lines
     }
@@ -256,6 +275,24 @@ fn refusals_around(inner: &Record, functions: &[&str], copies: &Copies) -> Vec<F
         inner = parent;
     }
     refusals
+}
+
+/// All loops of a macro, or of a library's function that was inlined, stand at its call. Samples cannot tell them apart.
+fn verdicts_beside(shown: &Verdict, ran: &[&Record]) -> Vec<Verdict> {
+    let mut others = Vec::<Verdict>::new();
+    for &copy in ran {
+        let Some(survey) = &copy.survey else { continue };
+        let is_at_call = survey.extent.as_ref().is_some_and(|extent| extent.first == extent.last);
+        let is_included = matches!(copy.outcome, Outcome::Included { .. });
+        if !is_at_call || !survey.is_innermost || is_included || copy.is_special_case {
+            continue;
+        }
+        let verdict = Finding::of(&[copy]).verdict;
+        if others.iter().chain([shown]).all(|known| known.sentence() != verdict.sentence()) {
+            others.push(verdict);
+        }
+    }
+    others
 }
 
 fn entries_line(entries: &BTreeMap<Way, u64>) -> String {

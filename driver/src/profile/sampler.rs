@@ -34,12 +34,26 @@ pub struct Address {
 pub struct Time {
     pub seconds: f64,
     pub samples: u64,
+    /// Of `seconds`, as sampled: the sum of the squares of the samples.
+    pub variance: f64,
+}
+
+impl Time {
+    fn of_one_sample(seconds: f64) -> Self {
+        Self { seconds, samples: 1, variance: seconds * seconds }
+    }
+
+    /// How many samples of equal length would be as precise. On a busy machine a few long ones outweigh the rest.
+    pub fn effective_samples(&self) -> f64 {
+        if self.variance > 0.0 { self.seconds.powi(2) / self.variance } else { 0.0 }
+    }
 }
 
 impl AddAssign for Time {
     fn add_assign(&mut self, other: Self) {
         self.seconds += other.seconds;
         self.samples += other.samples;
+        self.variance += other.variance;
     }
 }
 
@@ -87,7 +101,7 @@ impl Sampler {
         let ticks = (stat.utime + stat.stime) as f64 / procfs::ticks_per_second() as f64;
         let used = task.schedstat().map_or(ticks, |stat| ticks.max(stat.sum_exec_runtime as f64 * 1e-9));
         let before = self.used.insert(task.tid, used).unwrap_or_default();
-        *self.times.entry(address).or_default() += Time { seconds: (used - before).max(0.0), samples: 1 };
+        *self.times.entry(address).or_default() += Time::of_one_sample((used - before).max(0.0));
         Some(())
     }
 
@@ -115,4 +129,20 @@ fn instruction_pointer(tracee: Pid) -> nix::Result<u64> {
         Ok(ptrace::getregs(tracee)?.rip)
     };
     thread::spawn(trace).join().expect("tracing does not panic")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn one_long_sample_outweighs_many_short_ones() {
+        let mut time = Time::default();
+        for _ in 0..100 {
+            time += Time::of_one_sample(0.001);
+        }
+        assert_eq!(time.effective_samples().round(), 100.0);
+        time += Time::of_one_sample(0.1);
+        assert_eq!(time.effective_samples().round(), 4.0);
+    }
 }

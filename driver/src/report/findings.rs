@@ -152,7 +152,11 @@ impl Finding {
 
     /// A sentence for each exception.
     pub fn exception_lines(&self) -> Vec<String> {
-        self.exceptions.iter().map(|other| format!("its copy in {} is {}", other.owners(), other.sentence())).collect()
+        let line = |other: &Verdict| {
+            let instance = if other.owners() == self.verdict.owners() { "another instance of " } else { "" };
+            format!("its copy in {instance}{} is {}", other.owners(), other.sentence())
+        };
+        self.exceptions.iter().map(line).collect()
     }
 }
 

@@ -101,6 +101,39 @@ fn a_raced_loop_that_always_overlaps_is_not_said_to_have_lost_or_paid() {
 }
 
 #[test]
+fn loops_of_one_macro_share_a_row_that_gives_each_verdict() {
+    let sandbox = with_main(
+        "#define HOLD_AND_HASH \\
+          for (long i = 0; i < n; i++) y[i] = last = x[i] ? x[i] : last; \\
+          for (long i = 0; i < n; i++) h = (h ^ y[i]) * (h | 7);
+        __attribute__((noinline)) unsigned both(long n, int last, unsigned h) { HOLD_AND_HASH return h; }
+        int main(void) { unsigned h = 1; for (int r = 0; r < ROUNDS; r++) h = both(N, r, h); printf(\"%u\", h); }",
+    );
+    let both_verdicts = contains("transformed: vectorized")
+        .and(contains("the share includes another loop at this place, which is left alone: the loop is serial"));
+    sandbox.run("lanejam profile --runs 1 main.c").success().stdout(both_verdicts);
+}
+
+#[test]
+fn a_cpp_loop_in_a_template_is_found_under_its_source_name() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "loops.cpp",
+        "#include <vector>
+        template <class T> [[gnu::noinline]] void hold(const std::vector<T> &x, std::vector<T> &y) {
+          T last = 0;
+          for (long i = 0, n = x.size(); i < n; i++) y[i] = last = x[i] ? x[i] : last;
+        }
+        int main() { std::vector<int> x(20000, 1), y(20000); for (int r = 0; r < 20000; r++) hold(x, y); }",
+    );
+    let profile = json_profile(&sandbox, "no-race", "loops.cpp");
+    let hottest = &profile["loops"][0];
+    assert_eq!(hottest["place"]["line"], 4);
+    assert!(hottest["functions"][0]["name"].as_str().unwrap().starts_with("hold"), "{hottest}");
+    assert_eq!(hottest["entries"]["vector"], 20000);
+}
+
+#[test]
 fn only_the_counting_build_has_counters() {
     let sandbox = with_main("int main(void) { hold(N, x, y); printf(\"%d\", y[N - 1]); }");
     sandbox.run("lanejam cc -O2 -S loops.c -o -").success().stdout(contains("syscall").not());
@@ -130,7 +163,15 @@ fn sampling_loses_no_signal() {
 fn the_page_has_a_bar_for_each_build_and_needs_no_other_file() {
     let sandbox = with_main("int main(void) { for (int r = 0; r < ROUNDS; r++) hash(N, x); }");
     let page = sandbox.stdout("lanejam profile --runs 1 main.c loops.c --format html");
-    for expected in ["bar stock\" style=\"width: ", "bar lanejam\" style=\"width: ", "loops.c:4:3", "i &lt; n"] {
+    for expected in [
+        "<title>lanejam profile",
+        "--accent:",
+        ".track {",
+        "bar stock\" style=\"width: ",
+        "bar lanejam\" style=\"width: ",
+        "loops.c:4:3",
+        "i &lt; n",
+    ] {
         assert!(page.contains(expected), "{expected}");
     }
     for markup in ["<script", "src=", "href=", "url("] {
