@@ -126,7 +126,7 @@ fn float_extremes_combine_only_if_they_treat_nans_alike() {
             let inner = s.math(first, &[old, x]);
             s.math(second, &[inner, y])
         });
-        assert_eq!(in_turn, "serial cycle");
+        assert_eq!(in_turn, if first == second { "running extreme" } else { "serial cycle" });
     }
 }
 
