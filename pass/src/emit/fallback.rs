@@ -8,6 +8,7 @@ use inkwell::basic_block::BasicBlock;
 use inkwell::values::{BasicValueEnum, IntValue};
 use itertools::Itertools;
 use lanejam_plan::cost::race::shared::NEVER;
+use lanejam_plan::ir::program::Program;
 
 use super::assembly::hide;
 use super::bound::Bound;
@@ -29,7 +30,10 @@ struct Ending {
 impl Job {
     /// Whether the original is its own fallback. One that is never entered in the middle can be so for nothing.
     pub fn resumes_original(&self) -> bool {
-        !self.region.is_single_loop || self.versions.iter().all(|version| version.plan.program.always_finishes())
+        let programs = || self.versions.iter().map(|version| &version.plan.program);
+        // Such a test is there because only an original with its own start and bound folds constants as stock LLVM does.
+        let needs_untouched_original = programs().any(Program::tests_mode_on_entry);
+        programs().all(Program::always_finishes) || !(self.region.is_single_loop || needs_untouched_original)
     }
 }
 

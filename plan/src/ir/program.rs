@@ -208,6 +208,12 @@ impl Program {
         self.strips.is_none() && matches!(self.body.last(), Some(Statement::Finish))
     }
 
+    /// Whether it leaves unusual floating-point modes to the original before a version is chosen.
+    pub fn tests_mode_on_entry(&self) -> bool {
+        let mut values = self.entry().0.iter().filter_map(Statement::result);
+        values.any(|value| matches!(self.graph[value].op, Op::UnusualMode(_)))
+    }
+
     pub fn runs_scalar(&self) -> bool {
         let mut found = false;
         walk(&self.body, &mut |statement| found |= matches!(statement, Statement::Scalar { .. }));
