@@ -128,8 +128,9 @@ Function *bridge_outline(BasicBlock **blocks, size_t count, Text suffix, bool sa
   CodeExtractor extractor(ArrayRef(blocks, count), nullptr, /*AggregateArgs=*/true, nullptr, nullptr, nullptr, false, /*AllowAlloca=*/true);
   Function *outlined = extractor.extractCodeRegion(CodeExtractorAnalysisCache(*caller));
   if (!outlined) return nullptr;
-  for (Instruction &instruction : make_early_inc_range(*blocks[0]))
-    if (isa<AllocaInst>(instruction)) instruction.moveBefore(outlined->getEntryBlock().begin());
+  for (BasicBlock *block : ArrayRef(blocks, count))
+    for (Instruction &instruction : make_early_inc_range(*block))
+      if (isa<AllocaInst>(instruction)) instruction.moveBefore(outlined->getEntryBlock().begin());
   outlined->setName(caller->getName() + suffix.ref());
   // It joins no comdat: the linker may discard the caller's after link-time optimization has inlined the caller.
   outlined->setSection(caller->getSection());

@@ -38,18 +38,82 @@ pub struct Race<'a, 's> {
     is_refereed: PointerValue<'a>,
 }
 
+/// The slot that holds the verdict on one call.
+pub struct Verdict<'a> {
+    slot: PointerValue<'a>,
+}
+
+impl<'a> Verdict<'a> {
+    /// Makes the site's slots, and finds the one for this call.
+    pub fn find(site: &Site<'a, '_>, sizes: &Sizes<'a>) -> Emitted<Self> {
+        let ir = site.ir;
+        ir.allow_globals();
+        let ty = ir.context.i8_type().array_type(sizes.classes * SLOT_BYTES);
+        let slots = ir.module.add_global(ty, None, "lanejam.slots");
+        slots.set_initializer(&ty.const_zero());
+        slots.set_linkage(Linkage::Internal);
+        slots.set_alignment(SLOT_BYTES);
+        let offset = ir.builder.build_int_mul(sizes.class, site.int(SLOT_BYTES.into()), "")?;
+        Ok(Self { slot: ir.offset(slots.as_pointer_value(), offset) })
+    }
+
+    /// Each step reads it anew, since a value that lives across a look at the clock costs short calls a saved register.
+    fn read(&self, site: &Site<'a, '_>) -> Emitted<IntValue<'a>> {
+        read_slot(site, self.slot, Slot::Verdict)
+    }
+
+    /// Goes to the original if that has won, and otherwise on in a new block.
+    pub fn leave_if_lost(&self, site: &Site<'a, '_>) -> Emitted {
+        let builder = &site.ir.builder;
+        let entered = site.new_block();
+        let bits = self.read(site)?;
+        site.leave_if(site.equals(bits, FINAL | ORIGINAL)?, site.original, [1, 1])?;
+        // An original that is the fallback is reached as soon through the start, which saves a look at the clock here.
+        if !site.job.resumes_original() {
+            site.leave_if(builder.build_not(site.equals(bits, WATCHED | ORIGINAL)?, "")?, entered, [1, 1])?;
+            site.leave_if(self.is_before_deadline(site)?, site.original, LIKELY)?;
+        }
+        builder.build_unconditional_branch(entered)?;
+        builder.position_at_end(entered);
+        Ok(())
+    }
+
+    fn is_before_deadline(&self, site: &Site<'a, '_>) -> Emitted<IntValue<'a>> {
+        let now = referee::clock(site.ir);
+        let deadline = read_slot(site, self.slot, Slot::Deadline)?;
+        site.ir.builder.build_int_compare(IntPredicate::ULT, now, deadline, "")
+    }
+}
+
+fn field<'a>(site: &Site<'a, '_>, record: PointerValue<'a>, number: u64) -> PointerValue<'a> {
+    site.ir.offset(record, site.int(8 * number))
+}
+
+fn read_slot<'a>(site: &Site<'a, '_>, slot: PointerValue<'a>, which: Slot) -> Emitted<IntValue<'a>> {
+    let value = site.get(field(site, slot, which as u64))?;
+    make_relaxed(value.as_instruction_value().expect("a load is an instruction"));
+    Ok(value)
+}
+
+fn card<'a>(site: &Site<'a, '_>, shared: &mut Shared) -> Emitted<PointerValue<'a>> {
+    let ir = site.ir;
+    let fields = ir.context.i64_type().array_type(CARD_BYTES / 8);
+    if site.job.moves_with_its_race() {
+        return ir.builder.build_alloca(fields, "lanejam.card");
+    }
+    // No two sites of a function run at once, so they share one card.
+    if shared.card.is_none() {
+        let entry = ir.function.get_first_basic_block().expect("a function with a loop has a block");
+        shared.card = Some(Value::of(memory::builder_at_start(ir, entry).build_alloca(fields, "lanejam.card")?));
+    }
+    Ok(shared.card.expect("it has just been made").basic().into_pointer_value())
+}
+
 impl<'a, 's> Race<'a, 's> {
     pub fn new(site: &'s Site<'a, 's>, shared: &mut Shared) -> Emitted<Self> {
         let ir = site.ir;
-        ir.allow_globals();
         let referee = referee::function(ir)?;
-        // No two sites of a function run at once, so they share one card.
-        if shared.card.is_none() {
-            let entry = ir.function.get_first_basic_block().expect("a function with a loop has a block");
-            let fields = ir.context.i64_type().array_type(CARD_BYTES / 8);
-            shared.card = Some(Value::of(memory::builder_at_start(ir, entry).build_alloca(fields, "lanejam.card")?));
-        }
-        let card = shared.card.expect("it has just been made").basic().into_pointer_value();
+        let card = card(site, shared)?;
         let is_refereed = shared.variable(ir, ir.context.i64_type().into())?;
         // A short call reaches the exits too, if the original is the fallback.
         memory::builder_at_start(ir, site.entry).build_store(is_refereed, site.int(0))?;
@@ -60,58 +124,26 @@ impl<'a, 's> Race<'a, 's> {
         self.site.equals(self.site.get(self.is_refereed)?, 1)
     }
 
-    fn field(&self, record: PointerValue<'a>, field: u64) -> PointerValue<'a> {
-        self.site.ir.offset(record, self.site.int(8 * field))
+    fn set_card(&self, which: Card, value: impl BasicValue<'a>) -> Emitted {
+        self.site.ir.builder.build_store(field(self.site, self.card, which as u64), value).map(drop)
     }
 
-    fn read_slot(&self, slot: PointerValue<'a>, field: Slot) -> Emitted<IntValue<'a>> {
-        let value = self.site.get(self.field(slot, field as u64))?;
-        make_relaxed(value.as_instruction_value().expect("a load is an instruction"));
-        Ok(value)
-    }
-
-    fn set_card(&self, field: Card, value: impl BasicValue<'a>) -> Emitted {
-        self.site.ir.builder.build_store(self.field(self.card, field as u64), value).map(drop)
-    }
-
-    /// Makes the site's slots, and finds the one for this call.
-    fn slot(&self, sizes: &Sizes<'a>) -> Emitted<PointerValue<'a>> {
-        let ir = self.site.ir;
-        let ty = ir.context.i8_type().array_type(sizes.classes * SLOT_BYTES);
-        let slots = ir.module.add_global(ty, None, "lanejam.slots");
-        slots.set_initializer(&ty.const_zero());
-        slots.set_linkage(Linkage::Internal);
-        slots.set_alignment(SLOT_BYTES);
-        let offset = ir.builder.build_int_mul(sizes.class, self.site.int(SLOT_BYTES.into()), "")?;
-        Ok(ir.offset(slots.as_pointer_value(), offset))
-    }
-
-    /// Goes on to the original, or to the start of a version.
-    pub fn choose(&self, sizes: &Sizes<'a>) -> Emitted {
+    /// Goes on to the start of a version.
+    pub fn choose(&self, verdict: &Verdict<'a>, sizes: &Sizes<'a>) -> Emitted {
         let site = self.site;
         let builder = &site.ir.builder;
-        let [entered, unsettled] = [site.new_block(), site.new_block()];
-        let slot = self.slot(sizes)?;
-        let verdict = self.read_slot(slot, Slot::Verdict)?;
-        site.leave_if(site.equals(verdict, FINAL | ORIGINAL)?, site.original, [1, 1])?;
-        if !site.job.resumes_original() {
-            site.leave_if(builder.build_not(site.equals(verdict, WATCHED | ORIGINAL)?, "")?, entered, [1, 1])?;
-            site.leave_if(self.is_before_deadline(slot)?, site.original, LIKELY)?;
-        }
-        builder.build_unconditional_branch(entered)?;
-
-        // No way leads from here to an original that has a copy, so that only the rest needs a stack frame.
-        builder.position_at_end(entered);
-        site.set(site.version, builder.build_and(verdict, site.int(CHAMPION), "")?)?;
-        let is_at_least = |kind| builder.build_int_compare(IntPredicate::UGE, verdict, site.int(kind), "");
+        let unsettled = site.new_block();
+        let bits = verdict.read(site)?;
+        site.set(site.version, builder.build_and(bits, site.int(CHAMPION), "")?)?;
+        let is_at_least = |kind| builder.build_int_compare(IntPredicate::UGE, bits, site.int(kind), "");
         site.leave_if(is_at_least(FINAL)?, site.start, [1, 1])?;
         site.leave_if(builder.build_not(is_at_least(WATCHED)?, "")?, unsettled, UNLIKELY)?;
-        site.leave_if(self.is_before_deadline(slot)?, site.start, LIKELY)?;
+        site.leave_if(verdict.is_before_deadline(site)?, site.start, LIKELY)?;
         builder.build_unconditional_branch(unsettled)?;
 
         builder.position_at_end(unsettled);
         let is_shifting = site.job.versions.iter().any(|version| version.plan.contest == Contest::Shifting);
-        self.set_card(Card::Slot, slot)?;
+        self.set_card(Card::Slot, verdict.slot)?;
         self.set_card(Card::Plans, site.runnable_plans()?)?;
         self.set_card(Card::IsShifting, site.int(is_shifting.into()))?;
         self.set_card(Card::IsPromising, site.int(sizes.is_promising.into()))?;
@@ -120,11 +152,6 @@ impl<'a, 's> Race<'a, 's> {
         self.set_card(Card::Grain, site.int(site.job.grain().unwrap_or(0).into()))?;
         site.set(self.is_refereed, site.int(1))?;
         self.start_next(Event::Begin)
-    }
-
-    fn is_before_deadline(&self, slot: PointerValue<'a>) -> Emitted<IntValue<'a>> {
-        let deadline = self.read_slot(slot, Slot::Deadline)?;
-        self.site.ir.builder.build_int_compare(IntPredicate::ULT, referee::clock(self.site.ir), deadline, "")
     }
 
     fn call_referee(&self, event: Event) -> Emitted<IntValue<'a>> {
@@ -140,7 +167,7 @@ impl<'a, 's> Race<'a, 's> {
         let site = self.site;
         site.set(site.version, self.call_referee(event)?)?;
         if site.job.grain().is_some() {
-            site.set(site.stop, site.get(self.field(self.card, Card::Stop as u64))?)?;
+            site.set(site.stop, site.get(field(self.site, self.card, Card::Stop as u64))?)?;
         }
         site.ir.builder.build_unconditional_branch(site.start).map(drop)
     }
@@ -155,7 +182,7 @@ impl<'a, 's> Race<'a, 's> {
 
         // The card holds the stop while the fallback runs, which spares that a register.
         builder.position_at_end(after_fallback);
-        site.set(site.done, site.get(self.field(self.card, Card::Stop as u64))?)?;
+        site.set(site.done, site.get(field(self.site, self.card, Card::Stop as u64))?)?;
         builder.build_unconditional_branch(next_strip)?;
 
         builder.position_at_end(next_strip);

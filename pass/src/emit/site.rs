@@ -17,11 +17,12 @@ use itertools::Itertools;
 use lanejam_plan::cost::race::shared::NEVER;
 use lanejam_plan::cost::race::{Contest, ORIGINAL};
 use lanejam_plan::ir::program::{Program, Statement};
+use rustc_hash::FxHashSet;
 
 use super::bound::Bound;
 use super::counters::Counters;
 use super::outline::Outline;
-use super::race::{Race, Sizes};
+use super::race::{Race, Sizes, Verdict};
 use super::{Emitted, Emitter, Job, Shared, Version, cpu, floats};
 use crate::llvm::debug::Location;
 use crate::llvm::edit::Editor;
@@ -54,6 +55,12 @@ struct WaysOut<'a> {
 impl Job {
     pub fn is_raced(&self) -> bool {
         self.versions.iter().any(|version| version.plan.contest != Contest::None)
+    }
+
+    /// Whether the race and the fallback move into the plan's function. A short call of a single loop then saves no
+    /// register that the original does not need. Under dispatch, that function has instructions that they may not use.
+    pub fn moves_with_its_race(&self) -> bool {
+        self.is_raced() && self.region.is_single_loop && !self.resumes_original() && self.versions[0].level.is_none()
     }
 
     /// The blocks that the loop leaves to, and from which the function goes on.
@@ -155,9 +162,32 @@ impl<'a, 'e> Site<'a, 'e> {
     }
 
     fn raced(&self, shared: &mut Shared, counters: &Counters<'a, '_>, sizes: &Sizes<'a>) -> Emitted {
+        let verdict = Verdict::find(self, sizes)?;
+        verdict.leave_if_lost(self)?;
+        if !self.job.moves_with_its_race() {
+            return self.race(shared, counters, &verdict, sizes);
+        }
+        let all_blocks = || self.ir.function.get_basic_block_iter().map(Block::of);
+        let earlier: FxHashSet<_> = all_blocks().collect();
+        let mut blocks = vec![self.ir.current_block(), Block::of(self.start), Block::of(self.fallback)];
+        self.race(shared, counters, &verdict, sizes)?;
+        blocks.extend(all_blocks().filter(|block| !earlier.contains(block)));
+        let outline = shared.outlines.last_mut().expect("the plan has just been emitted");
+        outline.blocks = blocks;
+        outline.runs_scalar = true;
+        Ok(())
+    }
+
+    fn race(
+        &self,
+        shared: &mut Shared,
+        counters: &Counters<'a, '_>,
+        verdict: &Verdict<'a>,
+        sizes: &Sizes<'a>,
+    ) -> Emitted {
         let race = Race::new(self, shared)?;
         let exits = self.job.exits();
-        race.choose(sizes)?;
+        race.choose(verdict, sizes)?;
 
         let pauses = self.job.grain().map(|_| race.pauses()).transpose()?;
         let paused = pauses.map_or(self.fallback, |pauses| pauses.after_plan);

@@ -50,6 +50,7 @@ pub fn program() -> Program {
         [Event::Begin, Event::Pause, Event::End].map(|each| referee.b.equals(event, each as i64));
     referee.b.set_int(ANSWER, ORIGINAL as i64);
     referee.when(begins, Referee::begin);
+    referee.unless(begins, |this| this.after_run(pauses));
     referee.when(pauses, Referee::pause);
     referee.when(ends, Referee::end);
     referee.b.finish(1)
@@ -240,18 +241,34 @@ impl Referee {
         });
     }
 
-    fn pause(&mut self) {
+    /// The iterations since the last answer.
+    fn ran(&mut self) -> Value {
         let before = self.card(Card::Before);
-        let ran = self.b.sub(self.done, before);
+        self.b.sub(self.done, before)
+    }
+
+    /// Scores a strip or a whole call. A strip that leaves the loop has run an unknown number of iterations, and does
+    /// not count.
+    fn after_run(&mut self, pauses: Value) {
+        let ran = self.ran();
+        let iterations = self.card(Card::Iterations);
+        let has_strips = self.flag(Card::Strip);
+        let b = &mut self.b;
+        let none = b.int(0);
+        let whole = b.select(has_strips, none, iterations);
+        let iterations = b.select(pauses, ran, whole);
+        let counts = b.nonzero(iterations);
+        self.when(counts, |this| this.end_heat(iterations));
+    }
+
+    fn pause(&mut self) {
+        let ran = self.ran();
         let is_stuck = self.b.equals(ran, 0);
         self.when(is_stuck, |this| {
             let original = this.b.int(ORIGINAL as i64);
             this.run_to_the_end(original);
         });
-        self.unless(is_stuck, |this| {
-            this.end_heat(ran);
-            this.next_strip();
-        });
+        self.unless(is_stuck, Self::next_strip);
     }
 
     fn next_strip(&mut self) {
@@ -276,13 +293,8 @@ impl Referee {
         });
     }
 
-    /// A strip that leaves the loop has run an unknown number of iterations, and does not count.
     fn end(&mut self) {
         let has_strips = self.flag(Card::Strip);
-        self.unless(has_strips, |this| {
-            let iterations = this.card(Card::Iterations);
-            this.end_heat(iterations);
-        });
         let is_racing = self.is_racing();
         let is_racing_in_strips = self.b.and(has_strips, is_racing);
         self.when(is_racing_in_strips, Self::count_early_end);
