@@ -134,6 +134,29 @@ impl<'a> Emitter<'a, '_> {
         Ok(chosen)
     }
 
+    fn is_quiet_test(&self, condition: graph::Value, of: Scalar) -> bool {
+        let Node { op, args, .. } = &self.graph[condition];
+        let orders_floats = matches!(op, Op::Compare(Compare::FloatLess | Compare::FloatLessOrEqual));
+        orders_floats && !self.may_signal && self.graph.scalar(args[0]) == of
+    }
+
+    /// The back end has only a branch for a choice of floats on a quiet test of scalars.
+    fn select_in_a_vector(
+        &self,
+        condition: graph::Value,
+        scalar: Scalar,
+        yes: BasicValueEnum<'a>,
+        no: BasicValueEnum<'a>,
+    ) -> Emitted<BasicValueEnum<'a>> {
+        let Node { op: Op::Compare(test), ref args, .. } = self.graph[condition] else { unreachable!("it is a test") };
+        let ty = scalar.lanes(128 / scalar.bits());
+        let splat = |number| self.vector_of(ty, std::iter::repeat_n(number, ty.lanes as usize));
+        let operands = [splat(self.number(args[0])?)?, splat(self.number(args[1])?)?];
+        let mask = self.compare_quietly(test, Scalar::Bool.lanes(ty.lanes), &operands);
+        let chosen = self.select(mask, splat(yes)?, splat(no)?)?;
+        self.ir.builder.build_extract_element(chosen.into_vector_value(), self.index(0), "")
+    }
+
     fn compare(&self, test: Compare, a: BasicValueEnum<'a>, b: BasicValueEnum<'a>) -> Emitted<BasicValueEnum<'a>> {
         let builder = &self.ir.builder;
         let predicate = match test {
@@ -191,6 +214,9 @@ impl<'a> Emitter<'a, '_> {
                 self.compare_quietly(test, ty, &numbers)
             }
             Op::Compare(test) => self.compare(test, numbers[0], numbers[1])?,
+            Op::Select if ty.lanes == 1 && ty.scalar.is_float() && self.is_quiet_test(args[0], ty.scalar) => {
+                self.select_in_a_vector(args[0], ty.scalar, numbers[1], numbers[2])?
+            }
             Op::Select => self.select(numbers[0], numbers[1], numbers[2])?,
             Op::Math(op) => self.math(op, result, numbers)?,
             Op::Freeze => self.ir.freeze(numbers[0]),

@@ -48,7 +48,8 @@ pub fn notes(nest: &Nest, legal: &Legal) -> Vec<Note> {
 fn rearrangement(form: &Form, tree: &Tree) -> Option<&'static str> {
     let before = Vec::from_iter(form.root.loops().iter().map(|lp| lp.counter));
     let after = Vec::from_iter(tree.root.loops().iter().map(|lp| lp.counter));
-    if after == before {
+    // Loops that never run have been removed.
+    if before.iter().filter(|counter| after.contains(counter)).eq(&after) && !form.is_run {
         None
     } else if !tree.edges.is_empty() {
         Some("edges run apart")
@@ -58,6 +59,8 @@ fn rearrangement(form: &Form, tree: &Tree) -> Option<&'static str> {
         Some("loops fused")
     } else if after.len() > before.len() {
         Some("inner loop split")
+    } else if after.iter().any(|counter| !before.contains(counter)) {
+        Some("loops collapsed")
     } else {
         Some("loops interchanged")
     }

@@ -55,6 +55,7 @@ impl Planner<'_> {
         }
 
         let source = rewrite::checked(&mut nest, source);
+        let source = rewrite::simplified(&mut nest, source);
         let plain = rewrite::plain(&mut nest, &source);
         let mut search = Search::new(self.target, self.options);
         let stock_cycles = search.price_stock(&mut nest, &plain)?;

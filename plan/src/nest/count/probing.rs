@@ -19,7 +19,7 @@ use crate::analysis::poly::Poly;
 use crate::environment::may_raise;
 use crate::ir::form::Origin;
 use crate::ir::graph::{Graph, Substitution, Value};
-use crate::ir::op::{Binary, Cast};
+use crate::ir::op::{Binary, Cast, Compare};
 use crate::nest::loops::Loop;
 use crate::nest::probe::Probe;
 use crate::refusal::Refusal;
@@ -116,6 +116,9 @@ fn assume_loops_are_reached(graph: &mut Graph, probe: &mut Probe, root: &mut Loo
         if lp.bulk || lp.until.is_some() {
             continue;
         }
+        if is_for_one_iteration(graph, probe, lp) {
+            continue;
+        }
         let mut decided = Substitution::default();
         for condition in graph.parts(lp.guard, Binary::And) {
             if probe.variance.varies(graph, condition) && probe.knows(graph, condition) {
@@ -131,6 +134,15 @@ fn assume_loops_are_reached(graph: &mut Graph, probe: &mut Probe, root: &mut Loo
         }
     }
     Ok(())
+}
+
+/// Whether a loop runs under a test such as `i == 0`. The loop that it excludes is the usual one.
+fn is_for_one_iteration(graph: &mut Graph, probe: &Probe, lp: &Loop) -> bool {
+    graph.parts(lp.guard, Binary::And).into_iter().any(|condition| {
+        let sources = probe.sources(graph, [condition]);
+        let is_counted = sources.changes_with_root && sources.loads.is_empty() && sources.positions.is_empty();
+        is_counted && matches!(graph.as_test(condition), Some((Compare::Equal, _, _, true)))
+    })
 }
 
 /// A guard without the conditions that are decided, which `!(a || b)` does not spell out.

@@ -59,13 +59,14 @@ impl<'a> Walk<'a> {
         let first = *offsets.first()?;
         let fields = offsets.len() as i128;
         let has_no_gaps = offsets.into_iter().eq((0..fields).map(|field| first + field * size));
-        let stride = if !access.is_store && fields % columns == 0 {
-            // Each iteration reads whole blocks, so it does not matter where the next one does.
-            columns
-        } else {
-            stride.filter(|&stride| stride == fields && columns % stride == 0)?
-        };
-        has_no_gaps.then_some(Self { access, stride, field: -first / size })
+        let field = -first / size;
+        if has_no_gaps && !access.is_store && fields >= columns {
+            // Each iteration reads whole blocks, so it does not matter where the next one does. The last may overlap.
+            let block = (field - field % columns).min(fields - columns);
+            return Some(Self { access, stride: columns, field: field - block });
+        }
+        let stride = stride.filter(|&stride| stride == fields && columns % stride == 0)?;
+        has_no_gaps.then_some(Self { access, stride, field })
     }
 
     /// The iterations that one block serves.

@@ -6,11 +6,13 @@
 
 use itertools::Itertools;
 
+use super::cases::{self, Case};
 use super::subscripts;
 use crate::Budget;
 use crate::analysis::inequalities::is_contradictory;
 use crate::analysis::poly::Poly;
 use crate::analysis::range;
+use crate::ir::op::Binary;
 use crate::nest::context::Nest;
 use crate::nest::loops::{Loop, NestedAccess};
 use crate::nest::probe::Layout;
@@ -65,6 +67,7 @@ impl Meetings {
             return meetings;
         }
 
+        let [when_a, when_b] = [a, b].map(|nested| conditions(nest, tree, nested));
         let own_loops = &b.loops[shared..];
         let for_b = |poly: &Poly| {
             let is_own = |atom| own_loops.iter().any(|lp| lp.counter == atom);
@@ -74,6 +77,7 @@ impl Meetings {
         let bounds = |lp: &Loop| bounds(lp).into_iter().filter(|bound| tree.is_affine(nest, bound));
         let mut known = a.loops.iter().flat_map(|lp| bounds(lp)).collect_vec();
         known.extend(own_loops.iter().flat_map(|lp| bounds(lp)).map(|bound| for_b(&bound)));
+        known.extend(when_a.into_iter().chain(when_b.iter().map(for_b)));
 
         let budget = nest.graph.budget.clone();
         let layout = nest.probe.as_ref().and_then(|probe| probe.layouts.get(&a.access.family).copied());
@@ -144,6 +148,30 @@ fn are_in_one_row(nest: &Nest, tree: &Tree, a: &NestedAccess, b: &NestedAccess, 
 /// The conditions for a polynomial to lie in `low..=high`.
 pub fn between(poly: &Poly, low: i128, high: i128) -> [Poly; 2] {
     [poly - low, &-poly + high]
+}
+
+/// What the condition of an access says of the counters. `if (j > 0) use(a[i][j - 1]);` never reaches the row before.
+fn conditions(nest: &mut Nest, tree: &Tree, nested: &NestedAccess) -> Vec<Poly> {
+    let bounds = nested.loops.iter().flat_map(|lp| bounds(lp)).collect_vec();
+    let mut conditions = Vec::new();
+    for condition in nest.graph.parts(nested.access.when, Binary::And) {
+        let negated = nest.graph.as_not(condition);
+        let Some(choice) = cases::of(nest, negated.unwrap_or(condition)) else { continue };
+        let is_possible = |case: &Case| {
+            nest.graph.is_true(case.outcome) == negated.is_none()
+                && !is_contradictory(&nest.graph.budget, bounds.iter().chain(&case.conditions))
+        };
+        // A rewrite may have given the loops other counters than those that the cases are in.
+        let is_own = |atom| !nest.guards.is_counter(atom) || nested.depth_of(atom).is_some();
+        let mut polys = choice.cases.iter().flat_map(|case| &case.conditions);
+        if polys.all(|poly| poly.atoms().all(is_own) && tree.is_affine(nest, poly))
+            && choice.needs.iter().all(|need| nest.guards.always_holds(&nest.graph, need))
+            && let Ok(case) = choice.cases.into_iter().filter(is_possible).exactly_one()
+        {
+            conditions.extend(case.conditions);
+        }
+    }
+    conditions
 }
 
 fn bounds(lp: &Loop) -> [Poly; 2] {

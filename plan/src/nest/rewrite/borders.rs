@@ -13,13 +13,14 @@
 
 use itertools::Itertools;
 
+use super::prune;
 use super::split::{self, Range};
 use crate::analysis::poly::Poly;
 use crate::ir::graph::{Substitution, Value};
 use crate::nest::context::Nest;
 use crate::nest::legal::cases::{self, Case};
 use crate::nest::legal::extents::{self, Extreme};
-use crate::nest::loops::{Loop, Statement};
+use crate::nest::loops::Loop;
 use crate::nest::tree::Tree;
 
 /// A test that changes its outcome further from either end is not about a border.
@@ -168,14 +169,7 @@ impl Interior {
         inside.change_accesses(&mut |access| access.address = cases::refine(nest, &access.address, decided, needs));
         inside.change_loops(&mut |each| each.trips = cases::refine(nest, &each.trips, decided, needs));
         inside.substitute(&mut nest.graph, decided);
-
-        let is_dead =
-            |statement: &Statement| statement.as_access().is_some_and(|access| nest.graph.is_false(access.when));
-        let dead_loads = inside.statements().filter(|statement| statement.is_load() && is_dead(statement));
-        let dead_loads = dead_loads.filter_map(Statement::as_access).map(|load| load.value).collect_vec();
-        inside.change_loops(&mut |each| each.body.retain(|statement| !is_dead(statement)));
-        let mut zeros = dead_loads.into_iter().map(|leaf| (leaf, nest.graph.constant_like(leaf, 0))).collect();
-        inside.substitute(&mut nest.graph, &mut zeros);
+        prune::remove_dead_statements(&mut nest.graph, &mut inside);
         inside
     }
 }

@@ -5,6 +5,7 @@
 //! [`legal`](super::legal) about the others. Whether it pays is not its concern: the search prices every tree.
 
 mod borders;
+mod collapse;
 mod delay;
 mod distribute;
 mod fuse;
@@ -14,6 +15,7 @@ pub(super) mod pivot;
 mod previous;
 mod privatize;
 mod promote;
+mod prune;
 mod reset;
 mod split;
 mod unwrap;
@@ -30,6 +32,12 @@ type Rewrite = fn(&mut Nest, &Tree) -> Option<Tree>;
 /// The source's tree with the checks that keep its families apart. Every other rewrite comes after this one.
 pub fn checked(nest: &mut Nest, source: Tree) -> Tree {
     apply(nest, watch::check_watched_accesses, &source).unwrap_or(source)
+}
+
+/// The rewrites that leave nothing to choose, since every schedule is at least as good after them.
+pub fn simplified(nest: &mut Nest, source: Tree) -> Tree {
+    let pruned = apply(nest, prune::prune, &source).unwrap_or(source);
+    apply(nest, collapse::collapse_loops, &pruned).unwrap_or(pruned)
 }
 
 /// The loops as the source has them, with values kept in registers as LLVM would keep them.

@@ -25,6 +25,10 @@ const MOST_BYTES_PER_ELEMENT: u32 = 32;
 const MOST_COPIES: u32 = 8;
 
 pub fn privatize(nest: &mut Nest, tree: &Tree) -> Option<Tree> {
+    // The original has to run the last iteration, and it can run only one of its own.
+    if tree.root.counter != nest.form.root.counter {
+        return None;
+    }
     let rows = scratch_rows(nest, tree);
     let members = tree.root.accesses().filter(|access| rows.iter().any(|&(family, _)| family == access.family));
     let widest = members.map(|access| access.scalar.bytes()).max()?;
