@@ -92,7 +92,29 @@ void some_rows(int first, int end, int rows, int n, const float *x, float *y) {
     }
 }
 
+void decimated(int half, int n, int taps, const float *x, float *y) {
+  // CHECK: :[[@LINE+1]]:{{.*}} edges run apart
+  for (int i = 0; i < half; i++) {
+    float sum = 0;
+    for (int t = 0; t < taps; t++) sum = sum / 2 + x[(2 * i + t) % n];
+    y[i] = sum;
+  }
+}
+
+// The length need not be a power of two.
+void masked(int n, int taps, const float *x, float *y) {
+  // CHECK: :[[@LINE+1]]:{{.*}} edges run apart
+  for (int i = 0; i < n; i++) {
+    float sum = 0;
+    for (int t = 0; t < taps; t++) sum = sum / 2 + x[(i + t) & (n - 1)];
+    y[i] = sum;
+  }
+}
+
 TRIAL {
+  int half = between(0, 5) ? n / 2 : 2 * n;
+  decimated(half, n + 1, between(0, 7), ARRAY(float, n + 1), ARRAY(float, half));
+  masked(n, between(0, 7), ARRAY(float, n), ARRAY(float, n));
   int rows = between(1, 5), radius = between(0, 3), taps = between(0, 7), order = n % 40;
   clamped(rows, n, radius, ARRAY(float, rows * n), ARRAY(float, rows * n));
   // The output follows the input directly, or overlaps its last element.

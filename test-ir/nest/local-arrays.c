@@ -25,6 +25,17 @@ void of_variable_length(int rows, int n, const float *x, float *y) {
   }
 }
 
+void copied_in(int rows, int n, const float *x, float *y) {
+  // CHECK: :[[@LINE+1]]:{{.*}} private scratch row
+  for (int i = 0; i < rows; i++) {
+    float work[n + 1], state = 0;
+    __builtin_memcpy(work, x + i * n, n * sizeof *work);
+    for (int j = 0; j < n; j++)
+      if (work[j] > 0) work[j] = state = state / 2 + work[j];
+    for (int j = n - 1; j >= 0; j--) y[i * n + j] = state = state / 2 + work[j];
+  }
+}
+
 void filled_in_part(int rows, int n, const float *x, float *y) {
   // CHECK: :[[@LINE+1]]:{{.*}} lives on the stack for a single iteration
   for (int i = 0; i < rows; i++) {
@@ -52,6 +63,7 @@ TRIAL {
   int rows = between(0, 20), columns = n % 101;
   there_and_back(rows, columns, ARRAY(float, rows * columns), ARRAY(float, rows * columns));
   of_variable_length(rows, n, ARRAY(float, rows * n), ARRAY(float, rows * n));
+  copied_in(rows, n, ARRAY(float, rows * n), ARRAY(float, rows * n));
   filled_in_part(rows, n, ARRAY(float, rows * n), ARRAY(float, rows * n));
   tiled(rows, n, ARRAY(float, 4 * n), ARRAY(float, rows * n), ARRAY(float, 4 * rows));
 }

@@ -61,6 +61,17 @@ float passing_over_nans(long rows, long n, float largest, float *a) {
   return largest;
 }
 
+void tests_its_borders(long rows, long n, float *a) {
+  // CHECK: :[[@LINE+1]]:{{.*}} wavefront with lag 1
+  for (long i = 0; i < rows; i++)
+    for (long j = 0; j < n; j++) {
+      float sum = a[i * n + j];
+      if (j > 0) sum += a[i * n + j - 1];
+      if (i > 0 && j < n - 1) sum += a[(i - 1) * n + j + 1];
+      a[i * n + j] = sum / 3;
+    }
+}
+
 void behind_pointers(long rows, long n, double **row) {
   // CHECK: :[[@LINE+1]]:{{.*}} wavefront with lag 1
   for (long i = 1; i < rows - 1; i++) {
@@ -101,6 +112,7 @@ TRIAL {
   *ARRAY(float, 1) = largest_change(rows, n, ARRAY(float, rows * n));
   OBSERVE(reset_by_nans(rows, n, *special_floats(1), special_floats(rows * n)));
   OBSERVE(passing_over_nans(rows, n, between(0, 1) ? __builtin_nanf("") : -1, special_floats(rows * n)));
+  tests_its_borders(rows, n, ARRAY(float, rows * n));
   looks_further(rows, columns, ARRAY(float, rows * columns), ARRAY(float, rows));
   starts_at_the_other_end(rows, columns, ARRAY(float, rows * columns));
 

@@ -50,11 +50,7 @@ impl<'a> Cyclic<'a> {
     /// All that the answers so far rely on.
     pub fn into_needs(mut self) -> Vec<Poly> {
         if self.needs_power_of_two {
-            let period = self.period.materialize(self.graph);
-            let mask = self.graph.with(Binary::Sub, period, 1);
-            let higher_bits = self.graph.and(period, mask);
-            let has_one_bit = self.graph.equals(higher_bits, 0);
-            self.needs.push(&Poly::from(self.graph.cast(Cast::ZExt, has_one_bit, Scalar::I64)) - 1);
+            self.needs.push(need_for_power_of_two(self.graph, &self.period));
         }
         self.needs
     }
@@ -248,6 +244,18 @@ impl<'a> Cyclic<'a> {
 impl Piece {
     fn always(poly: Poly) -> Self {
         Self { conditions: Vec::new(), poly }
+    }
+}
+
+/// Not negative if a positive period is a power of two.
+pub fn need_for_power_of_two(graph: &mut Graph, period: &Poly) -> Poly {
+    let period = period.materialize(graph);
+    let mask = graph.with(Binary::Sub, period, 1);
+    let higher_bits = graph.and(period, mask);
+    let has_one_bit = graph.equals(higher_bits, 0);
+    match graph.bits_of(has_one_bit) {
+        Some(truth) => Poly::from(i128::from(truth) - 1),
+        None => &Poly::from(graph.cast(Cast::ZExt, has_one_bit, Scalar::I64)) - 1,
     }
 }
 

@@ -55,6 +55,8 @@ fn rearrangement(form: &Form, tree: &Tree) -> Option<&'static str> {
         Some("edges run apart")
     } else if tree.root.children().any(|lp| tree.is_fill(lp)) {
         Some("ring buffer unwrapped")
+    } else if tree.scratch.is_some() {
+        None
     } else if form.is_run {
         Some("loops fused")
     } else if after.len() > before.len() {

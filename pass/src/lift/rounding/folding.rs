@@ -210,6 +210,8 @@ fn rule_of(host: Host, value: Value) -> Rule {
     }
     let operands = value.operands();
     match &*value.opcode() {
+        // An array of variable length stays in memory.
+        "alloca" if value.allocated_bytes().is_none() => Rule::Settled(None),
         "alloca" => rule_of_local_array(value),
         // What `malloc` returns is no constant, although its argument may be.
         "call" if value.is_pointer() => Rule::Settled(None),

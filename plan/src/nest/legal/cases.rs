@@ -6,6 +6,7 @@
 use itertools::Itertools;
 
 use super::meetings::between;
+use crate::analysis::cyclic;
 use crate::analysis::poly::Poly;
 use crate::ir::graph::{Node, Substitution, Value};
 use crate::ir::op::{Binary, Compare, Math, Op};
@@ -14,6 +15,8 @@ use crate::nest::context::Nest;
 
 /// A wrapped index is less than this many periods, as `(j + shift + n) % n` is.
 const MOST_PERIODS: i64 = 3;
+/// The most by which one iteration moves a wrapped index, as in a filter that decimates.
+const LONGEST_STEP: i128 = 4;
 
 /// All the ways in which one operation can turn out.
 pub struct Choice {
@@ -28,6 +31,8 @@ pub struct Case {
     pub conditions: Vec<Poly>,
     /// What the operation gives there.
     pub outcome: Value,
+    /// It is expected in all but a few iterations, although the loop's count does not show that.
+    pub is_usual: bool,
 }
 
 /// `None` unless the operation is of a kind that has cases, and nothing but counters changes its operands.
@@ -58,6 +63,9 @@ pub fn of(nest: &mut Nest, value: Value) -> Option<Choice> {
             let zero = nest.graph.constant_like(value, 0);
             vec![case([below_zero(&difference)], zero), case([difference], nest.graph.sub(args[0], args[1]))]
         }
+        (Op::Binary(Binary::And, _), [a, b]) if nest.affine.is_invariant(&nest.graph, a) => {
+            of_wrap(nest, Binary::And, &[args[1], args[0]], b, a, &mut needs)?
+        }
         (&Op::Binary(op, _), [a, b]) => of_wrap(nest, op, &args, a, b, &mut needs)?,
         _ => return None,
     };
@@ -84,7 +92,7 @@ pub fn refine(nest: &mut Nest, poly: &Poly, decided: &mut Substitution, needs: &
 }
 
 fn case(conditions: impl Into<Vec<Poly>>, outcome: Value) -> Case {
-    Case { conditions: conditions.into(), outcome }
+    Case { conditions: conditions.into(), outcome, is_usual: false }
 }
 
 /// The condition for a polynomial to be negative.
@@ -136,9 +144,12 @@ fn of_wrap(
 ) -> Option<Vec<Case>> {
     let is_mask = op == Binary::And;
     let period = divisor + i128::from(is_mask);
-    let is_power_of_two = period.as_constant().is_some_and(|period| period > 0 && period.count_ones() == 1);
-    if is_mask && !is_power_of_two || !spans_one_period(nest, index, &period) {
+    let decimates = decimates(nest, index, &period);
+    if !nest.affine.is_invariant(&nest.graph, &period) || !decimates && !spans_one_period(nest, index, &period) {
         return None;
+    }
+    if is_mask {
+        needs.push(cyclic::need_for_power_of_two(&mut nest.graph, &period));
     }
     let fewest_periods = if op == Binary::URem { 0 } else { -1 };
     let graph = &mut nest.graph;
@@ -150,7 +161,7 @@ fn of_wrap(
         // A signed remainder leaves a small negative number as it is.
         let taken = if op == Binary::SRem { periods.max(0) } else { periods };
         let taken = graph.with(Binary::Mul, period_value, taken);
-        cases.push(case(conditions, graph.sub(operands[0], taken)));
+        cases.push(Case { is_usual: decimates && periods == 0, ..case(conditions, graph.sub(operands[0], taken)) });
     }
     let least = &(&period * i128::from(fewest_periods)) + i128::from(op == Binary::SRem);
     needs.extend([&period - 1, index - &least, below_zero(&(index - &(&period * i128::from(MOST_PERIODS))))]);
@@ -163,7 +174,19 @@ fn spans_one_period(nest: &Nest, index: &Poly, period: &Poly) -> bool {
         let surplus = (period - last).as_constant();
         surplus.is_some_and(|surplus| surplus.abs() <= MOST_PERIODS.into())
     };
-    let has_unit_steps =
-        moving.iter().all(|&&(counter, _)| index.coefficient(counter).as_constant().map(i128::abs) == Some(1));
-    has_unit_steps && moving.iter().any(|(_, last)| is_period(last)) && nest.affine.is_invariant(&nest.graph, period)
+    steps(nest, index).all(|step| step == Some(1)) && moving.iter().any(|(_, last)| is_period(last))
+}
+
+/// Whether an index is like `2 * i + t`, a window that moves by a few elements. Its loop's count is then a fraction of
+/// the period, and seldom spelled in terms of it.
+fn decimates(nest: &Nest, index: &Poly, period: &Poly) -> bool {
+    let steps = steps(nest, index).collect_vec();
+    let is_offset_by_period = period.atoms().any(|atom| index.has(atom));
+    matches!(steps[..], [Some(2..=LONGEST_STEP), Some(1)]) && period.degree() > 0 && !is_offset_by_period
+}
+
+/// How far each loop that moves an index moves it, outer before inner.
+fn steps(nest: &Nest, index: &Poly) -> impl Iterator<Item = Option<i128>> {
+    let moving = nest.guards.counters.iter().filter(|&&(counter, _)| index.has(counter));
+    moving.map(|&(counter, _)| index.coefficient(counter).as_constant().map(i128::abs))
 }

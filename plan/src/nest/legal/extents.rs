@@ -16,11 +16,14 @@ use crate::analysis::poly::Poly;
 use crate::analysis::range;
 use crate::ir::form::Origin;
 use crate::ir::graph::{Substitution, Value};
+use crate::ir::op::Binary;
 use crate::nest::context::Nest;
 use crate::nest::loops::{Access, Family};
 
 /// Three clamped coordinates have 27.
 const MOST_CASES: usize = 32;
+/// An index with more values than this is no index of a table, so its range says little about its array.
+const LARGEST_WRAPPING_TABLE: i128 = 1 << 14;
 /// Offsets below this can be compared in 64 bits.
 const LARGEST_OFFSET: i128 = 1 << 62;
 
@@ -42,9 +45,13 @@ pub fn of(nest: &mut Nest, access: &Access) -> Option<Extent> {
     if access.family == Family::Ring {
         return nest.ring.as_ref().map(|ring| ring.cells.clone());
     }
-    let whole = Part::whole(nest, &access.address, access.origin, access.when);
-    let start = least(nest, &whole)?;
-    let negated_last = least(nest, &Part { poly: -&whole.poly, ..whole })?;
+    let mut least_of = |address: &Poly| {
+        let lowered = at_the_ends_of_positions(nest, address);
+        let whole = Part::whole(nest, &lowered, access.origin, access.when);
+        least(nest, &whole)
+    };
+    let start = least_of(&access.address)?;
+    let negated_last = least_of(&-&access.address)?;
     Some(Extent { start, end: &-&negated_last + i128::from(access.scalar.bytes()) })
 }
 
@@ -145,6 +152,42 @@ fn when_beyond_border(nest: &mut Nest, part: &Part) -> Option<Value> {
 /// The sign of the term with the most atoms.
 fn leading_sign(poly: &Poly) -> i128 {
     poly.terms().max_by_key(|(atoms, _)| atoms.len()).map_or(0, |(_, factor)| factor.signum())
+}
+
+/// A lower bound without the whole parts of fixed-point positions, such as `i * step >> 16`.
+fn at_the_ends_of_positions(nest: &mut Nest, poly: &Poly) -> Poly {
+    let mut lowered = poly.clone();
+    for atom in poly.atoms().unique() {
+        let Some(factor) = poly.coefficient(atom).as_constant() else { continue };
+        let guards = nest.guards.clone();
+        match whole_part(nest, atom, if factor > 0 { Extreme::Least } else { Extreme::Greatest }) {
+            Some(bound) => lowered = lowered.substitute(atom, &bound.into()),
+            None => nest.guards = guards,
+        }
+    }
+    lowered
+}
+
+/// This assumes that the position does not wrap.
+fn whole_part(nest: &mut Nest, atom: Value, which: Extreme) -> Option<Value> {
+    let (position, shift) = nest.graph.as_with(atom, Binary::LShr)?;
+    let (_, most) = range::of_value(&nest.graph, atom);
+    let is_known = nest.affine.variance().covers(&nest.graph, position);
+    if !is_known || most < LARGEST_WRAPPING_TABLE || !nest.affine.varies(&nest.graph, position) {
+        return None;
+    }
+    let Nest { graph, affine, guards, probe, .. } = nest;
+    let position = affine.exactly(graph, position, false).filter(|position| affine.is_affine(graph, &position.poly))?;
+    if probe.as_ref().is_some_and(|probe| probe.has_no_limit(&position.poly)) {
+        return None;
+    }
+    guards.assume_all(graph, &position.needs).ok()?;
+    let end = match which {
+        Extreme::Least => guards.least(graph, &position.poly)?,
+        Extreme::Greatest => guards.greatest(graph, &position.poly)?,
+    };
+    let end = computed(nest, &end)?;
+    Some(nest.graph.with(Binary::AShr, end, shift))
 }
 
 /// A lower bound without the counters of the loops whose counts are clamped. The clamps take their place.

@@ -20,7 +20,7 @@ use crate::ir::graph::{Substitution, Value};
 use crate::nest::context::Nest;
 use crate::nest::legal::cases::{self, Case};
 use crate::nest::legal::extents::{self, Extreme};
-use crate::nest::loops::Loop;
+use crate::nest::loops::{Access, Loop, Statement};
 use crate::nest::tree::Tree;
 
 /// A test that changes its outcome further from either end is not about a border.
@@ -64,10 +64,30 @@ fn split_if_along_a_row(nest: &mut Nest, tree: &Tree, lp: &Loop) -> Option<Tree>
 }
 
 fn walks_along_a_stored_row(lp: &Loop) -> bool {
-    lp.accesses().filter(|access| access.is_store).any(|store| {
+    let is_along = |store: &Access| {
         let stride = store.address.coefficient(lp.counter).as_constant();
         stride.is_some_and(|bytes| (1..=LONGEST_PIXEL * i128::from(store.scalar.bytes())).contains(&bytes.abs()))
-    })
+    };
+    lp.accesses().filter(|access| access.is_store).any(is_along) || has_channels(lp)
+}
+
+/// Whether the body is one loop, which stores the elements of a pixel and has loops of its own.
+fn has_channels(lp: &Loop) -> bool {
+    let [Statement::Loop(channels)] = &lp.body[..] else { return false };
+    let fills_pixel =
+        |store: &Access| store.address.coefficient(lp.counter) == &channels.trips * i128::from(store.scalar.bytes());
+    !channels.is_innermost() && channels.accesses().filter(|access| access.is_store).any(fills_pixel)
+}
+
+/// The loop as its edges are priced. The interior will take its channels as part of the row.
+fn with_few_channels(lp: &Loop) -> Loop {
+    let mut edge = lp.clone();
+    if let [Statement::Loop(channels)] = &mut edge.body[..]
+        && has_channels(lp)
+    {
+        channels.hints.trips = Some(LONGEST_PIXEL as u32);
+    }
+    edge
 }
 
 fn split_loop(nest: &mut Nest, tree: &Tree, lp: &Loop) -> Option<Tree> {
@@ -83,10 +103,11 @@ fn split_loop(nest: &mut Nest, tree: &Tree, lp: &Loop) -> Option<Tree> {
     for need in interior.needs.iter().unique() {
         extents::assume(nest, &need.substitute(lp.counter, &position))?;
     }
+    let edge = with_few_channels(lp);
     let ranges = [
-        Range { lp, first: Poly::default(), trips: front.clone(), is_edge: true },
+        Range { lp: &edge, first: Poly::default(), trips: front.clone(), is_edge: true },
         Range { lp: &inside, first: front, trips, is_edge: false },
-        Range { lp, first: &lp.trips - &back, trips: back, is_edge: true },
+        Range { lp: &edge, first: &lp.trips - &back, trips: back, is_edge: true },
     ];
     Some(split::split(nest, tree, lp.counter, &ranges))
 }
@@ -124,7 +145,7 @@ impl Interior {
         let mut candidates = Vec::new();
         for case in cases {
             let edges = Edges::of(nest, lp, &case.conditions)?;
-            if edges.are_narrow(lp) {
+            if edges.are_narrow(lp) || case.is_usual {
                 return Some((case, edges));
             }
             let moving = self.moving_accesses(nest, tree, lp, value, case.outcome);

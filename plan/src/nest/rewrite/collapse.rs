@@ -48,6 +48,7 @@ fn are_plain(nest: &Nest, tree: &Tree, outer: &Loop, inner: &Loop) -> bool {
     is_plain(outer)
         && is_plain(inner)
         && nest.graph.is_true(inner.guard)
+        && !tree.is_edge(outer)
         && nest.probe.is_none()
         && tree.iterations_left_to_original(outer) == 0
 }

@@ -5,6 +5,7 @@
 //! [`legal`](super::legal) about the others. Whether it pays is not its concern: the search prices every tree.
 
 mod borders;
+mod bulk;
 mod collapse;
 mod delay;
 mod distribute;
@@ -57,7 +58,13 @@ pub fn candidates(nest: &mut Nest, source: &Tree, plain: Tree) -> Vec<Tree> {
     }
     let plain = apply(nest, reset::stop_carrying_resets, &plain).unwrap_or(plain);
     let plain = apply(nest, partial::reduce_by_rows, &plain).unwrap_or(plain);
-    trees.extend(variant(nest, borders::split_borders, &plain));
+    // A store to the border's own cell is promoted, and then keeps its loop from being split.
+    let split = apply(nest, borders::split_borders, &plain).or_else(|| apply(nest, borders::split_borders, source));
+    if let Some(split) = split {
+        // The interior may walk through its channels as one loop, where the whole row did not.
+        let collapsed = apply(nest, collapse::collapse_loops, &split).unwrap_or(split);
+        trees.push(keep_in_registers(nest, collapsed));
+    }
     trees.extend(variant(nest, pivot::split_at_pivot, source));
     // The others rely on counts and addresses that are affine.
     if nest.probe.is_some() {
@@ -68,7 +75,8 @@ pub fn candidates(nest: &mut Nest, source: &Tree, plain: Tree) -> Vec<Tree> {
     // Only promotion turns a sum in memory into the carried value that this one looks for.
     trees.extend(variant(nest, distribute::distribute, &plain));
     // The others need every access where the source has it.
-    trees.extend(variant(nest, privatize::privatize, source));
+    let by_elements = apply(nest, bulk::spell_out_bulk_loops, source);
+    trees.extend(variant(nest, privatize::privatize, by_elements.as_ref().unwrap_or(source)));
     trees.extend(variant(nest, interchange::sink_reductions, source));
     trees.insert(0, plain);
     trees

@@ -17,7 +17,7 @@ use crate::analysis::guards::{Extent, Guards};
 use crate::analysis::poly::Poly;
 use crate::ir::graph::Graph;
 use crate::nest::context::Nest;
-use crate::nest::loops::{Family, NestedAccess};
+use crate::nest::loops::{Family, Loop, NestedAccess};
 use crate::nest::tree::{Scratch, Tree};
 
 /// The copies of an element take no more than this. More copies would leave room only for short rows.
@@ -63,7 +63,7 @@ fn scratch_rows(nest: &mut Nest, tree: &Tree) -> Vec<(Family, Extent)> {
         if is_read_in_a_loop
             && members.iter().all(|member| is_same_in_every_iteration(nest, tree, member))
             && members.iter().all(|member| has_same_elements(member, members[0]))
-            && let Some(row) = written_before_read(&nest.graph, &mut nest.guards, &members)
+            && let Some(row) = written_before_read(&nest.graph, tree, &mut nest.guards, &members)
         {
             rows.push((family, row));
         }
@@ -71,14 +71,15 @@ fn scratch_rows(nest: &mut Nest, tree: &Tree) -> Vec<(Family, Extent)> {
     rows
 }
 
-/// Whether every outer iteration may load, or is sure to store, the same elements.
 fn is_same_in_every_iteration(nest: &Nest, tree: &Tree, nested: &NestedAccess) -> bool {
-    let access = nested.access;
-    let inner_loops = &nested.loops[1..];
-    tree.is_affine(nest, &access.address)
-        && !access.address.has(tree.root.counter)
-        && inner_loops.iter().all(|lp| !lp.bulk && !tree.is_ragged(lp) && nest.graph.is_true(lp.guard))
-        && (!access.is_store || nest.graph.is_true(access.when))
+    let address = &nested.access.address;
+    tree.is_affine(nest, address) && !address.has(tree.root.counter) && nested.loops.iter().all(|lp| !lp.bulk)
+}
+
+/// Whether every outer iteration makes the access to every element of its extent.
+fn is_certain(graph: &Graph, tree: &Tree, nested: &NestedAccess) -> bool {
+    let is_always_alike = |lp: &&Loop| !tree.is_ragged(lp) && graph.is_true(lp.guard);
+    graph.is_true(nested.access.when) && nested.loops[1..].iter().all(is_always_alike)
 }
 
 fn has_same_elements(a: &NestedAccess, b: &NestedAccess) -> bool {
@@ -87,7 +88,7 @@ fn has_same_elements(a: &NestedAccess, b: &NestedAccess) -> bool {
 }
 
 /// The row, if an outer iteration writes all of it, and each element before reading it.
-fn written_before_read(graph: &Graph, guards: &mut Guards, members: &[&NestedAccess]) -> Option<Extent> {
+fn written_before_read(graph: &Graph, tree: &Tree, guards: &mut Guards, members: &[&NestedAccess]) -> Option<Extent> {
     let mut written = None;
     for statement in members.chunk_by(|a, b| a.positions[0] == b.positions[0]) {
         let written_above = written.clone();
@@ -97,11 +98,14 @@ fn written_before_read(graph: &Graph, guards: &mut Guards, members: &[&NestedAcc
             if contains(graph, guards, written_above.as_ref(), &extent) {
                 continue;
             }
+            if access.is_store && !is_certain(graph, tree, member) {
+                return None;
+            }
             if access.is_store && is_dense(member) {
                 written = Some(extended(graph, guards, written, extent)?);
                 continue;
             }
-            let is_fed = is_stored_by(&statement[..position], &access.address)
+            let is_fed = is_stored_by(graph, &statement[..position], &access.address)
                 || follows_a_store(graph, guards, member, statement, written_above.as_ref());
             if access.is_store || !is_fed {
                 return None;
@@ -133,9 +137,10 @@ fn extended(graph: &Graph, guards: &Guards, written: Option<Extent>, more: Exten
     if touch { guards.union(graph, &written, &more) } else { None }
 }
 
-/// Whether one of the accesses is a store to this address, in no more than one inner loop.
-fn is_stored_by(accesses: &[&NestedAccess], address: &Poly) -> bool {
-    accesses.iter().any(|other| other.access.is_store && other.loops.len() <= 2 && other.access.address == *address)
+/// Whether one of the accesses always stores to this address, in no more than one inner loop.
+fn is_stored_by(graph: &Graph, accesses: &[&NestedAccess], address: &Poly) -> bool {
+    let mut stores = accesses.iter().filter(|other| other.loops.len() <= 2).map(|other| other.access);
+    stores.any(|store| store.is_store && graph.is_true(store.when) && store.address == *address)
 }
 
 /// Whether a load is like `t[j - 1]` in a loop that stores `t[j]`, with its first element written above that loop.
@@ -150,5 +155,6 @@ fn follows_a_store(
     let address = &load.access.address;
     let next = address.substitute(lp.counter, &(&Poly::from(lp.counter) + 1));
     let first = guards.extent(graph, &address.substitute(lp.counter, &Poly::default()), load.access.scalar.bytes());
-    is_stored_by(in_same_loop, &next) && first.is_some_and(|first| contains(graph, guards, written_above, &first))
+    is_stored_by(graph, in_same_loop, &next)
+        && first.is_some_and(|first| contains(graph, guards, written_above, &first))
 }

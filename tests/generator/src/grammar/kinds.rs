@@ -99,6 +99,12 @@ pub enum Kind {
     LargestChange,
     /// `a[i == last ? i : i + 1]`, where `last` is not the loop's bound
     SeparateBorder,
+    /// `x[(i + t) * channels + c]`, perhaps clamped
+    Channels,
+    /// A cell computed from those of its neighbours that exist
+    TestedWavefront,
+    /// `x[(i * step >> 16) + t]`, `x[(2 * i + t) % n]`
+    MovingWindow,
     /// Forward elimination and back substitution along each row
     BandSolve,
     /// A block of 8, 16 or 64 elements: transformed, transposed, perhaps unrolled
@@ -233,6 +239,9 @@ impl Kind {
             Kind::ShapeInMemory => InnerLoops(Builder::shape_in_memory),
             Kind::LargestChange => InnerLoops(Builder::largest_change),
             Kind::SeparateBorder => InnerLoops(Builder::separate_border),
+            Kind::Channels => Program(Builder::channels),
+            Kind::TestedWavefront => InnerLoops(Builder::tested_wavefront),
+            Kind::MovingWindow => InnerLoops(Builder::moving_window),
             Kind::BandSolve => InnerLoops(Builder::band_solve),
             Kind::StaticArray => Program(Builder::static_array),
             Kind::SiblingLoops => Program(Builder::sibling_loops),
