@@ -30,5 +30,5 @@ namespace llvm {
 class PassBuilder;
 }
 
-// Remembers whether the back end fuses multiplies and adds that the IR does not mark.
-void noteFusionOption(llvm::PassBuilder &builder);
+// Remembers whether the back end fuses multiplies and adds that the IR does not mark, and whether loops are interchanged.
+void noteOptions(llvm::PassBuilder &builder);

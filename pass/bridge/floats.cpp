@@ -15,24 +15,30 @@ using namespace llvm;
 namespace {
 
 std::atomic<bool> fusesUnmarked;
+std::atomic<bool> interchangesLoops;
 
-// PassBuilder has no accessor for its target machine. An explicit instantiation may name a private member.
+// PassBuilder has no accessors for these. An explicit instantiation may name a private member.
 TargetMachine *targetMachine(PassBuilder &builder);
-template <TargetMachine *PassBuilder::*Member> struct Accessor {
-  friend TargetMachine *targetMachine(PassBuilder &builder) { return builder.*Member; }
+PipelineTuningOptions &tuning(PassBuilder &builder);
+template <TargetMachine *PassBuilder::*Machine, PipelineTuningOptions PassBuilder::*Tuning> struct Accessor {
+  friend TargetMachine *targetMachine(PassBuilder &builder) { return builder.*Machine; }
+  friend PipelineTuningOptions &tuning(PassBuilder &builder) { return builder.*Tuning; }
 };
-template struct Accessor<&PassBuilder::TM>;
+template struct Accessor<&PassBuilder::TM, &PassBuilder::PTO>;
 
 } // namespace
 
-void noteFusionOption(PassBuilder &builder) {
+void noteOptions(PassBuilder &builder) {
   TargetMachine *machine = targetMachine(builder);
   fusesUnmarked = machine && machine->Options.AllowFPOpFusion == FPOpFusion::Fast;
+  interchangesLoops = tuning(builder).LoopInterchange;
 }
 
 extern "C" {
 
 bool bridge_fuses_unmarked() { return fusesUnmarked; }
+
+bool bridge_interchanges_loops() { return interchangesLoops; }
 
 bool bridge_has_vector_variant(Host *host, CallInst *call) {
   Function *callee = call->getCalledFunction();

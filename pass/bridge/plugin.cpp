@@ -89,7 +89,7 @@ unsigned bridge_plugin_api() { return versions::PLUGIN_API; }
 void bridge_declare_options() { optionsFlag(); }
 
 void bridge_register(PassBuilder *builder) {
-  noteFusionOption(*builder);
+  noteOptions(*builder);
   builder->registerPipelineParsingCallback([](StringRef name, FunctionPassManager &passes, auto) {
     if (!name.consume_front("lanejam") || !(name.empty() || (name.consume_front("<") && name.consume_back(">"))))
       return false;

@@ -9,12 +9,25 @@
 
 using namespace llvm;
 
+// The verifier wants a scope to have a unit. One that is made for this is not left in the module.
+static DISubprogram *newScope(Module &module) {
+  NamedMDNode *units = module.getOrInsertNamedMetadata("llvm.dbg.cu");
+  bool has_unit = units->getNumOperands() > 0;
+  DIBuilder builder(module, true, has_unit ? cast<DICompileUnit>(units->getOperand(0)) : nullptr);
+  DIFile *file = builder.createFile("preview", "");
+  if (!has_unit) {
+    builder.createCompileUnit(dwarf::DW_LANG_C, file, "", true, "", 0);
+    units->eraseFromParent();
+  }
+  DISubroutineType *type = builder.createSubroutineType(builder.getOrCreateTypeArray({}));
+  return builder.createFunction(file, "preview", "", file, 0, type, 0, DINode::FlagZero, DISubprogram::SPFlagDefinition);
+}
+
 // Passes hand an instruction's line on to what they make of it.
 static void numberLines(Function &function) {
   stripDebugInfo(function);
-  DIBuilder builder(*function.getParent());
-  DIFile *file = builder.createFile("preview", "");
-  DISubprogram *scope = builder.createFunction(file, "preview", "", file, 0, nullptr, 0);
+  DISubprogram *scope = newScope(*function.getParent());
+  function.setSubprogram(scope);
   unsigned line = 0;
   for (Instruction &instruction : instructions(function))
     instruction.setDebugLoc(DebugLoc(DILocation::get(function.getContext(), ++line, 0, scope)));

@@ -69,6 +69,7 @@ pub struct Platform {
 unsafe extern "C" {
     pub fn bridge_plugin_api() -> u32;
     pub fn bridge_speed_level(host: Host) -> u32;
+    pub fn bridge_interchanges_loops() -> bool;
     pub fn bridge_preview(host: Host, pipeline: Text) -> Value;
     pub fn bridge_drop_preview(host: Host, copy: Value);
     pub fn bridge_declare_options();

@@ -22,6 +22,12 @@ impl Host {
         unsafe { ffi::bridge_speed_level(self.raw) }
     }
 
+    /// Whether `-floop-interchange` is on.
+    pub fn interchanges_loops(self) -> bool {
+        // SAFETY: it only reads a flag.
+        unsafe { ffi::bridge_interchanges_loops() }
+    }
+
     /// The passes are written as for `opt -passes`.
     pub fn preview(self, passes: &str) -> Preview {
         // SAFETY: the host is live, and the text outlives the call.

@@ -102,8 +102,12 @@ impl Lifter<'_> {
         if !self.has_fma {
             return self.check_link(instructions);
         }
-        let contracts = |value: &Value| fusion::is_product(*value);
-        if self.region.preheader.instructions().any(|value| contracts(&value)) || instructions.iter().any(contracts) {
+        let mut nearby = self.region.preheader.instructions().chain(instructions.iter().copied());
+        if let Some(product) = nearby.find(|&instruction| fusion::is_product(instruction)) {
+            if host.is_before_link {
+                let why = "the link will optimize a product again";
+                return Err(Refusal::UncertainRounding { why, at: self.origin(product) });
+            }
             self.links.to_rehearse = instructions.to_vec();
         }
         // A product just above the region may be the first value of a sum within it.

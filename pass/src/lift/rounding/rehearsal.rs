@@ -14,9 +14,12 @@ use crate::llvm::preview::Preview;
 use crate::llvm::value::Value;
 
 /// What follows the pass in LLVM's pipelines, without the passes that only add hints or tables.
-fn later_passes(level: u32) -> String {
+fn later_passes(host: Host) -> String {
+    let interchange = if host.interchanges_loops() { ",loop-interchange" } else { "" };
+    let level = host.speed_level();
     [
-        "loop(loop-rotate,loop-deletion)",
+        &format!("loop(loop-rotate,loop-deletion{interchange})"),
+        "loop-distribute",
         "loop-vectorize",
         "loop-load-elim",
         "instcombine<no-verify-fixpoint>",
@@ -59,7 +62,7 @@ impl Rehearsal {
 
 /// The instructions of the function that some copy no longer fuses as they are fused now.
 fn unsettled(host: Host) -> FxHashSet<Value> {
-    let preview = host.preview(&later_passes(host.speed_level()));
+    let preview = host.preview(&later_passes(host));
     let changed = |copy| preview.original_of(copy).filter(|&original| !is_fused_alike(&preview, copy, original));
     preview.instructions().filter_map(changed).collect()
 }
