@@ -58,6 +58,12 @@ pub fn restore_origins(plan: &mut Plan) {
     while let Some(statement) = pending.pop() {
         match statement {
             Statement::Load { origin, .. } | Statement::Store { origin, .. } => *origin = origin.map(in_source),
+            Statement::Call { origin, .. } => *origin = in_source(*origin),
+            Statement::Scalar { witnesses, .. } => {
+                for (origin, ..) in witnesses {
+                    *origin = in_source(*origin);
+                }
+            }
             Statement::Block(block) => pending.extend(&mut block.body),
             _ => {}
         }

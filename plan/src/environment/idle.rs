@@ -95,13 +95,17 @@ impl Graph {
 
     /// Whether an operation within `value` that can raise a flag depends on `leaf`.
     pub fn has_raiser_of(&self, value: Value, leaf: Value) -> bool {
-        self.leaves(self.keeping_raisers(value).into_keys()).contains(&leaf)
+        self.leaves(self.raisers([value])).contains(&leaf)
     }
 
     /// A substitution that leaves alone the operations within `value` that can raise a flag. Whoever simplifies under
     /// an assumption starts from it, since those operations also run in the lanes where the assumption is false.
     pub fn keeping_raisers(&self, value: Value) -> Substitution {
-        let raisers = self.cone([value]).into_iter().filter(|&part| may_raise(&self[part].op));
-        raisers.map(|raiser| (raiser, raiser)).collect()
+        self.raisers([value]).into_iter().map(|raiser| (raiser, raiser)).collect()
+    }
+
+    /// The operations within these values that can raise a flag.
+    pub fn raisers(&self, values: impl IntoIterator<Item = Value>) -> Vec<Value> {
+        self.cone(values).into_iter().filter(|&part| may_raise(&self[part].op)).collect()
     }
 }

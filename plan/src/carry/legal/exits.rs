@@ -10,11 +10,12 @@ use crate::analysis::logic::Logic;
 use crate::analysis::poly::Poly;
 use crate::analysis::variance::Variance;
 use crate::carry::body::Body;
-use crate::ir::form::ExitKind;
+use crate::ir::form::{Call, ExitKind};
 use crate::ir::graph::{Graph, Value};
 use crate::ir::op::{Binary, Cast, Compare, Op};
 use crate::ir::types::Scalar;
 use crate::lower::scan::Combine;
+use crate::refusal::Refusal;
 
 pub struct Exits {
     /// How many iterations are certain to pass every countable exit, if there is one.
@@ -88,6 +89,22 @@ pub fn sort(body: &mut Body, can_finish: bool, needs: &mut Vec<Poly>) -> Exits {
         assume_false(body, &mut checked, test);
     }
     Exits { count, complete, left, checked }
+}
+
+/// Between two wraps of `x`, `t / y` is fixed. It would be computed before the first step has tested its exits.
+pub fn check_fixed_raisers(body: &Body, exits: &Exits, variance: &Variance) -> Result<(), Refusal> {
+    if body.assumptions.limits.is_empty() || exits.checked.is_empty() {
+        return Ok(());
+    }
+    let accessed = body.lp.accesses().flat_map(|access| [access.address, access.value, access.when]);
+    let carried = body.lp.carried.iter().map(|carried| carried.next);
+    let tested = exits.checked.iter().map(|check| check.when);
+    let passed = body.lp.calls().flat_map(Call::operands);
+    let raisers = body.graph.raisers(accessed.chain(carried).chain(tested).chain(passed));
+    if raisers.into_iter().all(|raiser| variance.varies(&body.graph, raiser)) {
+        return Ok(());
+    }
+    Err(Refusal::Disabled("an operation below one of its exits could raise a floating-point flag too early"))
 }
 
 /// Conditions of which one holds exactly when `exit` does, with every comparison that suffices standing alone.

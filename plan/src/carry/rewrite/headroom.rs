@@ -52,12 +52,14 @@ pub fn assume(body: &mut Body) {
     }
 }
 
-/// A step tests its doubts only after its exits, loads and calls, so these must not depend on what is in doubt.
+/// A step tests its doubts only after its exits, loads, calls and cycles. So the first three must not depend on what is in
+/// doubt, nor anything in a cycle that can raise a flag.
 fn steer(body: &Body, states: &[Value]) -> bool {
     let loads = body.loads().flat_map(|load| [load.address, load.when]);
     let exits = body.lp.exits().map(|exit| exit.when);
     let calls = body.lp.calls().flat_map(Call::operands);
-    body.graph.leaves(loads.chain(exits).chain(calls)).iter().any(|leaf| states.contains(leaf))
+    let raisers = body.graph.raisers(body.lp.carried.iter().map(|carried| carried.next));
+    body.graph.leaves(loads.chain(exits).chain(calls).chain(raisers)).iter().any(|leaf| states.contains(leaf))
 }
 
 /// A total that every lane needs anyway may as well be tested exactly.

@@ -81,6 +81,7 @@ fn test_fixed_exits_first(body: &mut Body) {
     for item in &mut body.lp.body {
         if let Item::Exit(exit) = item
             && !affine.varies(&body.graph, exit.when)
+            && body.graph.raisers([exit.when]).is_empty()
         {
             body.assumptions.passing.push(body.graph.not(exit.when));
             exit.when = body.graph.truth(false);

@@ -1,0 +1,30 @@
+// flags: -O2 -march=x86-64-v3
+// flags: -O2
+// An exit that depends only on the row is tested when an episode starts, although the source leaves by the exit above it.
+#include <fenv.h>
+#include <stdio.h>
+#define N 4096
+float in[N], out[N];
+int stop[N];
+__attribute__((noinline)) long rows(float *restrict out, float *in, int *stop, long width, long n, float t) {
+  long x = 0, y = 0, i;
+  for (i = 0; i < n; i++) {
+    if (stop[i]) break;
+    if (t / (float)(2 - y) > 1e9f) break;
+    out[i] = in[x] * 2;
+    if (++x == width) x = 0, y++;
+  }
+  return i;
+}
+int main(void) {
+  volatile float t = 1;
+  long total = 0;
+  feclearexcept(FE_ALL_EXCEPT);
+  for (int round = 0; round < 10; round++)
+    for (int width = 1000; width < 1064; width++) {
+      stop[2 * width] = 1;
+      total += rows(out, in, stop, width, N, t);
+      stop[2 * width] = 0;
+    }
+  printf("%ld %d\n", total, fetestexcept(FE_DIVBYZERO | FE_INVALID | FE_OVERFLOW));
+}
