@@ -126,8 +126,11 @@ impl<'a> Emitter<'a> {
         let slot_bytes = slot_bytes(self.nest, &packed);
         let b = &mut self.b;
         let buffer = *self.panel_buffer.get_or_insert_with(|| b.buffer(cost::PANEL_BYTES));
-        let end = copies[0].evaluate(b, &sums.trips);
         let zero = b.int(0);
+        // The count of a loop that is not reached may be anything.
+        let is_reached = copies[0].scalar(b, sums.guard);
+        let trips = copies[0].evaluate(b, &sums.trips);
+        let end = b.select(is_reached, trips, zero);
         let next = b.variable(zero);
         let label = b.open(true);
         let from = b.get(next);

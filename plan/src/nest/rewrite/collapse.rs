@@ -27,6 +27,7 @@ fn collapse(nest: &mut Nest, tree: &Tree, outer: &Loop) -> Option<Tree> {
     {
         return None;
     }
+    nest.guards.assume(&nest.graph, &(&inner.trips - 1)).ok()?;
     let trips = &outer.trips * &inner.trips;
     nest.guards.assume(&nest.graph, &(&-&trips + MOST_TRIPS)).ok()?;
     let counter = nest.add_counter(&trips);

@@ -67,8 +67,9 @@ fn reduce_one(nest: &mut Nest, tree: &Tree, lp: &Loop, number: usize) -> Option<
     }
 
     let part = graph.define_like(result.after);
-    rewritten.carried.insert(number, Carried { init: identity, ..carried });
-    rewritten.results.push(LoopResult { after: part, inside: next });
+    let inside = combine(graph, next, Substitution::from_iter([(phi, phi), (term, term)]));
+    rewritten.carried.insert(number, Carried { init: identity, next: inside, ..carried });
+    rewritten.results.push(LoopResult { after: part, inside });
     let mut whole = combine(graph, next, Substitution::from_iter([(phi, init), (term, part)]));
     match nans {
         Nans::Skipped => {}
