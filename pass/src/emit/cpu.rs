@@ -1,11 +1,12 @@
 //! The run-time CPU test. It needs no library, so it works in static binaries and in constructors.
 
 use inkwell::basic_block::BasicBlock;
+use inkwell::module::Linkage;
 use inkwell::values::{BasicValue, GlobalValue, IntValue};
-use inkwell::{AtomicOrdering, IntPredicate};
+use inkwell::{AtomicOrdering, GlobalVisibility, IntPredicate};
 
+use super::Emitted;
 use super::assembly::assembly;
-use super::{Emitted, keep_one_in_link};
 use crate::llvm::edit::Editor;
 
 const CACHE: &str = "lanejam.cpu_level";
@@ -49,7 +50,9 @@ fn cache<'a>(ir: &Editor<'a>) -> GlobalValue<'a> {
     ir.module.get_global(CACHE).unwrap_or_else(|| {
         let cache = ir.module.add_global(ir.context.i32_type(), None, CACHE);
         cache.set_initializer(&ir.context.i32_type().const_zero());
-        keep_one_in_link(ir, cache, CACHE);
+        // In a comdat it could be discarded from under an object whose hidden symbols were made local.
+        cache.set_linkage(Linkage::LinkOnceODR);
+        cache.set_visibility(GlobalVisibility::Hidden);
         cache
     })
 }

@@ -15,12 +15,9 @@ mod scalar;
 mod site;
 mod statements;
 
-use inkwell::GlobalVisibility;
 use inkwell::basic_block::BasicBlock;
 use inkwell::builder::BuilderError;
-use inkwell::comdat::ComdatSelectionKind;
-use inkwell::module::Linkage;
-use inkwell::values::{BasicValueEnum, GlobalValue, PointerValue};
+use inkwell::values::{BasicValueEnum, PointerValue};
 use itertools::Itertools;
 use lanejam_plan::Plan;
 use lanejam_plan::cost::race::Contest;
@@ -146,15 +143,6 @@ pub fn emit(host: Host, jobs: &[Job]) -> Emitted<bool> {
         host.reanalyze_globals();
     }
     Ok(edit::is_valid(ir.function))
-}
-
-/// Lets the linker keep one of the definitions that the objects of a program or library have.
-fn keep_one_in_link(ir: &Editor, global: GlobalValue, name: &str) {
-    let comdat = ir.module.get_or_insert_comdat(name);
-    comdat.set_selection_kind(ComdatSelectionKind::Any);
-    global.set_linkage(Linkage::LinkOnceODR);
-    global.set_visibility(GlobalVisibility::Hidden);
-    global.set_comdat(comdat);
 }
 
 fn mentions_static_variable(ir: &Editor) -> bool {

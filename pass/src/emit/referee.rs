@@ -4,20 +4,21 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::LazyLock;
 
 use inkwell::attributes::{Attribute, AttributeLoc};
+use inkwell::module::Linkage;
 use inkwell::values::{FunctionValue, IntValue};
 use itertools::Itertools;
 use lanejam_plan::cost::race::referee;
 use lanejam_plan::cost::race::shared::{ANSWER, Card, Parameter};
 
 use super::race::make_relaxed;
-use super::{Emitted, Emitter, Shared, keep_one_in_link, operations};
+use super::{Emitted, Emitter, Shared, operations};
 use crate::llvm::edit::Editor;
 use crate::llvm::value::{Block, Value};
 
 /// LLVM's number for `preserve_most`, which spares the site from saving registers around a call that it rarely makes.
 pub const PRESERVE_MOST: u32 = 14;
 
-/// It depends on the rules, since objects from different releases may meet in one link.
+/// It depends on the rules, since objects from different releases may meet in link-time optimization.
 static NAME: LazyLock<String> = LazyLock::new(|| {
     let mut hasher = DefaultHasher::new();
     referee::program().to_string().hash(&mut hasher);
@@ -43,8 +44,7 @@ fn declare<'a>(caller: &Editor<'a>) -> FunctionValue<'a> {
     let mut parameters = [context.i64_type().into(); Parameter::Clock as usize];
     parameters[Parameter::Card as usize] = context.ptr_type(Default::default()).into();
     let signature = context.i64_type().fn_type(&parameters, false);
-    let function = caller.module.add_function(&NAME, signature, None);
-    keep_one_in_link(caller, function.as_global_value(), &NAME);
+    let function = caller.module.add_function(&NAME, signature, Some(Linkage::Internal));
     function.set_call_conventions(PRESERVE_MOST);
     for name in ["noinline", "nounwind", "noimplicitfloat", "noredzone"] {
         let attribute = context.create_enum_attribute(Attribute::get_named_enum_kind_id(name), 0);

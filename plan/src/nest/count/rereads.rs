@@ -59,7 +59,7 @@ fn is_held(graph: &Graph, root: &Loop, held: &[Value], leaf: Value) -> bool {
     let carried = all_carried(root);
     let is_fresh = |arm: Value| {
         let is_result = held.contains(&arm) && !carried.iter().any(|each| each.phi == arm);
-        is_result || is_fixed_load(graph, root, held, arm)
+        is_result || is_fixed_load(graph, root, arm)
     };
     if let Some(own) = carried.iter().find(|each| each.phi == leaf) {
         return is_fixed(graph, root, held, own.init)
@@ -72,13 +72,14 @@ fn is_held(graph: &Graph, root: &Loop, held: &[Value], leaf: Value) -> bool {
 }
 
 fn is_fixed(graph: &Graph, root: &Loop, held: &[Value], value: Value) -> bool {
-    graph.leaves([value]).into_iter().all(|leaf| held.contains(&leaf) || is_fixed_load(graph, root, held, leaf))
+    graph.leaves([value]).into_iter().all(|leaf| held.contains(&leaf) || is_fixed_load(graph, root, leaf))
 }
 
-fn is_fixed_load(graph: &Graph, root: &Loop, held: &[Value], leaf: Value) -> bool {
+/// Its address may not rest on a held leaf: `p = p->next` moves on, and the prelude would follow it before any guard.
+fn is_fixed_load(graph: &Graph, root: &Loop, leaf: Value) -> bool {
     let mut loads = root.loops().into_iter().flat_map(Loop::accesses).filter(|access| !access.is_store);
     let load = loads.find(|load| load.value == leaf);
-    load.is_some_and(|load| graph.budget.spend(1).is_ok() && is_fixed(graph, root, held, load.address))
+    load.is_some_and(|load| graph.budget.spend(1).is_ok() && is_fixed(graph, root, &[], load.address))
 }
 
 /// The values that a tree of selects chooses from.
