@@ -36,6 +36,9 @@ struct Run<'a> {
 
 /// The option strings apply in order, after the environment's. Returns whether the function changed.
 pub fn run(host: Host, option_strings: &[Cow<str>]) -> bool {
+    if host.function.attribute(DONE).is_some() {
+        return false;
+    }
     let Some(mut options) = read_options(host, option_strings) else { return false };
     let outermost = host.loops_in(None);
     let Some(machine) = outermost.first().and_then(|_| Machine::of(host, &options)) else { return false };

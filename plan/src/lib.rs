@@ -108,11 +108,7 @@ impl<'a> Planner<'a> {
         }
         self.log(|| form.to_string());
         ir::verify::form(&form.graph, &form.root, []);
-        let plan = match loops.len() {
-            1 => self.plan_innermost(form),
-            _ => self.plan_flattened(form).map_or_else(|| self.plan_nest(form), Ok),
-        };
-        let plan = plan.or_else(|refusal| self.plan_as_blocks(form).ok_or(refusal));
+        let plan = self.first_plan(form);
         form.graph.budget.check()?;
         let mut plan = plan?;
         environment::modes::test_on_entry(form, &mut plan.program);
@@ -122,6 +118,21 @@ impl<'a> Planner<'a> {
             return Err(Refusal::TooLarge { what: "bytes to keep on the stack", limit: MOST_STACK_BYTES as usize });
         }
         Ok(plan)
+    }
+
+    /// Asks each planner that can take the form, until one has a plan.
+    fn first_plan(&mut self, form: &Form) -> Result<Plan, Refusal> {
+        let is_nest = form.root.loops().len() > 1;
+        // Only the nest planner makes the private copies that replace an array of variable length.
+        if let Some(&(_, array)) = form.variable_arrays.first() {
+            return if is_nest { self.plan_nest(form) } else { Err(Refusal::Local(array)) };
+        }
+        let plan = if is_nest {
+            self.plan_flattened(form).map_or_else(|| self.plan_nest(form), Ok)
+        } else {
+            self.plan_innermost(form)
+        };
+        plan.or_else(|refusal| self.plan_as_blocks(form).ok_or(refusal))
     }
 
     fn plan_innermost(&mut self, form: &Form) -> Result<Plan, Refusal> {

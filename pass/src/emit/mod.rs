@@ -36,6 +36,7 @@ use crate::llvm::value::{Block, Value};
 use crate::machine::Level;
 
 /// Loop metadata that keeps the pass from taking a loop twice, and LLVM's own passes free to.
+/// As an attribute, it keeps the pass out of a function that it has made.
 pub const DONE: &str = "lanejam.done";
 
 const ALIGNMENT: &str = "llvm.loop.align";

@@ -58,6 +58,8 @@ fn set_attributes(host: Host, ir: &Editor, function: FunctionValue, level: Optio
     let set = |name, value: &str| {
         function.add_attribute(AttributeLoc::Function, ir.context.create_string_attribute(name, value));
     };
+    // The pass gets to this function too, and the loops of a race have no mark of their own.
+    set(super::DONE, "true");
     for name in REPORTS {
         function.remove_string_attribute(AttributeLoc::Function, name);
     }

@@ -10,6 +10,7 @@ use super::unroll::{Scope, Unrolled};
 use crate::analysis::poly::Poly;
 use crate::cost::block as cost;
 use crate::cost::race::Call;
+use crate::environment::may_raise;
 use crate::ir::builder::{Builder, RARELY};
 use crate::ir::form::Form;
 use crate::ir::graph::Value;
@@ -87,7 +88,9 @@ impl Emitter<'_> {
 
     /// The original takes over at an iteration whose checks fail.
     fn repeat(&mut self, form: &Form, trips: Value) {
-        self.load_invariants(form.root.counter);
+        if !self.checks_may_protect_floats() {
+            self.load_invariants(form.root.counter);
+        }
         let b = &mut self.b;
         let strips = b.strips(1);
         let stop = b.get(strips.stop);
@@ -112,6 +115,12 @@ impl Emitter<'_> {
         let done = b.get(strips.done);
         let is_complete = b.identical(done, trips);
         b.when(is_complete, RARELY, |b| b.push(Statement::Finish));
+    }
+
+    /// An operation on invariant loads would run before the loop, and raise a flag that a check is there to prevent.
+    fn checks_may_protect_floats(&self) -> bool {
+        let graph = &self.unrolled.graph;
+        !self.packed.checks.is_empty() && (0..graph.size()).any(|number| may_raise(&graph[Value(number)].op))
     }
 
     /// The guards keep the stores of all iterations away from an array that is only read.

@@ -26,7 +26,8 @@ impl Builder {
     pub(super) fn widen_fields(&mut self, op: Cast, fields: Value, to: Scalar) -> Option<Value> {
         let node = self[fields].clone();
         let Op::Shuffle(picks) = &node.op else { return None };
-        if picks.len() != 2 * LANES_IN_HALF || node.ty.scalar.bytes() >= LANE.bytes() || to.bytes() != LANE.bytes() {
+        let is_narrow = matches!(node.ty.scalar, Scalar::I8 | Scalar::I16);
+        if picks.len() != 2 * LANES_IN_HALF || !is_narrow || to.bytes() != LANE.bytes() {
             return None;
         }
         let group = HALF_BYTES / node.ty.scalar.bytes();

@@ -11,6 +11,7 @@ use super::emulated::is_emulated;
 use super::masks::Mask;
 use super::vectors::Span;
 use crate::analysis::poly::Poly;
+use crate::environment::may_raise;
 use crate::ir::builder::Builder;
 use crate::ir::graph::{Graph, Value};
 use crate::ir::op::{Binary, Cast, Math, NoWrap, Op};
@@ -301,7 +302,10 @@ impl<'a> Lanes<'a> {
             }
             ref op => (op.clone(), false),
         };
-        let args = b.speculate(&op, node.ty.scalar, args);
+        let mut args = b.speculate(&op, node.ty.scalar, args);
+        if may_raise(&op) {
+            args = args.into_iter().map(|arg| b.fence_dropped_lanes(arg)).collect();
+        }
         let ty = node.ty.scalar.lanes(lanes);
         let result = match op {
             Op::Cast(Cast::FpToUi, _) => b.to_unsigned(args[0], ty.scalar),
