@@ -11,9 +11,8 @@ target triple = "x86_64-unknown-linux-gnu"
 ; CHECK-DAG: shl <8 x i32>
 ; CHECK-DAG: ashr <8 x i32>
 ; CHECK-DAG: or <8 x i32>
-; CHECK-DAG: [[DIVISOR:%[^ ]+]] = select <8 x i1> {{.*}}, <8 x i32> splat (i32 1), <8 x i32>
-; CHECK-DAG: shufflevector <8 x i32> [[DIVISOR]]
-; CHECK-DAG: fdiv <4 x double>
+; CHECK-DAG: [[DIVISOR:%[^ ]+]] = select <4 x i1> {{.*}}, <4 x i32> splat (i32 1), <4 x i32>
+; CHECK-DAG: sitofp <4 x i32> [[DIVISOR]]
 define void @guarded(i64 %n, ptr noalias %x, ptr noalias %y) "target-cpu"="x86-64-v3" {
 entry:
   br label %loop

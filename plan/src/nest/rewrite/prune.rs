@@ -12,7 +12,8 @@ use crate::nest::loops::{Loop, Statement};
 use crate::nest::tree::Tree;
 
 pub fn prune(nest: &mut Nest, tree: &Tree) -> Option<Tree> {
-    if !tree.root.statements().any(|statement| is_dead(&nest.graph, statement)) {
+    // A probe scans the loops that it was made for.
+    if nest.probe.is_some() || !tree.root.statements().any(|statement| is_dead(&nest.graph, statement)) {
         return None;
     }
     let mut parts = tree.parts();
