@@ -55,8 +55,7 @@ impl Planner<'_> {
     /// A loop that stands for code which LLVM has unrolled completely. That is over too soon for a race to time it, or
     /// to repay a look at MXCSR. So it has to be integer code, in which something hinders LLVM's SLP vectorizer.
     pub(crate) fn plan_straight_code(&mut self, form: &Form) -> Option<Plan> {
-        let has_floats = (0..form.graph.size()).any(|number| form.graph.scalar(Value(number)).is_float());
-        if has_floats || !self.may_unroll(form) {
+        if has_floats(form) || !self.may_unroll(form) {
             return None;
         }
         let unrolled = unroll::whole_loop(form)?;
@@ -109,6 +108,8 @@ impl Planner<'_> {
         let target = Target { vector_bytes: cost::VECTOR_BYTES, ..self.target };
         let original = cycles_of_iteration(form, &form.root, target) * f64::from(unrolled.expected_trips(form));
         let is_raced = contest != Contest::None;
+        let is_whole_loop = matches!(unrolled.scope, Scope::Whole { .. });
+        let is_brief = is_whole_loop && cost::is_too_brief_to_time(original);
 
         let mut best: Option<Plan> = None;
         for layout in Layout::worth_trying(&unrolled) {
@@ -122,12 +123,21 @@ impl Planner<'_> {
             if best.as_ref().is_none_or(|best| gain > best.gain) {
                 let headline = format!("vectorized with width {}", packed.width);
                 let notes = vec![Note::plain(unrolled.scope.name())];
+                // The price leaves out the look at MXCSR that floats need.
+                let is_certain = gain >= cost::CERTAIN_GAIN
+                    && !has_floats(form)
+                    && !is_ordinary(&unrolled, &packed, &emitted, overlap_checks, false);
+                let contest = if is_brief && is_certain { Contest::None } else { contest };
                 best = Some(Plan { program: emitted.program, headline, notes, overlap_checks, gain, contest });
             }
         }
-        let least_gain = cost::least_gain(is_raced, matches!(unrolled.scope, Scope::Whole { .. }));
+        let least_gain = cost::least_gain(is_raced && !is_brief, is_whole_loop);
         best.filter(|plan| plan.gain >= least_gain || self.options.force)
     }
+}
+
+fn has_floats(form: &Form) -> bool {
+    (0..form.graph.size()).any(|number| form.graph.scalar(Value(number)).is_float())
 }
 
 fn inner_loops(lp: &Loop) -> impl Iterator<Item = &Loop> {

@@ -26,6 +26,15 @@ pub const LEAST_TERMS_IN_TREE: usize = 6;
 pub const ROW_LENGTHS: [usize; 2] = [4, 32];
 /// Within one iteration LLVM's SLP vectorizer gains something too, which the price of the original leaves out.
 const FOR_SLP: f64 = 1.25;
+/// The race times a call to within about 80 cycles, so it gives a block this brief to the original unless that loses by far.
+const MOST_CYCLES_TOO_BRIEF_TO_TIME: f64 = 160.0;
+/// From this estimate on, such a block runs without a race. LLVM's SLP vectorizer has been seen to halve the estimate.
+pub const CERTAIN_GAIN: f64 = 2.2;
+
+/// `original` is the cycles of the whole block.
+pub fn is_too_brief_to_time(original: f64) -> bool {
+    original <= MOST_CYCLES_TOO_BRIEF_TO_TIME
+}
 
 pub fn least_gain(is_raced: bool, is_whole_loop: bool) -> f64 {
     let least = if is_raced { LEAST_GAIN_IF_RACED } else { LEAST_GAIN };
