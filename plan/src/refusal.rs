@@ -54,6 +54,8 @@ pub enum Refusal {
     GuardsFail,
     #[error("it may end on any iteration, and such loops mostly end within a few")]
     LikelyShort,
+    #[error("in such a place it mostly runs too few iterations to repay its tests and its code")]
+    ShortInItsPlace,
     #[error("its plan failed the audit: {0}")]
     FailedAudit(&'static str),
     #[error("LLVM vectorizes its inner sum, and without a race there is no telling which way is faster")]
@@ -112,7 +114,7 @@ impl Refusal {
             Self::ShortDependence(_) | Self::ReversedDependence { .. } | Self::GuardsFail => "dependence",
             Self::ReadAhead(_) => "early exit",
             Self::Uncounted(_) | Self::DivergentLoop => "irregular bounds",
-            Self::TooShort | Self::LikelyShort => "too short",
+            Self::TooShort | Self::LikelyShort | Self::ShortInItsPlace => "too short",
             Self::NoGain(_) | Self::LeftToLlvm => "no gain",
             Self::FailedAudit(_) => "failed audit",
         }
@@ -136,7 +138,9 @@ impl Refusal {
             Self::ReadAhead(_) => "read the array in order, on every iteration, above the exit",
             Self::Uncounted(_) => "give each loop bounds that are fixed, or linear in the outer indexes",
             Self::ReversedDependence { limit: 2.., .. } => "ask for a factor within the limit",
-            Self::NoGain(_) | Self::LikelyShort => "set LANEJAM=force and compare with `lanejam bench`",
+            Self::NoGain(_) | Self::LikelyShort | Self::ShortInItsPlace => {
+                "set LANEJAM=force and compare with `lanejam bench`"
+            }
             _ => return None,
         })
     }

@@ -173,9 +173,15 @@ pub fn lift(host: Host, region: &Region, links: &mut Links, purpose: Purpose) ->
         has_open_bits: instructions.iter().any(|instruction| instruction.is_relaxed()),
         may_fold_floats: rounding::may_fold_floats(host, &instructions),
         is_incidental,
+        loops_around: loops_around(host, region.preheader),
         uses_field,
         variable_arrays: lifter.variable_arrays,
     })
+}
+
+fn loops_around(host: Host, block: Block) -> usize {
+    let child_around = |parent| host.loops_in(parent).into_iter().find(|lp| lp.contains(block));
+    std::iter::successors(child_around(None), |&lp| child_around(Some(lp))).count()
 }
 
 /// Fortran's arguments are loaded too, but straight from a pointer that was passed.

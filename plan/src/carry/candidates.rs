@@ -5,7 +5,7 @@ use super::legal::accesses::VectorAccess;
 use super::legal::cycles::{Cycle, Solution};
 use super::legal::finals::Wanted;
 use super::legal::{Analysis, calls, lag};
-use crate::cost::carry::{LEAST_GAIN_WITH_CALLS, NARROW_DATA_RATIO};
+use crate::cost::carry::{LEAST_GAIN_WITH_CALLS, LOOPS_AROUND_A_WINDOW, NARROW_DATA_RATIO};
 use crate::cost::original;
 use crate::cost::price::CYCLES_PER_CALL;
 use crate::ir::form::{Call, Form, Origin};
@@ -103,6 +103,18 @@ fn is_bookkeeping(analysis: &Analysis, form: &Form) -> bool {
     };
     let fills_an_array = analysis.accesses.iter().any(is_dense);
     form.is_incidental && !has_floats && !fills_an_array && analysis.accesses.iter().any(is_scattered)
+}
+
+/// Whether the loop reduces a few taps for each element that the loops around it go through. Each entry would pay for the
+/// site's test and for its registers, and none would reach the plan.
+pub fn is_entered_often(analysis: &Analysis, form: &Form) -> bool {
+    let has_constant_count = analysis.exits.count.is_some_and(|count| analysis.body.graph.bits_of(count).is_some());
+    if has_stores(form) || has_constant_count {
+        return false;
+    }
+    let is_serial = analysis.cycles.iter().any(|cycle| matches!(cycle.solution, Solution::Serial));
+    let is_in_large_loop = form.is_incidental && form.loops_around > 0;
+    form.loops_around >= LOOPS_AROUND_A_WINDOW || is_in_large_loop && is_serial
 }
 
 /// Searches, trimming and walks over strings are everywhere in ordinary code, and nearly always end before vectors pay.

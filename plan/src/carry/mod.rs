@@ -70,6 +70,9 @@ impl Planner<'_> {
         if candidates::is_likely_short(&analysis, form) && !self.options.force {
             return Err(Refusal::LikelyShort);
         }
+        if candidates::is_entered_often(&analysis, form) && !self.options.force {
+            return Err(Refusal::ShortInItsPlace);
+        }
         if self.options.no_carry {
             return Err(Refusal::Disabled("the option no-carry is set"));
         }

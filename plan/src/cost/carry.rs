@@ -71,6 +71,8 @@ pub const NARROW_DATA_RATIO: u32 = 4;
 pub const LEAST_TRIPS: u32 = 24;
 /// The same where an episode ends by copying delayed stores or by finding the lane of an extreme.
 pub const LEAST_TRIPS_TO_MERGE: u32 = 48;
+/// The loops around one row of a window: over the rows and the columns of a picture, and over the rows of the window.
+pub const LOOPS_AROUND_A_WINDOW: usize = 3;
 /// The cycles of the call and the guards.
 pub const CYCLES_TO_ENTER: f64 = 24.0;
 /// The same with such an end, or with the scalar steps around an exit.

@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use crate::analysis::poly::Poly;
 use crate::analysis::variance::LoopTree;
-use crate::ir::form::Carried;
+use crate::ir::form::{self, Carried, Form};
 use crate::ir::graph::Reach;
 use crate::nest::context::Nest;
 use crate::nest::legal::Legal;
@@ -227,6 +227,25 @@ fn llvm_handles(nest: &Nest, lp: &Loop, carried: &Carried) -> bool {
     let is_stored = lp.accesses().any(|access| access.is_store && from_state.includes(graph, access.value));
     let needs_another = lp.carried.iter().any(|other| other.phi != carried.phi && sources.contains(&other.phi));
     may_regroup && !is_stored && !needs_another
+}
+
+// Nests that are not worth pricing.
+
+/// Whether a nest of integers walks a linked list, amid other code or for each entry of a struct's table. Large programs
+/// have many such nests. Their lists have a link or two, not the usual trips, and each plan would take kilobytes.
+pub fn is_bookkeeping(form: &Form) -> bool {
+    let loops = form.root.loops();
+    let has_floats = loops.iter().flat_map(|lp| lp.accesses()).any(|access| form.graph.scalar(access.value).is_float());
+    (form.is_incidental || form.uses_field) && !has_floats && loops[1..].iter().any(|lp| walks_a_list(form, lp))
+}
+
+/// `for (p = first; p; p = p->next)`
+fn walks_a_list(form: &Form, lp: &form::Loop) -> bool {
+    let graph = &form.graph;
+    lp.carried.iter().filter(|carried| graph.pointers.contains(&carried.phi)).any(|carried| {
+        let link = lp.accesses().find(|access| !access.is_store && access.value == carried.next);
+        link.is_some_and(|link| graph.leaves([link.address]).into_iter().eq([carried.phi]))
+    })
 }
 
 // The margins: the least estimated gain for which a plan is emitted.

@@ -30,6 +30,8 @@ pub struct Form {
     pub may_fold_floats: bool,
     /// The region is a small part of what is around it, or a search in another loop, and so more likely short.
     pub is_incidental: bool,
+    /// The loops of its function that the region lies in.
+    pub loops_around: usize,
     /// Some integer that it starts from is a field of a struct or a global, as the length of a small table is.
     pub uses_field: bool,
     /// The inputs that stand for arrays of variable length, which each iteration of a nest's root allocates anew. A

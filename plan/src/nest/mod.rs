@@ -115,6 +115,9 @@ impl Planner<'_> {
         if self.options.no_jam {
             return Err(Refusal::Disabled("the option no-jam is set"));
         }
+        if cost::is_bookkeeping(form) && !self.options.force && form.root.hints.jam == JamHint::Free {
+            return Err(Refusal::ShortInItsPlace);
+        }
         let is_forbidden = match form.root.hints.jam {
             JamHint::Forbidden => true,
             JamHint::Free => loops.iter().any(|lp| lp.hints.no_vectors),

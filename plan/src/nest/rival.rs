@@ -14,15 +14,18 @@ use crate::{Budget, Note, Planner, Target};
 /// The least gain of any of the deepest loops, since those take the time. It is 1 for a loop that would be refused.
 pub fn gain_of_inner_loops(form: &Form, target: Target, options: &Options) -> f64 {
     let mut deepest = vec![&form.root];
+    let mut loops_around = form.loops_around;
     loop {
         let inside = Vec::from_iter(deepest.iter().flat_map(|lp| lp.inner_loops()).filter(|lp| !lp.bulk));
         if inside.is_empty() {
             break;
         }
         deepest = inside;
+        loops_around += 1;
     }
     let gain = |lp: &Loop| {
-        let plan = Planner::new(target, options, false).plan_single(&by_itself(form, lp)).ok();
+        let single = Form { loops_around, ..by_itself(form, lp) };
+        let plan = Planner::new(target, options, false).plan_single(&single).ok();
         // A plan that runs its cycle lane by lane gains only from mispredictions, and so would the nest's.
         // A stride or distance that is unknown in a nest is more often the length of a row than one element.
         let is_doubtful = |note: &Note| ["serial cycle", "unit stride assumed", "short distance"].contains(&note.kind);

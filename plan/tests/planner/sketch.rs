@@ -198,6 +198,7 @@ impl Sketch {
             has_open_bits: false,
             may_fold_floats: false,
             is_incidental: false,
+            loops_around: 0,
             uses_field: false,
             variable_arrays: Vec::new(),
         };
