@@ -1,20 +1,24 @@
-// Integer nests that walk lists are common in large programs, and too short to pay for a probe's code.
+// Integer nests that walk lists are common in large programs, and too short to pay for their code.
 // RUN: %remarks %avx2 %s 2>&1 | FileCheck %s
 // RUN: env LANEJAM=force %remarks %avx2 %s 2>&1 | FileCheck %s --check-prefix=FORCED
-struct Index {
-  struct Index *next;
-  int page;
+struct Link {
+  const struct Link *next;
+  int weight;
 };
 
-struct Program {
-  int *pages, count;
+struct Table {
+  const struct Link *const *chains;
+  int count;
 };
 
-int opens_an_index(const struct Program *program, const struct Index *indexes) {
+void weighs_chains(const struct Table *table, int *restrict totals) {
   // CHECK: :[[@LINE+2]]:3: remark: left as it is: in such a place it mostly runs too few iterations
-  // FORCED: :[[@LINE+1]]:3: remark: {{.*}} checked in strips
-  for (int i = 0; i < program->count; i++)
-    for (const struct Index *index = indexes; index; index = index->next)
-      if (index->page == program->pages[i]) return 1;
-  return 0;
+  // FORCED: :[[@LINE+1]]:3: remark: {{.*}} inner loop runs until all have left it
+  for (int i = 0; i < table->count; i++) {
+    int total = 0;
+    const struct Link *link = table->chains[i];
+    do total += link->weight;
+    while ((link = link->next));
+    totals[i] = total;
+  }
 }
