@@ -41,9 +41,13 @@ impl Planner<'_> {
 
     fn plan_words(&mut self, nest: &Form) -> Option<Plan> {
         let form = words::unroll(nest).filter(|form| form.root.accesses().count() <= MOST_BLOCK_ACCESSES)?;
-        let mut plan = self.plan_single(&form).ok()?;
+        let earlier_lines = self.explanation.len();
+        let plan = self.plan_single(&form);
+        let lines = self.explanation.split_off(earlier_lines);
+        let mut plan = plan.ok().filter(|plan| plan.notes.iter().any(|note| note.kind == notes::PACKED_FLAGS))?;
         words::restore_origins(&mut plan);
-        plan.notes.iter().any(|note| note.kind == notes::PACKED_FLAGS).then_some(plan)
+        self.explanation.extend(lines.iter().map(|line| words::restore_mentions(line)));
+        Some(plan)
     }
 
     pub(crate) fn plan_single(&mut self, form: &Form) -> Result<Plan, Refusal> {

@@ -19,7 +19,7 @@ use crate::ir::form::{Access, Exit, ExitKind, Form, Item, Loop, Origin};
 use crate::ir::graph::{Graph, Substitution, Value};
 use crate::ir::op::{Binary, Compare};
 use crate::ir::program::Statement;
-use crate::{MOST_INSTRUCTIONS, Plan};
+use crate::{MOST_INSTRUCTIONS, Mention, Plan};
 
 /// Each copy of a load needs an origin of its own. They are this far apart, which no region's origins are.
 const ORIGINS_PER_COPY: u32 = 16 * MOST_INSTRUCTIONS as u32;
@@ -31,6 +31,7 @@ pub fn unroll(nest: &Form) -> Option<Form> {
     }
     let mut form = Form { can_finish: false, ..nest.clone() };
     let mut body = assume_full_word(&mut form, inner)?;
+    let has_assumptions = !body.is_empty();
     let mut results = Substitution::default();
     for item in std::mem::take(&mut form.root.body) {
         match item {
@@ -40,6 +41,8 @@ pub fn unroll(nest: &Form) -> Option<Form> {
     }
     form.root.body = body;
     form.root.substitute(&mut form.graph, &mut results);
+    // `at += len` may have become `at += 32`, which is wrong for the short words that scalar code has passed.
+    form.root.hints.is_flattened = has_assumptions && !has_same_updates(&nest.root, &form.root);
     for [a, b] in form.root.accesses().map(|access| access.origin).array_combinations() {
         if let Some(evidence) = nest.aliases.evidence(in_source(a), in_source(b)) {
             form.aliases.record(a, b, evidence);
@@ -70,8 +73,21 @@ pub fn restore_origins(plan: &mut Plan) {
     }
 }
 
+/// Does the same for a line of the explanation.
+pub fn restore_mentions(line: &str) -> String {
+    Mention::fill(line, |mention| match mention {
+        Mention::Name(origin) => Mention::Name(in_source(origin)).to_string(),
+        Mention::Place(origin) => Mention::Place(in_source(origin)).to_string(),
+        Mention::Input(_) | Mention::Leaf(_) => mention.to_string(),
+    })
+}
+
 fn in_source(origin: Origin) -> Origin {
     Origin(origin.0 % ORIGINS_PER_COPY)
+}
+
+fn has_same_updates(a: &Loop, b: &Loop) -> bool {
+    a.carried.iter().zip(&b.carried).all(|(a, b)| a.next == b.next)
 }
 
 fn gathers_bits(graph: &Graph, inner: &Loop) -> bool {

@@ -69,7 +69,7 @@ pub struct Hints {
     pub tests_overflow: bool,
     /// Each carried value starts from one of the loop around it, which has no other use, not even after that loop.
     pub takes_over: bool,
-    /// The loop was made from a nest, so its iterations are not those that the original counts.
+    /// The loop was made from a nest, and the original's count of iterations does not give its carried values.
     pub is_flattened: bool,
     pub width: Option<u32>,
     /// A bound on the trip count, or a profile's estimate.
