@@ -9,7 +9,7 @@ use super::body::Body;
 use crate::analysis::alias::Aliases;
 use crate::analysis::poly::Poly;
 use crate::analysis::variance::Variance;
-use crate::ir::form::{Access, Origin};
+use crate::ir::form::{Access, Item, Origin};
 use crate::ir::graph::{Graph, Value};
 use crate::rewrite::prelude::{Hoist, Prelude};
 
@@ -54,8 +54,16 @@ pub fn load(body: &mut Body, aliases: &Aliases, load: Access, needs: &[Poly], re
     let iteration = Poly::from(if is_previous { -1 } else { 0 });
     let needs = needs.iter().map(|need| need.substitute(body.lp.counter, &iteration)).collect_vec();
     // Any store of the previous iteration may have replaced a pointer that it followed.
-    let above = body.lp.accesses().take_while(|access| is_previous || access.origin != load.origin);
-    let stores_above = above.filter(|access| access.is_store).map(|store| store.origin).collect_vec();
+    let mut stores_above = Vec::new();
+    let mut follows_errno_call = false;
+    for item in &body.lp.body {
+        match item {
+            Item::Access(access) if access.origin == load.origin && !is_previous => break,
+            Item::Access(access) if access.is_store => stores_above.push(access.origin),
+            Item::Call(call) => follows_errno_call |= call.sets_errno,
+            _ => {}
+        }
+    }
 
     let variance = Variance::new(&body.lp, body.fixed_leaves());
     let hoist = Hoist {
@@ -63,6 +71,7 @@ pub fn load(body: &mut Body, aliases: &Aliases, load: Access, needs: &[Poly], re
         needs: &needs,
         versions: body.assumptions.versioning.tests(),
         stores_above: &stores_above,
+        follows_errno_call,
     };
     let leaf = body.early.prelude.hoist(&mut body.graph, &variance, aliases, &hoist)?;
 

@@ -7,8 +7,10 @@
 //!   only if the assumptions behind its address hold.
 //! - In `*slot = buffer; y = *view; t = y[0];` the source may replace the pointer before it follows it. A load that
 //!   is steered by an earlier one is refused if a store above it could change that one.
+//! - In `s = sqrtf(x[i]); t = table[errno];` the call is such a store.
 
 use crate::analysis::alias::{Aliases, Movement, Overlap};
+use crate::analysis::errno;
 use crate::analysis::guards::Guards;
 use crate::analysis::logic::Logic;
 use crate::analysis::poly::Poly;
@@ -16,6 +18,7 @@ use crate::analysis::variance::Variance;
 use crate::ir::builder::Builder;
 use crate::ir::form::{Access, Origin};
 use crate::ir::graph::{Graph, Value};
+use crate::ir::types::Scalar;
 use crate::lower::widen::Lanes;
 
 /// A load that the source makes whenever `load.when` holds, and what it takes to make it early.
@@ -27,6 +30,19 @@ pub struct Hoist<'a> {
     pub versions: &'a [Value],
     /// The stores that the source may make before it first makes this load.
     pub stores_above: &'a [Origin],
+    /// The source may make a call that sets `errno` before it first makes this load.
+    pub follows_errno_call: bool,
+}
+
+impl Hoist<'_> {
+    /// Whether the source may change what an earlier load of the prelude has read, before it makes this one.
+    fn may_outdate(&self, graph: &Graph, aliases: &Aliases, earlier: &Access) -> bool {
+        let scalar = graph.scalar(earlier.value);
+        let may_be_errno = errno::may_be_accessed_as(scalar) && scalar.bytes() <= Scalar::I32.bytes();
+        let may_overlap =
+            |&store| aliases.overlap(earlier.origin, store, Movement::LoadAboveStore) == Overlap::Possible;
+        (self.follows_errno_call && may_be_errno) || self.stores_above.iter().any(may_overlap)
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -49,11 +65,9 @@ impl Prelude {
         guards.assume_all(graph, hoist.needs).ok()?;
         let needs_hold = guards.test(graph).ok()?;
         let assumptions = graph.all(hoist.versions.iter().chain(&self.tests).copied().chain([needs_hold]));
-        for steering in self.steering(graph, [hoist.load.address, hoist.load.when, assumptions]) {
-            let overlap = |&store| aliases.overlap(steering.origin, store, Movement::LoadAboveStore);
-            if hoist.stores_above.iter().map(overlap).any(|overlap| overlap == Overlap::Possible) {
-                return None;
-            }
+        let steering = self.steering(graph, [hoist.load.address, hoist.load.when, assumptions]);
+        if steering.iter().any(|earlier| hoist.may_outdate(graph, aliases, earlier)) {
+            return None;
         }
         let load = Access { when: graph.and(hoist.load.when, assumptions), ..hoist.load };
         let value = self.earlier_value(graph, &load).unwrap_or_else(|| graph.define_like(load.value));

@@ -37,6 +37,8 @@ struct Reached {
     access: Access,
     /// No exit above it is taken.
     stays: Value,
+    /// A call above it may set `errno`.
+    follows_errno_call: bool,
 }
 
 /// The leaf of a load that has been added to the prelude, and the leaf that it has there.
@@ -44,14 +46,14 @@ fn hoist_one(source: &mut Source, aliases: &Aliases, looks_ahead: bool) -> Optio
     let steering = [steering_leaves(&source.graph, &source.root), source.rereads.clone()].concat();
     let always = source.graph.truth(true);
     let mut accesses = Vec::new();
-    collect_accesses(&mut source.graph, &source.root, always, always, &mut accesses);
-    for (position, &Reached { access: load, stays }) in accesses.iter().enumerate() {
+    collect_accesses(&mut source.graph, &source.root, always, always, &mut false, &mut accesses);
+    for (position, &Reached { access: load, stays, .. }) in accesses.iter().enumerate() {
         if load.is_store || !steering.contains(&load.value) || source.affine.varies(&source.graph, load.address) {
             continue;
         }
         let is_conditional = source.affine.varies(&source.graph, load.when);
         let symbol = if !is_conditional && source.graph.is_true(stays) {
-            add_to_prelude(source, aliases, load, &accesses[..position])
+            add_to_prelude(source, aliases, load, &accesses, position)
         } else if looks_ahead || !is_conditional {
             FirstIteration::new(source, aliases, &accesses, looks_ahead).hoist(position)
         } else {
@@ -64,16 +66,25 @@ fn hoist_one(source: &mut Source, aliases: &Aliases, looks_ahead: bool) -> Optio
     None
 }
 
-/// `above` are the accesses that the source has above the load.
-fn add_to_prelude(source: &mut Source, aliases: &Aliases, load: Access, above: &[Reached]) -> Option<Value> {
-    let stores = above.iter().map(|reached| reached.access).filter(|access| access.is_store);
+/// `load` stands for the access at `position`.
+fn add_to_prelude(
+    source: &mut Source,
+    aliases: &Aliases,
+    load: Access,
+    accesses: &[Reached],
+    position: usize,
+) -> Option<Value> {
+    let follows_errno_call = accesses[position].follows_errno_call;
+    let stores = accesses[..position].iter().map(|reached| reached.access).filter(|access| access.is_store);
     let stores_above = stores.map(|store| store.origin).collect_vec();
-    // The address is the source's own value, and nothing has been assumed yet.
-    let hoist = Hoist { load, needs: &[], versions: &[], stores_above: &stores_above };
+    // The address and the condition are what the source has in its first iteration, so they rest on no assumption.
+    let hoist = Hoist { load, needs: &[], versions: &[], stores_above: &stores_above, follows_errno_call };
     source.prelude.hoist(&mut source.graph, source.affine.variance(), aliases, &hoist)
 }
 
 /// Computes values, before the nest, as they are in the first iteration of every loop around them.
+///
+/// A loop that has finished is seen only through its results, and those cannot be computed.
 struct FirstIteration<'a> {
     source: &'a mut Source,
     aliases: &'a Aliases,
@@ -103,12 +114,12 @@ impl<'a> FirstIteration<'a> {
 
     /// Adds a load to the prelude, and returns its leaf and its condition there.
     fn load(&mut self, position: usize) -> Option<(Value, Value)> {
-        let Reached { access, stays } = self.accesses[position];
+        let Reached { access, stays, .. } = self.accesses[position];
         let when = self.source.graph.and(stays, access.when);
         let when = self.value(when)?;
         let address = self.value(access.address)?;
         let load = Access { address, when, ..access };
-        let symbol = add_to_prelude(self.source, self.aliases, load, &self.accesses[..position])?;
+        let symbol = add_to_prelude(self.source, self.aliases, load, self.accesses, position)?;
         self.source.affine = self.source.analyse();
         Some((symbol, when))
     }
@@ -156,6 +167,7 @@ fn collect_accesses(
     lp: &Loop,
     is_reached: Value,
     mut stays: Value,
+    follows_errno_call: &mut bool,
     accesses: &mut Vec<Reached>,
 ) -> bool {
     let is_entered = graph.and(is_reached, lp.guard);
@@ -163,15 +175,20 @@ fn collect_accesses(
         match item {
             Item::Access(access) => {
                 let when = graph.and(is_entered, access.when);
-                accesses.push(Reached { access: Access { when, ..*access }, stays });
+                accesses.push(Reached {
+                    access: Access { when, ..*access },
+                    stays,
+                    follows_errno_call: *follows_errno_call,
+                });
             }
             Item::Loop(inner) => {
-                if !collect_accesses(graph, inner, is_entered, stays, accesses) {
+                if !collect_accesses(graph, inner, is_entered, stays, follows_errno_call, accesses) {
                     return false;
                 }
             }
             Item::Exit(exit) if exit.kind != ExitKind::Latch => stays = graph.and_not(stays, exit.when),
-            Item::Exit(_) | Item::Call(_) => {}
+            Item::Call(call) => *follows_errno_call |= call.sets_errno,
+            Item::Exit(_) => {}
         }
     }
     lp.exits().all(|exit| exit.kind == ExitKind::Latch)
