@@ -7,6 +7,9 @@
 //! A store of a byte might change `width`. LLVM loads it before the loop and again after each store, and carries it into
 //! the next iteration. If the prelude can make those later loads, and a guard finds them equal to the first, then the
 //! carried value is an invariant.
+//!
+//! The prelude runs before that guard, so it may not rest on the assumption. It sees a carried value as its first value,
+//! which is right in the first iteration in any case. The results of loops are replaced only once it is complete.
 
 use itertools::Itertools;
 
@@ -26,8 +29,10 @@ pub(super) fn hoist_symbols(source: &mut Source, aliases: &Aliases, looks_ahead:
         let root = source.root.clone();
         let prelude = source.prelude.clone();
         let needs = source.needs.clone();
-        assume_unchanged(source, &held);
+        replace_held(source, &held, first_values);
+        source.rereads = later_values(source, &held);
         hoist::hoist_symbols(source, aliases, looks_ahead)?;
+        replace_held(source, &held, all_results);
         if confirm(source, &held) {
             return Ok(());
         }
@@ -96,16 +101,20 @@ fn arms(graph: &Graph, value: Value) -> Vec<Value> {
     seen
 }
 
-/// Nothing reads the leaves afterwards, but the loops still list them.
-fn assume_unchanged(source: &mut Source, held: &[Value]) {
+/// Replaces each held leaf that `pairs` lists. Nothing reads it afterwards, but its loop still lists it.
+fn replace_held(source: &mut Source, held: &[Value], pairs: fn(&Loop) -> Vec<(Value, Value)>) {
     for &leaf in held {
-        let firsts = all_carried(&source.root).into_iter().map(|carried| (carried.phi, carried.init));
-        let replacement = firsts.chain(all_results(&source.root)).filter(|&(own, _)| own == leaf);
+        let replacement = pairs(&source.root).into_iter().filter(|&(own, _)| own == leaf);
         source.root.substitute(&mut source.graph, &mut replacement.collect());
     }
-    let carried = held_carried(&source.root, held);
-    source.rereads = carried.iter().flat_map(|each| arms(&source.graph, each.next)).collect();
     source.substitute(Substitution::default());
+}
+
+/// What the held leaves may hold after an iteration.
+fn later_values(source: &Source, held: &[Value]) -> Vec<Value> {
+    let nexts = held_carried(&source.root, held).into_iter().map(|carried| carried.next);
+    let results = all_results(&source.root).into_iter().filter(|(after, _)| held.contains(after));
+    nexts.chain(results.map(|(_, inside)| inside)).flat_map(|value| arms(&source.graph, value)).collect()
 }
 
 /// Adds the guards. Where a load of the prelude has to equal a first value, that value takes its place.
@@ -155,6 +164,11 @@ fn all_carried(root: &Loop) -> Vec<Carried> {
 
 fn held_carried(root: &Loop, held: &[Value]) -> Vec<Carried> {
     all_carried(root).into_iter().filter(|carried| held.contains(&carried.phi)).collect()
+}
+
+/// Each carried value, with what it starts from.
+fn first_values(root: &Loop) -> Vec<(Value, Value)> {
+    all_carried(root).into_iter().map(|carried| (carried.phi, carried.init)).collect()
 }
 
 /// Each value after a loop, with the one inside it that it stands for.
