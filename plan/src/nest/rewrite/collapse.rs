@@ -8,6 +8,8 @@
 //!
 //! Two or three channels fill no vector, and the samples of one channel are not neighbours. Those of `k` are.
 
+use itertools::Itertools;
+
 use crate::analysis::poly::Poly;
 use crate::ir::form::{Hints, JamHint};
 use crate::nest::context::Nest;
@@ -76,6 +78,9 @@ fn move_as_one(nest: &Nest, tree: &Tree, outer: &Loop, inner: &Loop) -> bool {
         form.has(outer.counter) || form.has(inner.counter)
     };
     let entered = inner.loops().into_iter().map(|lp| lp.entered);
+    // What multiplies the sum may not depend on the counters either.
+    let strides = inner.accesses().map(|access| access.address.coefficient(inner.counter)).collect_vec();
+    let factors = strides.iter().flat_map(Poly::atoms);
     inner.accesses().all(|access| is_flat(&access.address))
-        && !nest.graph.cone(at_first.values().into_iter().chain(entered)).into_iter().any(is_counted)
+        && !nest.graph.cone(at_first.values().into_iter().chain(entered).chain(factors)).into_iter().any(is_counted)
 }
