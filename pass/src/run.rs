@@ -142,7 +142,7 @@ impl Run<'_> {
             match lift::lift(self.host, region, &mut links, Purpose::Transforming) {
                 Ok(form) => {
                     let versions = self.planning.versions(&form, &links, &mut explanation)?;
-                    self.rehearsal.confirm(self.host, &mut links).map(|()| versions)
+                    self.rehearsal.confirm(self.host, region, &mut links).map(|()| versions)
                 }
                 Err(refusal) => {
                     let refusal = self.past_rounding(region, &mut links, refusal);

@@ -16,6 +16,10 @@ pub struct Preview {
 }
 
 impl Host {
+    pub fn instructions(self) -> impl Iterator<Item = Value> {
+        instructions(self.function)
+    }
+
     /// 2 for `-O2` and 3 for `-O3`.
     pub fn speed_level(self) -> u32 {
         // SAFETY: the host is live.
@@ -32,7 +36,7 @@ impl Host {
     pub fn preview(self, passes: &str) -> Preview {
         // SAFETY: the host is live, and the text outlives the call.
         let copy = Value(unsafe { ffi::bridge_preview(self.raw, passes.into()) });
-        Preview { host: self, copy, originals: instructions(self.function).collect() }
+        Preview { host: self, copy, originals: self.instructions().collect() }
     }
 }
 

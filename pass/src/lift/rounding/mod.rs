@@ -17,6 +17,7 @@ mod folding;
 pub mod fusion;
 mod packing;
 pub mod rehearsal;
+mod surroundings;
 
 use lanejam_plan::Refusal;
 
@@ -26,6 +27,7 @@ use crate::llvm::host::{Host, Loop};
 use crate::llvm::value::Value;
 
 /// An instruction whose rounding LLVM has yet to settle.
+#[derive(Clone, Copy)]
 struct Doubt {
     why: &'static str,
     at: Value,
@@ -67,6 +69,10 @@ fn is_float_arithmetic(instruction: Value) -> bool {
     matches!(&*instruction.opcode(), "fadd" | "fsub" | "fdiv") || multiplies_floats(instruction)
 }
 
+fn is_inexact_call(call: Value) -> bool {
+    call.opcode() == "call" && !intrinsics::is_known(&call.intrinsic())
+}
+
 fn doubt_about_call(host: Host, folding: &mut Folding, call: Value) -> Option<Doubt> {
     // Without FMA in the function, it is the AVX-512 version that could fuse.
     let may_fuse = call.may_contract() || !has_fma(host);
@@ -79,7 +85,6 @@ fn doubt_about_call(host: Host, folding: &mut Folding, call: Value) -> Option<Do
 impl Lifter<'_> {
     pub(super) fn check_rounding(&mut self, instructions: &[Value]) -> Result<(), Refusal> {
         let host = self.host;
-        let is_inexact_call = |call: Value| call.opcode() == "call" && !intrinsics::is_known(&call.intrinsic());
         if instructions.iter().any(|&call| is_inexact_call(call) && host.has_vector_variant(call)) {
             return Err(Refusal::Disabled(
                 "LLVM may replace one of its calls by a vector library's, with other results",

@@ -4,11 +4,13 @@
 //! fuses them. No list of such cases is complete. A rehearsal costs as much as those passes do, so it comes last, for a
 //! loop that has a plan and a product that may be contracted.
 
+use std::cell::OnceCell;
+
 use lanejam_plan::Refusal;
 use rustc_hash::FxHashSet;
 
-use super::fusion;
-use crate::lift::Links;
+use super::{Doubt, fusion, has_fma, surroundings};
+use crate::lift::{Links, Region};
 use crate::llvm::host::Host;
 use crate::llvm::preview::Preview;
 use crate::llvm::value::Value;
@@ -38,25 +40,40 @@ fn later_passes(host: Host) -> String {
     .join(",")
 }
 
-/// One function's, which is held when it is first needed.
+/// What has been found out about one function. Each part is worked out when it is first needed.
 #[derive(Default)]
 pub struct Rehearsal {
-    unsettled: Option<FxHashSet<Value>>,
+    unsettled: OnceCell<FxHashSet<Value>>,
+    doubt_anywhere: OnceCell<Option<Doubt>>,
 }
 
 impl Rehearsal {
-    pub fn confirm(&mut self, host: Host, links: &mut Links) -> Result<(), Refusal> {
-        if links.to_rehearse.is_empty() {
-            return Ok(());
+    pub fn confirm(&self, host: Host, region: &Region, links: &mut Links) -> Result<(), Refusal> {
+        let mut doubt = self.doubt_among(host, links.to_rehearse.iter().copied());
+        if doubt.is_none() && surroundings::may_be_unrolled_whole(host, region) {
+            doubt = *self
+                .doubt_anywhere
+                .get_or_init(|| surroundings::doubt(host).or_else(|| self.doubt_about_parted_products(host)));
         }
-        let unsettled = self.unsettled.get_or_insert_with(|| unsettled(host));
-        match links.to_rehearse.iter().find(|instruction| unsettled.contains(instruction)) {
-            Some(&at) => Err(Refusal::UncertainRounding {
-                why: "its later passes fuse a product otherwise",
-                at: links.origin(at),
-            }),
+        match doubt {
+            Some(Doubt { why, at }) => Err(Refusal::UncertainRounding { why, at: links.origin(at) }),
             None => Ok(()),
         }
+    }
+
+    /// Any product that is rounded now may be waiting for the loops before its sum to go.
+    fn doubt_about_parted_products(&self, host: Host) -> Option<Doubt> {
+        let is_rounded = |&product: &Value| fusion::is_product(product) && !fusion::is_fused(product);
+        let is_parted = |product: &Value| product.users().any(|user| user.block() != product.block());
+        if !has_fma(host) {
+            return None;
+        }
+        self.doubt_among(host, host.instructions().filter(is_rounded).filter(is_parted))
+    }
+
+    fn doubt_among(&self, host: Host, mut instructions: impl Iterator<Item = Value>) -> Option<Doubt> {
+        let at = instructions.find(|each| self.unsettled.get_or_init(|| unsettled(host)).contains(each))?;
+        Some(Doubt { why: "its later passes fuse a product otherwise", at })
     }
 }
 

@@ -1,0 +1,41 @@
+//! Finds arithmetic outside a region whose rounding depends on LLVM unrolling that region whole.
+//!
+//! ```c
+//! for (i = 0; i < 128; i++) total += weights[i];
+//! return total * 0.1f + z;
+//! ```
+//!
+//! Unrolled, the loop leaves a constant, and the product is rounded. A product above such a loop may also meet a sum below
+//! it. A transformed loop stays a loop, so the whole function has to be free of both.
+
+use super::folding::Folding;
+use super::{Doubt, has_fma, is_inexact_call};
+use crate::lift::Region;
+use crate::llvm::host::{Host, Loop};
+
+/// LLVM unrolls no more iterations than this whole, even after vectorizing them.
+const MOST_UNROLLED_ITERATIONS: u32 = 4096;
+
+pub(super) fn may_be_unrolled_whole(host: Host, region: &Region) -> bool {
+    region.loops.iter().any(|&lp| iterations(host, lp).is_some_and(|count| count <= MOST_UNROLLED_ITERATIONS))
+}
+
+/// At most how often its busiest body runs.
+fn iterations(host: Host, lp: Loop) -> Option<u32> {
+    let mut inner = host.loops_in(Some(lp)).into_iter();
+    let each = inner.try_fold(1, |most, inner| Some(iterations(host, inner)?.max(most)))?;
+    host.expected_trips(lp)?.checked_mul(each)
+}
+
+/// A product or a call anywhere in the function whose operands may become constants.
+pub(super) fn doubt(host: Host) -> Option<Doubt> {
+    let mut folding = Folding::new(host);
+    let may_fuse = has_fma(host);
+    host.instructions().filter(|instruction| instruction.is_float()).find_map(|instruction| {
+        if is_inexact_call(instruction) {
+            folding.doubt_about_call(instruction)
+        } else {
+            folding.doubt(instruction).filter(|_| may_fuse)
+        }
+    })
+}
