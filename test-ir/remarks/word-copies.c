@@ -3,7 +3,8 @@
 // RUN: env LANEJAM=print %remarks %avx2 %s 2>&1 | FileCheck %s --implicit-check-not='internal error'
 
 void pack(unsigned *restrict out, int *restrict x, long n) {
-  // CHECK: word-copies.c:[[@LINE+1]]:3: remark:
+  // CHECK: word-copies.c:[[@LINE+2]]:3: remark:
+#pragma nounroll_and_jam
   for (long i = 0; i < n; i += 32) {
     unsigned word = 0;
     long length = n - i < 32 ? n - i : 32;
