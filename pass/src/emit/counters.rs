@@ -49,6 +49,9 @@ struct Counting<'a> {
     counts: IntValue<'a>,
     /// The [`Way`] under which this entry is counted so far.
     way: PointerValue<'a>,
+    /// A global with the [`Way`] of an entry that the race gives to the original. A plan that its guards turn away
+    /// loses the race too, so this is `FailedGuard` if the plan's latest start ended so.
+    loss: PointerValue<'a>,
 }
 
 impl<'a, 's> Counters<'a, 's> {
@@ -58,7 +61,8 @@ impl<'a, 's> Counters<'a, 's> {
         let Some(slot) = &site.job.slot else { return Ok(counters) };
         site.ir.allow_globals();
         let way = shared.variable(site.ir, site.ir.context.i64_type().into())?;
-        let counting = Counting { counts: counters.address_of(slot, shared)?, way };
+        let loss = counters.global(counters.number(Way::LostRace));
+        let counting = Counting { counts: counters.address_of(slot, shared)?, way, loss };
         site.set(way, counters.number(Way::TooShort))?;
         counters.add(counting, AtomicRMWBinOp::Add)?;
         counters.counting = Some(counting);
@@ -67,28 +71,32 @@ impl<'a, 's> Counters<'a, 's> {
 
     /// The entry has passed the tests of trip counts.
     pub fn passes_count_tests(&self) -> Emitted {
+        let Some(counting) = self.counting else { return Ok(()) };
         self.recount(|_| {
             let is_old = self.site.equals(self.site.runnable_plans()?, 0)?;
-            self.select(is_old, self.number(Way::OldCpu), self.number(Way::LostRace))
+            self.select(is_old, self.number(Way::OldCpu), self.read(counting.loss)?)
         })
     }
 
     /// This version is about to run the loop, or a strip of it.
     pub fn starts(&self, version: IntValue<'a>) -> Emitted {
+        let Some(counting) = self.counting else { return Ok(()) };
+        let is_original = self.site.equals(version, ORIGINAL)?;
+        let loss = self.select(is_original, self.read(counting.loss)?, self.number(Way::LostRace))?;
+        self.write(counting.loss, loss)?;
         self.recount(|way| {
             let was_vector = self.site.equals(way, Way::Vector as u64)?;
             let not_vector = self.select(was_vector, self.number(Way::LostRace), way)?;
-            self.select(self.site.equals(version, ORIGINAL)?, not_vector, self.number(Way::Vector))
+            self.select(is_original, not_vector, self.number(Way::Vector))
         })
     }
 
     /// A block that counts a plan's refusal to run, on the way to `onward`.
     pub fn declined(&self, onward: BasicBlock<'a>) -> Emitted<BasicBlock<'a>> {
-        if self.counting.is_none() {
-            return Ok(onward);
-        }
+        let Some(counting) = self.counting else { return Ok(onward) };
         let block = self.site.new_block();
         self.site.ir.builder.position_at_end(block);
+        self.write(counting.loss, self.number(Way::FailedGuard))?;
         self.recount(|_| Ok(self.number(Way::FailedGuard)))?;
         self.site.ir.builder.build_unconditional_branch(onward)?;
         Ok(block)
@@ -110,6 +118,17 @@ impl<'a, 's> Counters<'a, 's> {
         Ok(())
     }
 
+    /// Reads a global that other threads may write.
+    fn read(&self, global: PointerValue<'a>) -> Emitted<IntValue<'a>> {
+        let value = self.site.get(global)?;
+        make_relaxed(value.as_instruction_value().expect("a load is an instruction"));
+        Ok(value)
+    }
+
+    fn write(&self, global: PointerValue<'a>, value: IntValue<'a>) -> Emitted {
+        self.site.ir.builder.build_store(global, value).map(make_relaxed)
+    }
+
     fn number(&self, way: Way) -> IntValue<'a> {
         self.site.int(way as u64)
     }
@@ -124,14 +143,13 @@ impl<'a, 's> Counters<'a, 's> {
         let builder = &site.ir.builder;
         let cache = self.global(site.int(0));
         let address = shared.variable(site.ir, site.ir.context.i64_type().into())?;
-        let cached = site.get(cache)?;
-        make_relaxed(cached.as_instruction_value().expect("a load is an instruction"));
+        let cached = self.read(cache)?;
         site.set(address, cached)?;
         let known = site.new_block();
         site.leave_if(builder.build_not(site.equals(cached, 0)?, "")?, known, LIKELY)?;
 
         let mapped = self.map(slot)?;
-        make_relaxed(builder.build_store(cache, mapped)?);
+        self.write(cache, mapped)?;
         site.set(address, mapped)?;
         builder.build_unconditional_branch(known)?;
         builder.position_at_end(known);

@@ -45,10 +45,14 @@ pub struct Site<'a, 'e> {
     pub original: BasicBlock<'a>,
 }
 
-/// Where a plan goes when it has done nothing, and when it has done only some iterations.
+/// Where a plan goes when it does not finish the loop.
 #[derive(Clone, Copy)]
 struct WaysOut<'a> {
+    /// It has done nothing, since a test of trip counts has failed.
+    too_short: BasicBlock<'a>,
+    /// It has done nothing, since a guard has failed.
     declined: BasicBlock<'a>,
+    /// It has done only some iterations.
     paused: BasicBlock<'a>,
 }
 
@@ -153,7 +157,8 @@ impl<'a, 'e> Site<'a, 'e> {
     fn unraced(&self, shared: &mut Shared, counters: &Counters<'a, '_>) -> Emitted {
         self.set(self.version, self.runnable_plans()?)?;
         self.ir.builder.build_unconditional_branch(self.start)?;
-        self.versions(shared, counters, self.original, WaysOut { declined: self.original, paused: self.fallback })?;
+        let ways_out = WaysOut { too_short: self.original, declined: self.original, paused: self.fallback };
+        self.versions(shared, counters, self.original, ways_out)?;
         self.ir.builder.position_at_end(self.fallback);
         if Block::of(self.fallback).predecessors() == 0 {
             return self.ir.builder.build_unreachable().map(drop);
@@ -192,7 +197,7 @@ impl<'a, 'e> Site<'a, 'e> {
         let pauses = self.job.grain().map(|_| race.pauses()).transpose()?;
         let paused = pauses.map_or(self.fallback, |pauses| pauses.after_plan);
         // A heat that a guard turns away goes on in the fallback, and so counts as lost.
-        self.versions(shared, counters, self.fallback, WaysOut { declined: paused, paused })?;
+        self.versions(shared, counters, self.fallback, WaysOut { too_short: paused, declined: paused, paused })?;
         self.ir.builder.position_at_end(self.fallback);
         match pauses {
             Some(pauses) => self.run_to_the_stop(shared, pauses.after_fallback)?,
@@ -245,7 +250,7 @@ impl<'a, 'e> Site<'a, 'e> {
         original: BasicBlock<'a>,
         ways_out: WaysOut<'a>,
     ) -> Emitted {
-        let ways_out = WaysOut { declined: counters.declined(ways_out.declined)?, ..ways_out };
+        let mut ways_out = WaysOut { declined: counters.declined(ways_out.declined)?, ..ways_out };
         self.ir.builder.position_at_end(self.start);
         let chosen = self.get(self.version)?;
         counters.starts(chosen)?;
@@ -263,6 +268,8 @@ impl<'a, 'e> Site<'a, 'e> {
             }
             let onward = self.ir.builder.get_insert_block().expect("the builder has a position");
             self.plan(shared, version, first, ways_out)?;
+            // The next plan is wider, and leaves to this one the calls that are too short for it.
+            ways_out.too_short = first;
             self.ir.builder.position_at_end(onward);
         }
         Ok(())
@@ -270,10 +277,12 @@ impl<'a, 'e> Site<'a, 'e> {
 
     fn plan(&self, shared: &mut Shared, version: &Version, first: BasicBlock<'a>, ways_out: WaysOut<'a>) -> Emitted {
         let program = &version.plan.program;
-        let mut emitter = self.emitter(shared, program, ways_out.declined)?;
+        let mut emitter = self.emitter(shared, program, ways_out.too_short)?;
         emitter.outlined = Some(vec![Block::of(first)]);
         self.ir.builder.position_at_end(first);
-        if emitter.statements(self.untested(version))? {
+        assert!(emitter.statements(self.untested_entry(version))?, "a plan that always declines is refused");
+        emitter.site = Some((self, ways_out.declined));
+        if emitter.statements(&program.body[program.entry().0.len()..])? {
             self.ir.builder.build_unconditional_branch(ways_out.paused)?;
         }
         let blocks = emitter.outlined.take().expect("it has just been set");
@@ -282,14 +291,13 @@ impl<'a, 'e> Site<'a, 'e> {
         Ok(())
     }
 
-    /// A version's statements, without the tests that the site has made and whose outcome stays the same.
-    fn untested<'v>(&self, version: &'v Version) -> impl Iterator<Item = &'v Statement> + use<'v> {
+    /// A version's statements before its dispatch, without the tests that the site has made and whose outcome stays the same.
+    fn untested_entry<'v>(&self, version: &'v Version) -> impl Iterator<Item = &'v Statement> + use<'v> {
         let program = &version.plan.program;
         let is_narrowest = std::ptr::eq(version, &self.job.versions[0]);
         // A single loop tests the count that is left, which changes from strip to strip.
         let is_tested = is_narrowest && !(self.job.region.is_single_loop && program.strips.is_some());
-        let (entry, rest) = program.body.split_at(program.entry().0.len());
-        entry.iter().filter(move |statement| !(is_tested && statement.only_declines())).chain(rest)
+        program.entry().0.iter().filter(move |statement| !(is_tested && statement.only_declines()))
     }
 
     /// Skips the original loop, whose carried values have their final values.

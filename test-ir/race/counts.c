@@ -1,0 +1,41 @@
+// An entry counts under the reason for which it ran as it did. Each line of the file is one loop's counts: vector, too
+// short, failed a guard, lost the race.
+// REQUIRES: avx2
+// RUN: rm -f %t.counts && env LANEJAM='count=%t.counts;no-race' clang -O2 %load %s -o %t && %t
+// RUN: od -v -An -tu8 -w64 %t.counts | FileCheck %s --check-prefix=UNRACED
+// RUN: rm -f %t.counts && env LANEJAM='count=%t.counts' clang -O2 %load %s -o %t && %t
+// RUN: od -v -An -tu8 -w64 %t.counts | FileCheck %s --check-prefix=RACED
+
+// The calls are too short for the AVX-512 plan, so the AVX2 plan takes them.
+// UNRACED: {{^ +}}10000 0 0 0
+// RACED: {{^ +[0-9]+}} 0 0 {{[0-9]+}}
+__attribute__((noinline)) void trigger(char *restrict y, const float *restrict x, long n) {
+  char state = 0;
+  for (long i = 0; i < n; i++) {
+    if (x[i] > 0.5f) state = 1;
+    else if (x[i] < -0.5f) state = 0;
+    y[i] = state;
+  }
+}
+
+// The arrays always overlap, which is why the original wins the race.
+// UNRACED-NEXT: {{^ +}}0 0 10000 0
+// RACED-NEXT: {{^ +}}0 0 {{(10000|99[0-9][0-9])}} {{[0-9]+}}
+__attribute__((noinline)) void fill(float *y, const float *x, long n) {
+  float last = 0;
+  for (long i = 0; i < n; i++) {
+    if (x[i] > 0) last = x[i];
+    y[i] = last;
+  }
+}
+
+float x[1001];
+char states[48];
+volatile long few = 48, many = 1000;
+
+int main(void) {
+  for (int call = 0; call < 10000; call++) {
+    trigger(states, x, few);
+    fill(x + 1, x, many);
+  }
+}
