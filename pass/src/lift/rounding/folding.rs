@@ -87,7 +87,7 @@ impl Folding {
     }
 
     /// Whether a value is no constant yet, but may become one.
-    fn may_fold(&mut self, value: Value) -> bool {
+    pub fn may_fold(&mut self, value: Value) -> bool {
         !value.is_constant() && self.folded(value).is_some()
     }
 

@@ -51,9 +51,8 @@ impl Rehearsal {
     pub fn confirm(&self, host: Host, region: &Region, links: &mut Links) -> Result<(), Refusal> {
         let mut doubt = self.doubt_among(host, links.to_rehearse.iter().copied());
         if doubt.is_none() && surroundings::may_be_unrolled_whole(host, region) {
-            doubt = *self
-                .doubt_anywhere
-                .get_or_init(|| surroundings::doubt(host).or_else(|| self.doubt_about_parted_products(host)));
+            let anywhere = || surroundings::doubt(host).or_else(|| self.doubt_about_parted_products(host));
+            doubt = surroundings::doubt_about_results(host, region).or(*self.doubt_anywhere.get_or_init(anywhere));
         }
         match doubt {
             Some(Doubt { why, at }) => Err(Refusal::UncertainRounding { why, at: links.origin(at) }),

@@ -8,10 +8,14 @@
 //! Unrolled, the loop leaves a constant, and the product is rounded. A product above such a loop may also meet a sum below
 //! it. A transformed loop stays a loop, so the whole function has to be free of both.
 
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
+
 use super::folding::Folding;
 use super::{Doubt, has_fma, is_inexact_call};
 use crate::lift::Region;
 use crate::llvm::host::{Host, Loop};
+use crate::llvm::value::Value;
 
 /// LLVM unrolls no more iterations than this whole, even after vectorizing them.
 const MOST_UNROLLED_ITERATIONS: u32 = 4096;
@@ -25,6 +29,27 @@ fn iterations(host: Host, lp: Loop) -> Option<u32> {
     let mut inner = host.loops_in(Some(lp)).into_iter();
     let each = inner.try_fold(1, |most, inner| Some(iterations(host, inner)?.max(most)))?;
     host.expected_trips(lp)?.checked_mul(each)
+}
+
+/// Floating-point work on a result of the region that may become a constant. Folded, it raises no flag and obeys no mode.
+pub(super) fn doubt_about_results(host: Host, region: &Region) -> Option<Doubt> {
+    let mut folding = Folding::new(host);
+    let is_outside = |value: &Value| value.block().is_some_and(|block| !region.blocks.contains(&block));
+    let mut waiting = region.blocks.iter().flat_map(|block| block.instructions()).collect_vec();
+    let mut seen = FxHashSet::default();
+    while let Some(value) = waiting.pop() {
+        let users = value.users().filter(is_outside).collect_vec();
+        if users.is_empty() || !folding.may_fold(value) {
+            continue;
+        }
+        for user in users.into_iter().filter(|&user| seen.insert(user)) {
+            if user.opcode() != "phi" && (user.is_float() || user.is_vector()) {
+                return Some(Doubt { why: "a result of the loop may become a constant", at: user });
+            }
+            waiting.push(user);
+        }
+    }
+    None
 }
 
 /// A product or a call anywhere in the function whose operands may become constants.
