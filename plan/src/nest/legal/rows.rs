@@ -81,7 +81,7 @@ fn extent_to_watch(nest: &mut Nest, tree: &Tree, access: &Access, other: &Group)
     })
 }
 
-/// The leaves that decide what is read, and how often, down to the end of the root's last shared loop.
+/// The leaves that decide what is read or called, and how often, down to the end of the root's last shared loop.
 fn leaves_that_steer_shared_loops(nest: &Nest, tree: &Tree) -> FxHashSet<Value> {
     let root = &tree.root;
     let end = root.body.iter().rposition(Statement::is_shared_loop).map_or(0, |last| last + 1);
@@ -89,6 +89,12 @@ fn leaves_that_steer_shared_loops(nest: &Nest, tree: &Tree) -> FxHashSet<Value> 
     let mut steered = Vec::from_iter(shared.accesses().flat_map(|access| access.address.atoms().chain([access.when])));
     for lp in shared.loops() {
         steered.extend(lp.trips.atoms().chain(lp.until).chain([lp.guard]));
+        // A function that touches no memory may still trap on a stale argument.
+        for statement in &lp.body {
+            if let Statement::Call(call) = statement {
+                steered.extend(call.operands());
+            }
+        }
     }
     let mut steering = FxHashSet::default();
     let mut pending = nest.graph.leaves(steered);
