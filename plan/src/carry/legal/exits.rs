@@ -91,17 +91,23 @@ pub fn sort(body: &mut Body, can_finish: bool, needs: &mut Vec<Poly>) -> Exits {
     Exits { count, complete, left, checked }
 }
 
-/// Between two wraps of `x`, `t / y` is fixed. It would be computed before the first step has tested its exits.
+/// Between two wraps of `x`, `t / y` is fixed. It would be computed as the episode starts, above the exits that protect it.
 pub fn check_fixed_raisers(body: &Body, exits: &Exits, variance: &Variance) -> Result<(), Refusal> {
-    if body.assumptions.limits.is_empty() || exits.checked.is_empty() {
+    let Body { graph, lp, assumptions, .. } = body;
+    if assumptions.limits.is_empty() {
         return Ok(());
     }
-    let accessed = body.lp.accesses().flat_map(|access| [access.address, access.value, access.when]);
-    let carried = body.lp.carried.iter().map(|carried| carried.next);
-    let tested = exits.checked.iter().map(|check| check.when);
-    let passed = body.lp.calls().flat_map(Call::operands);
-    let raisers = body.graph.raisers(accessed.chain(carried).chain(tested).chain(passed));
-    if raisers.into_iter().all(|raiser| variance.varies(&body.graph, raiser)) {
+    let mut values = [&assumptions.limits[..], &assumptions.lasting, &assumptions.passing].concat();
+    values.extend(assumptions.needs.iter().flat_map(Poly::atoms));
+    values.extend(exits.count);
+    values.extend(lp.accesses().map(|access| access.address));
+    if !exits.checked.is_empty() {
+        values.extend(exits.checked.iter().map(|check| check.when));
+        values.extend(lp.accesses().flat_map(|access| [access.value, access.when]));
+        values.extend(lp.carried.iter().map(|carried| carried.next));
+        values.extend(lp.calls().flat_map(Call::operands));
+    }
+    if graph.raisers(values).into_iter().all(|raiser| variance.varies(graph, raiser)) {
         return Ok(());
     }
     Err(Refusal::Disabled("an operation below one of its exits could raise a floating-point flag too early"))
