@@ -170,6 +170,7 @@ impl<'a> Emitter<'a> {
         if is_main && !self.is_pricing() {
             prefetch::next_columns(&mut self.b, self.nest, self.legal, lp, &copies, start);
             prefetch::next_rows(&mut self.b, self.nest, self.legal, lp, &copies, start);
+            prefetch::next_narrow_rows(&mut self.b, self.nest, self.legal, lp, &copies, start);
         }
         for (held, value) in progress.states.iter().flatten().zip(values.iter().flatten()) {
             held.set(&mut self.b, value);

@@ -4,7 +4,8 @@
 //! row, it asks for the columns that the next step will take.
 //!
 //! Jammed, `for (i...) for (e = first[i]; e < first[i + 1]; e++) s += value[e];` reads one array as several short
-//! streams. While it does, it asks for what follows the last of them, in order.
+//! streams. While it does, it asks for what follows the last of them, in order. So does a sum over rows of
+//! bytes, whose lanes go through a row faster than the CPU can notice it.
 
 use itertools::Itertools;
 
@@ -57,6 +58,30 @@ pub fn next_rows(b: &mut Builder, nest: &Nest, legal: &Legal, lp: &Loop, copies:
             let address = lanes.place(b, &load.address, load.scalar).lane(b, 0);
             b.prefetch(address, copies.len() as u32 * load.scalar.bytes());
         }
+    }
+}
+
+pub fn next_narrow_rows(b: &mut Builder, nest: &Nest, legal: &Legal, lp: &Loop, copies: &[Lanes], iteration: Value) {
+    let tree = legal.tree();
+    let [first, _, ..] = copies else { return };
+    let root = tree.root.counter;
+    let is_jammed = matches!(legal.schedule().get(&root), Some(Mode::Copies(_)));
+    if !is_jammed || !lp.is_innermost() || first.lane_counter != Some(lp.counter) || lp.carried.is_empty() {
+        return;
+    }
+    let number = copies.len() as i128;
+    for load in lp.accesses().filter(|access| !access.is_store && access.scalar.bytes() < 4) {
+        let is_contiguous = load.address.coefficient(lp.counter) == i128::from(load.scalar.bytes()).into();
+        if !is_contiguous || !load.address.has(root) || !tree.is_affine(nest, &load.address) {
+            continue;
+        }
+        let within_row = load.address.filter(|atoms| atoms.iter().any(|&atom| atom != root && tree.is_counter(atom)));
+        let next_rows = &load.address + &(&load.address.coefficient(root) * number);
+        let ahead = &next_rows + &(&within_row * (number - 1));
+        let mut lanes = first.fork();
+        lanes.set_counter(lp.counter, iteration.into());
+        let address = lanes.place(b, &ahead, load.scalar).lane(b, 0);
+        b.prefetch(address, copies.len() as u32 * first.width * load.scalar.bytes());
     }
 }
 
