@@ -51,6 +51,7 @@ struct Walk {
     innermost_counter: Option<Value>,
     address: Poly,
     bytes: u32,
+    when: Value,
 }
 
 impl Walk {
@@ -60,6 +61,7 @@ impl Walk {
             innermost_counter: nested.loops.last().map(|lp| lp.counter),
             address: nested.access.address.without_constant(),
             bytes: nested.access.scalar.bytes(),
+            when: nested.access.when,
         }
     }
 }
