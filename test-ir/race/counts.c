@@ -29,6 +29,17 @@ __attribute__((noinline)) void fill(float *y, const float *x, long n) {
   }
 }
 
+// A long loop waits in scalar code for its arrays to draw apart, which is no run of vector code either.
+// UNRACED-NEXT: {{^ +}}0 0 100 0
+// RACED-NEXT: {{^ +}}0 0 {{(100|9[0-9])}} {{[0-9]+}}
+__attribute__((noinline)) int pack(int *y, const int *x, long n) {
+  int kept = 0;
+  for (long i = 0; i < n; i++)
+    if (x[i] >= 0) y[kept++] = x[i];
+  return kept;
+}
+
+int numbers[100001];
 float x[1001];
 char states[48];
 volatile long few = 48, many = 1000;
@@ -38,4 +49,5 @@ int main(void) {
     trigger(states, x, few);
     fill(x + 1, x, many);
   }
+  for (int call = 0; call < 100; call++) pack(numbers + 1, numbers, 100 * many);
 }

@@ -38,6 +38,7 @@ pub struct Slot {
 }
 
 /// Does nothing for a job without a slot.
+#[derive(Clone, Copy)]
 pub struct Counters<'a, 's> {
     site: &'s Site<'a, 's>,
     counting: Option<Counting<'a>>,
@@ -91,13 +92,23 @@ impl<'a, 's> Counters<'a, 's> {
         })
     }
 
+    /// A plan has tested its guards. If they have failed, it may still go on, in scalar code.
+    pub fn guarded(&self, has_passed: bool) -> Emitted {
+        let Some(counting) = self.counting else { return Ok(()) };
+        let way = if has_passed { Way::Vector } else { Way::FailedGuard };
+        let loss = if has_passed { Way::LostRace } else { Way::FailedGuard };
+        self.write(counting.loss, self.number(loss))?;
+        self.recount(|_| Ok(self.number(way)))
+    }
+
     /// A block that counts a plan's refusal to run, on the way to `onward`.
     pub fn declined(&self, onward: BasicBlock<'a>) -> Emitted<BasicBlock<'a>> {
-        let Some(counting) = self.counting else { return Ok(onward) };
+        if self.counting.is_none() {
+            return Ok(onward);
+        }
         let block = self.site.new_block();
         self.site.ir.builder.position_at_end(block);
-        self.write(counting.loss, self.number(Way::FailedGuard))?;
-        self.recount(|_| Ok(self.number(Way::FailedGuard)))?;
+        self.guarded(false)?;
         self.site.ir.builder.build_unconditional_branch(onward)?;
         Ok(block)
     }

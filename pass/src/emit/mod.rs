@@ -26,6 +26,7 @@ use lanejam_plan::ir::program::Label;
 use rustc_hash::FxHashMap;
 
 use self::bound::Bound;
+use self::counters::Counters;
 pub use self::counters::Slot;
 use self::outline::Outline;
 use self::site::Site;
@@ -75,6 +76,7 @@ struct Emitter<'a, 'e> {
     inputs: &'e [Value],
     /// If the program stands for a loop: its site, and where it goes to decline.
     site: Option<(&'e Site<'a, 'e>, BasicBlock<'a>)>,
+    counters: Option<Counters<'a, 'e>>,
     /// Comparisons may raise invalid for a quiet NaN.
     may_signal: bool,
     variables: Vec<PointerValue<'a>>,
@@ -102,6 +104,7 @@ impl<'a, 'e> Emitter<'a, 'e> {
             graph,
             inputs,
             site: None,
+            counters: None,
             may_signal: false,
             variables,
             values: FxHashMap::default(),

@@ -267,7 +267,7 @@ impl<'a, 'e> Site<'a, 'e> {
                 self.leave_if(self.equals(chosen, number)?, first, [1, 1])?;
             }
             let onward = self.ir.builder.get_insert_block().expect("the builder has a position");
-            self.plan(shared, version, first, ways_out)?;
+            self.plan(shared, counters, version, first, ways_out)?;
             // The next plan is wider, and leaves to this one the calls that are too short for it.
             ways_out.too_short = first;
             self.ir.builder.position_at_end(onward);
@@ -275,9 +275,17 @@ impl<'a, 'e> Site<'a, 'e> {
         Ok(())
     }
 
-    fn plan(&self, shared: &mut Shared, version: &Version, first: BasicBlock<'a>, ways_out: WaysOut<'a>) -> Emitted {
+    fn plan(
+        &self,
+        shared: &mut Shared,
+        counters: &Counters<'a, '_>,
+        version: &Version,
+        first: BasicBlock<'a>,
+        ways_out: WaysOut<'a>,
+    ) -> Emitted {
         let program = &version.plan.program;
         let mut emitter = self.emitter(shared, program, ways_out.too_short)?;
+        emitter.counters = Some(*counters);
         emitter.outlined = Some(vec![Block::of(first)]);
         self.ir.builder.position_at_end(first);
         assert!(emitter.statements(self.untested_entry(version))?, "a plan that always declines is refused");

@@ -102,6 +102,8 @@ impl Chooser<'_, '_> {
             if self.trips < if self.is_forced() { width } else { least_trips } {
                 break;
             }
+            // A forced loop with a small constant count has to pass the test too.
+            let least_trips = least_trips.min(self.trips);
             let tuning = Tuning { least_trips, retry_cost: cost::LEAST_RETRY_COST, has_strips: false };
             let proposal = match self.propose(target, width, tuning) {
                 Ok(proposal) => proposal,

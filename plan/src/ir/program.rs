@@ -103,6 +103,8 @@ pub enum Statement {
     /// Ends the tests of trip counts, which need no vector instructions and change nothing. They run before a version is
     /// chosen, and may run again as a part of it. It is not inside any block.
     Dispatch(Sizes),
+    /// Tells a build that counts whether the guards have just let an episode run. It does nothing else.
+    Guarded(bool),
     /// The program has done nothing since it was started, and leaves all the rest to the original.
     Decline,
     /// All iterations are done: skips the original loop.
@@ -137,7 +139,9 @@ impl Statement {
     /// The values that the statement reads, apart from those in a block's body.
     pub fn uses(&self) -> Vec<Value> {
         match *self {
-            Self::Compute(_) | Self::Get(..) | Self::Break(_) | Self::Decline | Self::Finish => vec![],
+            Self::Compute(_) | Self::Get(..) | Self::Break(_) | Self::Guarded(_) | Self::Decline | Self::Finish => {
+                vec![]
+            }
             Self::Set(_, value) | Self::Prefetch(value) | Self::Block(Block { when: value, .. }) => {
                 vec![value]
             }

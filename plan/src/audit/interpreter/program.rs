@@ -170,6 +170,7 @@ impl<'a> ProgramRun<'a> {
                     }
                 }
                 Statement::Dispatch(_)
+                | Statement::Guarded(_)
                 | Statement::Prefetch(_)
                 | Statement::SaveFlags(_)
                 | Statement::RestoreFlags(_) => {}

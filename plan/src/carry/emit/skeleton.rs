@@ -156,6 +156,7 @@ impl<'a> Attempt<'a> {
         let is_safe = start.scalar(b, self.job.guard);
         let is_unsafe = b.not(is_safe);
         b.when(is_unsafe, RARELY, |b| self.after_failed_guard(b, count, length, vectors));
+        b.push(Statement::Guarded(true));
         self.run_episode(b, &mut start, length)?;
         b.close(vectors, 1.0);
 
@@ -187,6 +188,7 @@ impl<'a> Attempt<'a> {
     }
 
     fn after_failed_guard(&self, b: &mut Builder, count: Option<Value>, length: Value, vectors: Label) {
+        b.push(Statement::Guarded(false));
         // The worst case may run into the next allocation although the loop's real path does not.
         if self.job.analysis.is_open_ended() {
             let fraction = b.with(Binary::LShr, length, cost::EPISODE_SHRINKS_BY.ilog2());
