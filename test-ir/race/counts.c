@@ -39,7 +39,17 @@ __attribute__((noinline)) int pack(int *y, const int *x, long n) {
   return kept;
 }
 
-int numbers[100001];
+// Only the last few iterations are too near the other array, so vector code has done the work.
+// UNRACED-NEXT: {{^ +}}100 0 0 0
+__attribute__((noinline)) long expand(int *y, const int *x, const char *restrict is_wanted, long n) {
+  long taken = 0;
+  for (long i = 0; i < n; i++)
+    if (is_wanted[i]) y[i] = x[taken++];
+  return taken;
+}
+
+char wanted[100000];
+int numbers[200000];
 float x[1001];
 char states[48];
 volatile long few = 48, many = 1000;
@@ -50,4 +60,6 @@ int main(void) {
     fill(x + 1, x, many);
   }
   for (int call = 0; call < 100; call++) pack(numbers + 1, numbers, 100 * many);
+  for (int i = 99800; i < 100000; i++) wanted[i] = 1;
+  for (int call = 0; call < 100; call++) expand(numbers, numbers + 99799, wanted, 100 * many);
 }

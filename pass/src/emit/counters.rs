@@ -53,6 +53,8 @@ struct Counting<'a> {
     /// A global with the [`Way`] of an entry that the race gives to the original. A plan that its guards turn away
     /// loses the race too, so this is `FailedGuard` if the plan's latest start ended so.
     loss: PointerValue<'a>,
+    /// One if an episode has run since the plan was started.
+    has_run: PointerValue<'a>,
 }
 
 impl<'a, 's> Counters<'a, 's> {
@@ -63,7 +65,8 @@ impl<'a, 's> Counters<'a, 's> {
         site.ir.allow_globals();
         let way = shared.variable(site.ir, site.ir.context.i64_type().into())?;
         let loss = counters.global(counters.number(Way::LostRace));
-        let counting = Counting { counts: counters.address_of(slot, shared)?, way, loss };
+        let has_run = shared.variable(site.ir, site.ir.context.i64_type().into())?;
+        let counting = Counting { counts: counters.address_of(slot, shared)?, way, loss, has_run };
         site.set(way, counters.number(Way::TooShort))?;
         counters.add(counting, AtomicRMWBinOp::Add)?;
         counters.counting = Some(counting);
@@ -82,6 +85,7 @@ impl<'a, 's> Counters<'a, 's> {
     /// This version is about to run the loop, or a strip of it.
     pub fn starts(&self, version: IntValue<'a>) -> Emitted {
         let Some(counting) = self.counting else { return Ok(()) };
+        self.site.set(counting.has_run, self.site.int(0))?;
         let is_original = self.site.equals(version, ORIGINAL)?;
         let loss = self.select(is_original, self.read(counting.loss)?, self.number(Way::LostRace))?;
         self.write(counting.loss, loss)?;
@@ -92,13 +96,16 @@ impl<'a, 's> Counters<'a, 's> {
         })
     }
 
-    /// A plan has tested its guards. If they have failed, it may still go on, in scalar code.
+    /// A plan counts as turned away until some episode has passed its guards, since it may go on in scalar code.
     pub fn guarded(&self, has_passed: bool) -> Emitted {
         let Some(counting) = self.counting else { return Ok(()) };
-        let way = if has_passed { Way::Vector } else { Way::FailedGuard };
-        let loss = if has_passed { Way::LostRace } else { Way::FailedGuard };
-        self.write(counting.loss, self.number(loss))?;
-        self.recount(|_| Ok(self.number(way)))
+        if has_passed {
+            self.site.set(counting.has_run, self.site.int(1))?;
+        }
+        let has_run = self.site.equals(self.site.get(counting.has_run)?, 1)?;
+        let failed = self.number(Way::FailedGuard);
+        self.write(counting.loss, self.select(has_run, self.number(Way::LostRace), failed)?)?;
+        self.recount(|_| self.select(has_run, self.number(Way::Vector), failed))
     }
 
     /// A block that counts a plan's refusal to run, on the way to `onward`.

@@ -99,11 +99,13 @@ impl Chooser<'_, '_> {
             let least_trips =
                 if self.analysis.is_costly_to_end() { cost::LEAST_TRIPS_TO_MERGE } else { cost::LEAST_TRIPS };
             let least_trips = least_trips.max(width);
-            if self.trips < if self.is_forced() { width } else { least_trips } {
+            let after_warm_up = self.trips.saturating_sub(emit::warm_up(&self.analysis));
+            let is_too_short = if self.is_forced() { after_warm_up < width } else { self.trips < least_trips };
+            if is_too_short {
                 break;
             }
             // A forced loop with a small constant count has to pass the test too.
-            let least_trips = least_trips.min(self.trips);
+            let least_trips = if self.is_forced() { least_trips.min(after_warm_up) } else { least_trips };
             let tuning = Tuning { least_trips, retry_cost: cost::LEAST_RETRY_COST, has_strips: false };
             let proposal = match self.propose(target, width, tuning) {
                 Ok(proposal) => proposal,

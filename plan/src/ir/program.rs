@@ -103,7 +103,7 @@ pub enum Statement {
     /// Ends the tests of trip counts, which need no vector instructions and change nothing. They run before a version is
     /// chosen, and may run again as a part of it. It is not inside any block.
     Dispatch(Sizes),
-    /// Tells a build that counts whether the guards have just let an episode run. It does nothing else.
+    /// Tells a build that counts that an episode is about to test its guards, or that it has passed them. It does nothing else.
     Guarded(bool),
     /// The program has done nothing since it was started, and leaves all the rest to the original.
     Decline,

@@ -17,6 +17,7 @@ mod staging;
 mod step;
 mod trackers;
 
+pub use self::scalar::warm_up;
 use super::legal::{Analysis, Legal};
 use crate::ir::builder::Builder;
 use crate::ir::graph::Value;

@@ -140,6 +140,7 @@ impl<'a> Attempt<'a> {
             b.leave_if(is_remainder, self.whole);
         }
 
+        b.push(Statement::Guarded(false));
         let lasting = [assumptions.versioning.tests(), analysis.body.early.prelude.tests(), &assumptions.lasting];
         let lasting = all_hold(b, &mut start, &lasting.concat());
         let passing = all_hold(b, &mut start, &assumptions.passing);
@@ -188,7 +189,6 @@ impl<'a> Attempt<'a> {
     }
 
     fn after_failed_guard(&self, b: &mut Builder, count: Option<Value>, length: Value, vectors: Label) {
-        b.push(Statement::Guarded(false));
         // The worst case may run into the next allocation although the loop's real path does not.
         if self.job.analysis.is_open_ended() {
             let fraction = b.with(Binary::LShr, length, cost::EPISODE_SHRINKS_BY.ilog2());
