@@ -101,6 +101,7 @@ impl Contents {
             Role::PointerBound => self.pointer_bound(dice).unwrap_or(own_arena) as i64,
             Role::Bound => self.bound(dice),
             Role::Stride => dice.between(40, 90) * dice.pick(&[1, 8, 8, 8 * 100]),
+            Role::Period => (1 << dice.between(6, 8)) - dice.between(0, 1),
             Role::Limit if dice.percent(70) => 1 << dice.between(9, 22),
             Role::Offset => dice.between(0, 8) * dice.pick(&[1, 1, 8]),
             Role::Data if self.flavour == Flavour::Odd && symbol.scalar.is_float() => {
@@ -159,7 +160,7 @@ impl Contents {
             Role::Bound => self.choices[at].bits.wrapping_add_signed(dice.between(-2, 2)),
             Role::Stride if dice.percent(30) => self.bound(dice) as u64,
             Role::Stride => dice.between(-4, 17) as u64,
-            Role::Limit => self.bound(dice) as u64,
+            Role::Period | Role::Limit => self.bound(dice) as u64,
             Role::Offset if dice.percent(80) => dice.between(-20, 70) as u64,
             Role::Offset | Role::Data => self.odd_element(symbol.scalar, dice),
         };

@@ -23,6 +23,8 @@ pub enum Role {
     Bound,
     /// It multiplies an index, or is the step of one.
     Stride,
+    /// An index wraps round at it, as in `i & mask` and `i % length`.
+    Period,
     /// An index is checked against it.
     Limit,
     /// It is added to an address.
@@ -117,6 +119,16 @@ impl<'a> Flow<'a> {
         }
         strides
     }
+
+    fn periods(&self, addresses: &FxHashSet<Value>) -> Vec<Value> {
+        let wraps = |value: &&Value| {
+            let is_remainder =
+                matches!(self.graph[**value].op, Op::Binary(Binary::And | Binary::URem | Binary::SRem, _));
+            is_remainder && self.moves(**value)
+        };
+        let operands = addresses.iter().filter(wraps).flat_map(|&value| self.graph[value].args.clone());
+        operands.filter(|&operand| !self.moves(operand)).collect()
+    }
 }
 
 fn accesses(form: &Form) -> impl Iterator<Item = &Access> {
@@ -167,6 +179,7 @@ impl Symbols {
         let exits = form.root.loops().into_iter().flat_map(Loop::exits).collect_vec();
         let addresses = flow.sources(accesses(form).map(|access| access.address));
         let strides = flow.sources(flow.strides(&addresses));
+        let periods = flow.sources(flow.periods(&addresses));
         let bounds = flow.sources(exits.iter().filter(|exit| exit.kind == ExitKind::Latch).map(|exit| exit.when));
         let limits = flow.sources(exits.iter().filter(|exit| exit.kind != ExitKind::Latch).map(|exit| exit.when));
         let symbol = |value: Value, versioned| {
@@ -177,6 +190,7 @@ impl Symbols {
                 false if graph.scalar(value) == Scalar::Bool => Role::Data,
                 false if bounds.contains(&value) => Role::Bound,
                 false if strides.contains(&value) => Role::Stride,
+                false if periods.contains(&value) && is_fixed => Role::Period,
                 false if addresses.contains(&value) => Role::Offset,
                 false if limits.contains(&value) && is_fixed => Role::Limit,
                 false => Role::Data,
