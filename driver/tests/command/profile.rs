@@ -14,8 +14,8 @@ APART unsigned hash(long n, const int *x) {
     h = (h ^ x[i]) * (h | 7);
   return h;
 }
-APART void scale(long n, int *x, int divisor) {
-  for (long i = 0; i < n; i++) x[i] = x[i] / divisor + i % 3;
+APART void scale(long n, int *x, int offset) {
+  for (long i = 0; i < n; i++) x[i] = x[i] / 7 + offset + i % 3;
 }
 APART void hold(long n, const int *x, int *y) {
   int last = 0;
