@@ -12,6 +12,7 @@ use inkwell::values::{BasicValue, IntValue, PointerValue};
 use inkwell::{AtomicOrdering, AtomicRMWBinOp, IntPredicate};
 use lanejam_formats::counts::{COUNT_BYTES, SLOT_BYTES, Way};
 use lanejam_plan::cost::race::ORIGINAL;
+use lanejam_plan::ir::program::Milestone;
 
 use super::assembly::assembly;
 use super::race::make_relaxed;
@@ -97,10 +98,12 @@ impl<'a, 's> Counters<'a, 's> {
     }
 
     /// A plan counts as turned away until some episode has passed its guards, since it may go on in scalar code.
-    pub fn guarded(&self, has_passed: bool) -> Emitted {
+    pub fn reached(&self, milestone: Milestone) -> Emitted {
         let Some(counting) = self.counting else { return Ok(()) };
-        if has_passed {
-            self.site.set(counting.has_run, self.site.int(1))?;
+        match milestone {
+            Milestone::WarmUp => return self.recount(|_| Ok(self.number(Way::TooShort))),
+            Milestone::Guards => {}
+            Milestone::Episode => self.site.set(counting.has_run, self.site.int(1))?,
         }
         let has_run = self.site.equals(self.site.get(counting.has_run)?, 1)?;
         let failed = self.number(Way::FailedGuard);
@@ -115,7 +118,7 @@ impl<'a, 's> Counters<'a, 's> {
         }
         let block = self.site.new_block();
         self.site.ir.builder.position_at_end(block);
-        self.guarded(false)?;
+        self.reached(Milestone::Guards)?;
         self.site.ir.builder.build_unconditional_branch(onward)?;
         Ok(block)
     }

@@ -67,7 +67,7 @@ impl<'a> Emitter<'a, '_> {
                 Statement::Block(ref block) => falls_through = self.block(block)?,
                 Statement::Scalar { iterations, ref witnesses } => self.scalar_run(iterations, witnesses)?,
                 Statement::Dispatch(_) => {}
-                Statement::Guarded(has_passed) => self.counters.expect("only a plan has guards").guarded(has_passed)?,
+                Statement::Reached(milestone) => self.counters.expect("only a plan has guards").reached(milestone)?,
                 Statement::Decline => {
                     builder.build_unconditional_branch(self.site.expect("only a loop is declined").1)?;
                     falls_through = false;

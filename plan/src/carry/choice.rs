@@ -93,19 +93,22 @@ impl Chooser<'_, '_> {
         Ok(best)
     }
 
+    /// The iterations that are expected to be left for vector code.
+    fn after_warm_up(&self) -> u32 {
+        self.trips.saturating_sub(emit::warm_up(&self.analysis))
+    }
+
     fn best_width(&mut self, target: Target) -> Result<Proposal, Refusal> {
         let mut best: Result<Proposal, Refusal> = Err(Refusal::TooShort);
         for width in self.requested_width().map_or(cost::WIDTHS.to_vec(), |width| vec![width]) {
             let least_trips =
                 if self.analysis.is_costly_to_end() { cost::LEAST_TRIPS_TO_MERGE } else { cost::LEAST_TRIPS };
             let least_trips = least_trips.max(width);
-            let after_warm_up = self.trips.saturating_sub(emit::warm_up(&self.analysis));
-            let is_too_short = if self.is_forced() { after_warm_up < width } else { self.trips < least_trips };
-            if is_too_short {
+            if self.after_warm_up() < if self.is_forced() { width } else { least_trips } {
                 break;
             }
             // A forced loop with a small constant count has to pass the test too.
-            let least_trips = if self.is_forced() { least_trips.min(after_warm_up) } else { least_trips };
+            let least_trips = least_trips.min(self.after_warm_up());
             let tuning = Tuning { least_trips, retry_cost: cost::LEAST_RETRY_COST, has_strips: false };
             let proposal = match self.propose(target, width, tuning) {
                 Ok(proposal) => proposal,
@@ -180,7 +183,7 @@ impl Chooser<'_, '_> {
         self.may_race()
             && gain < cost::LEAST_UNRACED_GAIN
             && cost::gain_on_random_branches(gain, self.original) >= cost::LEAST_GAIN_ON_RANDOM_BRANCHES
-            && self.trips >= cost::LEAST_TRIPS_FOR_MISPREDICTIONS
+            && self.after_warm_up() >= cost::LEAST_TRIPS_FOR_MISPREDICTIONS
             && !self.analysis.exits.may_stop_early()
             && self.original_branches_on_data()
     }

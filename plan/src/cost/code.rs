@@ -17,7 +17,7 @@ pub fn size(program: &Program) -> f64 {
     let mut size = 0.0;
     walk(&program.body, &mut |statement| {
         size += match statement {
-            Statement::Get(..) | Statement::Set(..) | Statement::Guarded(_) => 0.0,
+            Statement::Get(..) | Statement::Set(..) | Statement::Reached(_) => 0.0,
             Statement::Block(block) if block.repeats => LOOP,
             _ => 1.0,
         }

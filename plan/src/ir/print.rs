@@ -121,7 +121,7 @@ fn show_statements(graph: &Graph, statements: &[Statement], depth: usize, f: &mu
             Statement::Break(label) => format!("break @{}", label.0),
             Statement::Scalar { .. } => format!("run the original loop {uses} times"),
             Statement::Dispatch(_) => format!("dispatch {uses}"),
-            Statement::Guarded(has_passed) => format!("guarded {has_passed}"),
+            Statement::Reached(milestone) => format!("reached {milestone:?}"),
             Statement::Decline => "decline".to_owned(),
             Statement::Finish => "finish".to_owned(),
         };

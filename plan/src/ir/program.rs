@@ -103,12 +103,21 @@ pub enum Statement {
     /// Ends the tests of trip counts, which need no vector instructions and change nothing. They run before a version is
     /// chosen, and may run again as a part of it. It is not inside any block.
     Dispatch(Sizes),
-    /// Tells a build that counts that an episode is about to test its guards, or that it has passed them. It does nothing else.
-    Guarded(bool),
+    /// Tells a build that counts how far the program has come. It does nothing else.
+    Reached(Milestone),
     /// The program has done nothing since it was started, and leaves all the rest to the original.
     Decline,
     /// All iterations are done: skips the original loop.
     Finish,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Milestone {
+    /// The scalar iterations before the first episode.
+    WarmUp,
+    Guards,
+    /// The guards have let an episode run.
+    Episode,
 }
 
 #[derive(Clone, Debug)]
@@ -139,7 +148,7 @@ impl Statement {
     /// The values that the statement reads, apart from those in a block's body.
     pub fn uses(&self) -> Vec<Value> {
         match *self {
-            Self::Compute(_) | Self::Get(..) | Self::Break(_) | Self::Guarded(_) | Self::Decline | Self::Finish => {
+            Self::Compute(_) | Self::Get(..) | Self::Break(_) | Self::Reached(_) | Self::Decline | Self::Finish => {
                 vec![]
             }
             Self::Set(_, value) | Self::Prefetch(value) | Self::Block(Block { when: value, .. }) => {

@@ -170,7 +170,7 @@ impl<'a> ProgramRun<'a> {
                     }
                 }
                 Statement::Dispatch(_)
-                | Statement::Guarded(_)
+                | Statement::Reached(_)
                 | Statement::Prefetch(_)
                 | Statement::SaveFlags(_)
                 | Statement::RestoreFlags(_) => {}

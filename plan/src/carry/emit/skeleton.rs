@@ -34,7 +34,7 @@ use crate::cost::race::Call;
 use crate::ir::builder::{Builder, RARELY};
 use crate::ir::graph::Value;
 use crate::ir::op::Binary;
-use crate::ir::program::{Label, Statement, Variable};
+use crate::ir::program::{Label, Milestone, Statement, Variable};
 use crate::ir::types::Scalar;
 use crate::lower::widen::Lanes;
 use crate::refusal::Refusal;
@@ -57,6 +57,7 @@ pub fn emit(b: &mut Builder, job: Job) -> Result<(), Refusal> {
     }
     let sizes = Call { iterations, inner: None, is_promising: false }.sizes(b);
     b.push(Statement::Dispatch(sizes));
+    b.push(Statement::Reached(Milestone::WarmUp));
 
     let whole = b.open(false);
     let scalar = ScalarRuns::new(b, job);
@@ -140,7 +141,7 @@ impl<'a> Attempt<'a> {
             b.leave_if(is_remainder, self.whole);
         }
 
-        b.push(Statement::Guarded(false));
+        b.push(Statement::Reached(Milestone::Guards));
         let lasting = [assumptions.versioning.tests(), analysis.body.early.prelude.tests(), &assumptions.lasting];
         let lasting = all_hold(b, &mut start, &lasting.concat());
         let passing = all_hold(b, &mut start, &assumptions.passing);
@@ -157,7 +158,7 @@ impl<'a> Attempt<'a> {
         let is_safe = start.scalar(b, self.job.guard);
         let is_unsafe = b.not(is_safe);
         b.when(is_unsafe, RARELY, |b| self.after_failed_guard(b, count, length, vectors));
-        b.push(Statement::Guarded(true));
+        b.push(Statement::Reached(Milestone::Episode));
         self.run_episode(b, &mut start, length)?;
         b.close(vectors, 1.0);
 
