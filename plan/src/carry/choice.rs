@@ -95,7 +95,7 @@ impl Chooser<'_, '_> {
 
     /// The iterations that are expected to be left for vector code.
     fn after_warm_up(&self) -> u32 {
-        self.trips.saturating_sub(emit::warm_up(&self.analysis))
+        self.trips.saturating_sub(emit::warm_up(self.analysis))
     }
 
     fn best_width(&mut self, target: Target) -> Result<Proposal, Refusal> {

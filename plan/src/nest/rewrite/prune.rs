@@ -12,14 +12,17 @@ use crate::nest::loops::{Loop, Statement};
 use crate::nest::tree::Tree;
 
 pub fn prune(nest: &mut Nest, tree: &Tree) -> Option<Tree> {
-    // A probe scans the loops that it was made for.
-    if nest.probe.is_some() || !tree.root.statements().any(|statement| is_dead(&nest.graph, statement)) {
+    if !tree.root.statements().any(|statement| is_dead(&nest.graph, statement)) {
         return None;
     }
     let mut parts = tree.parts();
     remove_dead_statements(&mut nest.graph, &mut parts.root);
     let counters = parts.root.counters_inside_out();
     let is_gone = |atom| tree.is_counter(atom) && !counters.contains(&atom);
+    // The probe goes through a loop that it scans even if the loop is never entered.
+    if nest.probe.as_ref().is_some_and(|probe| probe.all_sources(&nest.graph).scanned.into_iter().any(is_gone)) {
+        return None;
+    }
     parts.closed_forms.retain(|_, form| !form.atoms().any(is_gone));
     // What is left has to be a nest.
     (!parts.root.is_innermost()).then(|| Tree::new(nest, parts))
