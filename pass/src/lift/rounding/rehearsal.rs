@@ -51,8 +51,11 @@ impl Rehearsal {
     pub fn confirm(&self, host: Host, region: &Region, links: &mut Links) -> Result<(), Refusal> {
         let mut doubt = self.doubt_among(host, links.to_rehearse.iter().copied());
         if doubt.is_none() && surroundings::may_be_unrolled_whole(host, region) {
+            if surroundings::may_fold_results(host, region) {
+                return Err(Refusal::Disabled("LLVM may unroll it, and fold floating-point work on its results"));
+            }
             let anywhere = || surroundings::doubt(host).or_else(|| self.doubt_about_parted_products(host));
-            doubt = surroundings::doubt_about_results(host, region).or(*self.doubt_anywhere.get_or_init(anywhere));
+            doubt = *self.doubt_anywhere.get_or_init(anywhere);
         }
         match doubt {
             Some(Doubt { why, at }) => Err(Refusal::UncertainRounding { why, at: links.origin(at) }),

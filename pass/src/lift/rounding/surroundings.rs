@@ -31,8 +31,9 @@ fn iterations(host: Host, lp: Loop) -> Option<u32> {
     host.expected_trips(lp)?.checked_mul(each)
 }
 
-/// Floating-point work on a result of the region that may become a constant. Folded, it raises no flag and obeys no mode.
-pub(super) fn doubt_about_results(host: Host, region: &Region) -> Option<Doubt> {
+/// Whether floating-point work uses a result of the region that may become a constant. Folded, that work raises no flag
+/// and obeys no mode.
+pub(super) fn may_fold_results(host: Host, region: &Region) -> bool {
     let mut folding = Folding::new(host);
     let is_outside = |value: &Value| value.block().is_some_and(|block| !region.blocks.contains(&block));
     let mut waiting = region.blocks.iter().flat_map(|block| block.instructions()).collect_vec();
@@ -44,12 +45,12 @@ pub(super) fn doubt_about_results(host: Host, region: &Region) -> Option<Doubt> 
         }
         for user in users.into_iter().filter(|&user| seen.insert(user)) {
             if user.opcode() != "phi" && (user.is_float() || user.is_vector()) {
-                return Some(Doubt { why: "a result of the loop may become a constant", at: user });
+                return true;
             }
             waiting.push(user);
         }
     }
-    None
+    false
 }
 
 /// A product or a call anywhere in the function whose operands may become constants.
