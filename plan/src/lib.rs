@@ -114,6 +114,9 @@ impl<'a> Planner<'a> {
         environment::modes::test_on_entry(form, &mut plan.program);
         self.log(|| plan.program.to_string());
         ir::verify::program(&plan.program);
+        if plan.program.always_declines() {
+            return Err(Refusal::TooShort);
+        }
         if plan.program.stack_bytes() > MOST_STACK_BYTES {
             return Err(Refusal::TooLarge { what: "bytes to keep on the stack", limit: MOST_STACK_BYTES as usize });
         }

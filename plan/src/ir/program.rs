@@ -216,6 +216,14 @@ impl Program {
         buffers.values().sum()
     }
 
+    /// Whether one of its tests of trip counts can never pass.
+    pub fn always_declines(&self) -> bool {
+        self.entry().0.iter().any(|statement| match statement {
+            Statement::Block(block) => statement.only_declines() && self.graph.is_true(block.when),
+            other => matches!(other, Statement::Decline),
+        })
+    }
+
     /// Whether it runs either all the iterations or none.
     pub fn always_finishes(&self) -> bool {
         self.strips.is_none() && matches!(self.body.last(), Some(Statement::Finish))
