@@ -79,7 +79,7 @@ impl<'a, 's> Counters<'a, 's> {
         let Some(counting) = self.counting else { return Ok(()) };
         self.recount(|_| {
             let is_old = self.site.equals(self.site.runnable_plans()?, 0)?;
-            self.select(is_old, self.number(Way::OldCpu), self.read(counting.loss)?)
+            self.select(is_old, self.number(Way::OldCpu), self.site.get_shared(counting.loss)?)
         })
     }
 
@@ -88,7 +88,7 @@ impl<'a, 's> Counters<'a, 's> {
         let Some(counting) = self.counting else { return Ok(()) };
         self.site.set(counting.has_run, self.site.int(0))?;
         let is_original = self.site.equals(version, ORIGINAL)?;
-        let loss = self.select(is_original, self.read(counting.loss)?, self.number(Way::LostRace))?;
+        let loss = self.select(is_original, self.site.get_shared(counting.loss)?, self.number(Way::LostRace))?;
         self.write(counting.loss, loss)?;
         self.recount(|way| {
             let was_vector = self.site.equals(way, Way::Vector as u64)?;
@@ -139,13 +139,6 @@ impl<'a, 's> Counters<'a, 's> {
         Ok(())
     }
 
-    /// Reads a global that other threads may write.
-    fn read(&self, global: PointerValue<'a>) -> Emitted<IntValue<'a>> {
-        let value = self.site.get(global)?;
-        make_relaxed(value.as_instruction_value().expect("a load is an instruction"));
-        Ok(value)
-    }
-
     fn write(&self, global: PointerValue<'a>, value: IntValue<'a>) -> Emitted {
         self.site.ir.builder.build_store(global, value).map(make_relaxed)
     }
@@ -164,7 +157,7 @@ impl<'a, 's> Counters<'a, 's> {
         let builder = &site.ir.builder;
         let cache = self.global(site.int(0));
         let address = shared.variable(site.ir, site.ir.context.i64_type().into())?;
-        let cached = self.read(cache)?;
+        let cached = self.site.get_shared(cache)?;
         site.set(address, cached)?;
         let known = site.new_block();
         site.leave_if(builder.build_not(site.equals(cached, 0)?, "")?, known, LIKELY)?;

@@ -90,9 +90,7 @@ fn field<'a>(site: &Site<'a, '_>, record: PointerValue<'a>, number: u64) -> Poin
 }
 
 fn read_slot<'a>(site: &Site<'a, '_>, slot: PointerValue<'a>, which: Slot) -> Emitted<IntValue<'a>> {
-    let value = site.get(field(site, slot, which as u64))?;
-    make_relaxed(value.as_instruction_value().expect("a load is an instruction"));
-    Ok(value)
+    site.get_shared(field(site, slot, which as u64))
 }
 
 fn card<'a>(site: &Site<'a, '_>, shared: &mut Shared) -> Emitted<PointerValue<'a>> {

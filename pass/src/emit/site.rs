@@ -12,7 +12,7 @@
 
 use inkwell::IntPredicate;
 use inkwell::basic_block::BasicBlock;
-use inkwell::values::{IntValue, PointerValue};
+use inkwell::values::{BasicValue, IntValue, PointerValue};
 use itertools::Itertools;
 use lanejam_plan::cost::race::shared::NEVER;
 use lanejam_plan::cost::race::{Contest, ORIGINAL};
@@ -114,6 +114,13 @@ impl<'a, 'e> Site<'a, 'e> {
 
     pub fn get(&self, variable: PointerValue<'a>) -> Emitted<IntValue<'a>> {
         Ok(self.ir.builder.build_load(self.ir.context.i64_type(), variable, "")?.into_int_value())
+    }
+
+    /// Reads a global that other threads may write.
+    pub fn get_shared(&self, global: PointerValue<'a>) -> Emitted<IntValue<'a>> {
+        let value = self.get(global)?;
+        super::race::make_relaxed(value.as_instruction_value().expect("a load is an instruction"));
+        Ok(value)
     }
 
     pub fn set(&self, variable: PointerValue<'a>, value: IntValue<'a>) -> Emitted {
