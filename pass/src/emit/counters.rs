@@ -51,11 +51,11 @@ struct Counting<'a> {
     counts: IntValue<'a>,
     /// The [`Way`] under which this entry is counted so far.
     way: PointerValue<'a>,
-    /// A global with the [`Way`] of an entry that the race gives to the original. A plan that its guards turn away
-    /// loses the race too, so this is `FailedGuard` if the plan's latest start ended so.
+    /// A global with the [`Way`] of an entry that the race gives to the original. A plan that never gets to its vector
+    /// code loses the race too, so this is the reason why its latest try did not, if there is one.
     loss: PointerValue<'a>,
-    /// One if an episode has run since the plan was started.
-    has_run: PointerValue<'a>,
+    /// The [`Way`] of the furthest [`Milestone`] that this entry has reached.
+    progress: PointerValue<'a>,
 }
 
 impl<'a, 's> Counters<'a, 's> {
@@ -66,9 +66,10 @@ impl<'a, 's> Counters<'a, 's> {
         site.ir.allow_globals();
         let way = shared.variable(site.ir, site.ir.context.i64_type().into())?;
         let loss = counters.global(counters.number(Way::LostRace));
-        let has_run = shared.variable(site.ir, site.ir.context.i64_type().into())?;
-        let counting = Counting { counts: counters.address_of(slot, shared)?, way, loss, has_run };
+        let progress = shared.variable(site.ir, site.ir.context.i64_type().into())?;
+        let counting = Counting { counts: counters.address_of(slot, shared)?, way, loss, progress };
         site.set(way, counters.number(Way::TooShort))?;
+        site.set(progress, counters.number(Way::TooShort))?;
         counters.add(counting, AtomicRMWBinOp::Add)?;
         counters.counting = Some(counting);
         Ok(counters)
@@ -86,29 +87,33 @@ impl<'a, 's> Counters<'a, 's> {
     /// This version is about to run the loop, or a strip of it.
     pub fn starts(&self, version: IntValue<'a>) -> Emitted {
         let Some(counting) = self.counting else { return Ok(()) };
-        self.site.set(counting.has_run, self.site.int(0))?;
         let is_original = self.site.equals(version, ORIGINAL)?;
         let loss = self.select(is_original, self.site.get_shared(counting.loss)?, self.number(Way::LostRace))?;
         self.write(counting.loss, loss)?;
-        self.recount(|way| {
-            let was_vector = self.site.equals(way, Way::Vector as u64)?;
-            let not_vector = self.select(was_vector, self.number(Way::LostRace), way)?;
-            self.select(is_original, not_vector, self.number(Way::Vector))
-        })
+        self.recount(|way| self.select(is_original, self.if_original_runs(way)?, self.number(Way::Vector)))
     }
 
-    /// A plan counts as turned away until some episode has passed its guards, since it may go on in scalar code.
+    /// A plan may go on in scalar code, so an entry counts by the furthest milestone that any of its strips has reached.
     pub fn reached(&self, milestone: Milestone) -> Emitted {
         let Some(counting) = self.counting else { return Ok(()) };
-        match milestone {
-            Milestone::WarmUp => return self.recount(|_| Ok(self.number(Way::TooShort))),
-            Milestone::Guards => {}
-            Milestone::Episode => self.site.set(counting.has_run, self.site.int(1))?,
-        }
-        let has_run = self.site.equals(self.site.get(counting.has_run)?, 1)?;
-        let failed = self.number(Way::FailedGuard);
-        self.write(counting.loss, self.select(has_run, self.number(Way::LostRace), failed)?)?;
-        self.recount(|_| self.select(has_run, self.number(Way::Vector), failed))
+        let before = self.site.get(counting.progress)?;
+        let progress = match milestone {
+            Milestone::WarmUp => before,
+            Milestone::Guards => self.select(self.is_vector(before)?, before, self.number(Way::FailedGuard))?,
+            Milestone::Episode => self.number(Way::Vector),
+        };
+        self.site.set(counting.progress, progress)?;
+        self.write(counting.loss, self.if_original_runs(progress)?)?;
+        self.recount(|_| Ok(progress))
+    }
+
+    /// What becomes of an entry's [`Way`] when the original takes over.
+    fn if_original_runs(&self, way: IntValue<'a>) -> Emitted<IntValue<'a>> {
+        self.select(self.is_vector(way)?, self.number(Way::LostRace), way)
+    }
+
+    fn is_vector(&self, way: IntValue<'a>) -> Emitted<IntValue<'a>> {
+        self.site.equals(way, Way::Vector as u64)
     }
 
     /// A block that counts a plan's refusal to run, on the way to `onward`.

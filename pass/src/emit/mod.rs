@@ -124,7 +124,7 @@ impl<'a, 'e> Emitter<'a, 'e> {
 pub fn emit(host: Host, jobs: &[Job]) -> Emitted<bool> {
     let ir = Editor::new(host);
     let mut shared = Shared::default();
-    let passes_static_variable = mentions_static_variable(&ir);
+    let passes_static_variable = mentions_static_variable(host);
     // This needs LLVM's analyses, which the first new block outdates.
     for job in jobs {
         prepare_original(host, job);
@@ -149,9 +149,8 @@ pub fn emit(host: Host, jobs: &[Job]) -> Emitted<bool> {
     Ok(edit::is_valid(ir.function))
 }
 
-fn mentions_static_variable(ir: &Editor) -> bool {
-    let instructions = ir.function.get_basic_block_iter().flat_map(|block| Block::of(block).instructions());
-    instructions.flat_map(Value::operands).any(|operand| operand.mentions(Value::is_static_variable))
+fn mentions_static_variable(host: Host) -> bool {
+    host.instructions().flat_map(Value::operands).any(|operand| operand.mentions(Value::is_static_variable))
 }
 
 fn prepare_original(host: Host, job: &Job) {

@@ -13,7 +13,7 @@ use lanejam_plan::cost::race::shared::{ANSWER, Card, Parameter};
 use super::race::make_relaxed;
 use super::{Emitted, Emitter, Shared, operations};
 use crate::llvm::edit::Editor;
-use crate::llvm::value::{Block, Value};
+use crate::llvm::value::Value;
 
 /// LLVM's number for `preserve_most`, which spares the site from saving registers around a call that it rarely makes.
 pub const PRESERVE_MOST: u32 = 14;
@@ -85,8 +85,7 @@ fn define(ir: &Editor) -> Emitted {
     ir.builder.build_return(Some(&ir.builder.build_load(context.i64_type(), answer, "")?))?;
     ir.promote(shared.variables);
 
-    let instructions = function.get_basic_block_iter().flat_map(|block| Block::of(block).instructions());
-    for access in instructions.filter(|instruction| instruction.address().is_some()) {
+    for access in Value::of(*function).body().filter(|instruction| instruction.address().is_some()) {
         make_relaxed(access.instruction());
     }
     Ok(())

@@ -48,11 +48,15 @@ impl Location {
         (line != 0).then(|| Place { file: self.file(), line, column })
     }
 
-    /// Whether it is in the standard library of Rust or C++, or in a crate from a registry.
+    /// Whether it is in a standard library, or in a crate from a registry.
     pub fn is_in_library(self) -> bool {
+        self.is_in_standard_library() || self.file().contains("/registry/src/")
+    }
+
+    /// That of Rust or C++.
+    pub fn is_in_standard_library(self) -> bool {
         let file = self.file();
-        file.starts_with("/rustc/")
-            || ["/rustlib/src/", "/registry/src/", "/include/c++/"].iter().any(|folder| file.contains(folder))
+        file.starts_with("/rustc/") || ["/rustlib/src/", "/include/c++/"].iter().any(|folder| file.contains(folder))
     }
 
     /// A loop over iterators starts inside a library; the user's line is where that was inlined.

@@ -39,6 +39,13 @@ impl Value {
         unsafe { InstructionValue::new(self.0) }
     }
 
+    /// The instructions of a function.
+    pub fn body(self) -> impl Iterator<Item = Self> {
+        // SAFETY: the handle is live; inkwell checks that it is a function.
+        let function = unsafe { FunctionValue::new(self.0) }.expect("the value is a function");
+        function.get_basic_block_iter().flat_map(|block| Block::of(block).instructions())
+    }
+
     pub fn set_operand(self, at: usize, operand: impl AsValueRef) {
         assert!(at < self.operands().len());
         // SAFETY: the operand exists.

@@ -1,12 +1,10 @@
 //! A copy of the function on which some of LLVM's passes have run.
 
-use std::iter::successors;
-
-use llvm_sys::core::{LLVMGetDebugLocLine, LLVMGetFirstBasicBlock, LLVMGetNextBasicBlock};
+use llvm_sys::core::LLVMGetDebugLocLine;
 
 use super::ffi;
 use super::host::Host;
-use super::value::{Block, Value};
+use super::value::Value;
 
 /// Its instructions are deleted with it.
 pub struct Preview {
@@ -17,7 +15,7 @@ pub struct Preview {
 
 impl Host {
     pub fn instructions(self) -> impl Iterator<Item = Value> {
-        instructions(self.function)
+        self.function.body()
     }
 
     /// 2 for `-O2` and 3 for `-O3`.
@@ -42,7 +40,7 @@ impl Host {
 
 impl Preview {
     pub fn instructions(&self) -> impl Iterator<Item = Value> {
-        instructions(self.copy)
+        self.copy.body()
     }
 
     /// The instruction of the real function that this one was made from, unless a pass has merged or hoisted it.
@@ -58,14 +56,4 @@ impl Drop for Preview {
         // SAFETY: nothing else refers to the copy.
         unsafe { ffi::bridge_drop_preview(self.host.raw, self.copy.0) }
     }
-}
-
-fn instructions(function: Value) -> impl Iterator<Item = Value> {
-    // SAFETY: it is a function with a body, and each block comes from its list.
-    let blocks = unsafe {
-        successors(Some(LLVMGetFirstBasicBlock(function.0)), |&block| {
-            Some(LLVMGetNextBasicBlock(block)).filter(|next| !next.is_null())
-        })
-    };
-    blocks.flat_map(|block| Block(block).instructions())
 }

@@ -28,8 +28,8 @@ pub fn extent(host: Host, lp: Loop, start: Option<&Place>) -> Option<Extent> {
     Some(Extent { file, first, last })
 }
 
-/// Where each instruction stands in the innermost of the user's functions that holds them all. Code that was inlined
-/// into that function stands at its call.
+/// Where each instruction stands in the innermost function that holds them all and does not loop for its caller. Code
+/// that was inlined into that function stands at its call.
 fn own_frames(host: Host, lp: Loop) -> Option<Vec<Location>> {
     let instructions = host.blocks(lp).into_iter().flat_map(|block| block.instructions());
     let locations = instructions.filter_map(|instruction| instruction.location()).unique();
@@ -38,6 +38,22 @@ fn own_frames(host: Host, lp: Loop) -> Option<Vec<Location>> {
     let in_call = |call: Option<Location>| -> Option<Vec<Location>> {
         locations.iter().map(|location| location.frames().find(|frame| frame.call() == call)).collect()
     };
-    let candidates = locations.first()?.frames().filter(|frame| !frame.is_in_library() || frame.call().is_none());
+    let candidates = locations.first()?.frames().filter(|&frame| !loops_for_caller(frame, &locations));
     candidates.map(Location::call).find_map(in_call)
+}
+
+/// A loop in a standard library stands for its call. So does one in a crate that runs its caller's closure, as
+/// `Zip::for_each` does. Any other loop of a crate keeps its own place, since one call may hold many.
+fn loops_for_caller(frame: Location, locations: &[Location]) -> bool {
+    let Some(call) = frame.call() else { return false };
+    if !frame.is_in_library() {
+        return false;
+    }
+    if frame.is_in_standard_library() {
+        return true;
+    }
+    let callers = call.frames().filter(|caller| !caller.is_in_standard_library());
+    let callers_files = callers.map(Location::file).filter(|file| *file != frame.file()).collect_vec();
+    let mut inlined = locations.iter().flat_map(|location| location.frames().take_while(|&inner| inner != call));
+    inlined.any(|inner| callers_files.contains(&inner.file()))
 }

@@ -115,6 +115,7 @@ pub enum Statement {
 pub enum Milestone {
     /// The scalar iterations before the first episode.
     WarmUp,
+    /// The guards are tested, or the plan waits for a witness.
     Guards,
     /// The guards have let an episode run.
     Episode,

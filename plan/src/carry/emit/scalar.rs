@@ -10,7 +10,7 @@ use crate::cost::carry as cost;
 use crate::ir::builder::{Builder, RARELY};
 use crate::ir::graph::Value;
 use crate::ir::op::Binary;
-use crate::ir::program::{Label, Statement, Variable};
+use crate::ir::program::{Label, Milestone, Statement, Variable};
 use crate::ir::types::Scalar;
 use crate::lower::widen::Lanes;
 
@@ -82,7 +82,11 @@ impl<'a> ScalarRuns<'a> {
             let all_seen = b.all(seen);
             let twice = b.with(Binary::Shl, iterations, 1);
             b.set(self.pending, twice);
-            b.leave_unless(all_seen, attempt);
+            let is_any_missing = b.not(all_seen);
+            b.when(is_any_missing, RARELY, |b| {
+                b.push(Statement::Reached(Milestone::Guards));
+                b.leave(attempt);
+            });
             b.set_int(self.pending, 0);
         });
     }
