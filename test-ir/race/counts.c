@@ -44,7 +44,7 @@ __attribute__((noinline)) int pack(int *y, const int *x, long n) {
 
 // Only the last few iterations are too near the other array, so vector code has done the work.
 // UNRACED-NEXT: {{^ +}}100 0 0 0
-// RACED-NEXT: {{^ +[0-9]+}} 0 0 {{[0-9]+}}
+// RACED-NEXT: {{^ +[0-9]+}} 0 0 {{[0-9]+}} 0 0 0 0
 __attribute__((noinline)) long expand(int *y, const int *x, const char *restrict is_wanted, long n) {
   long taken = 0;
   for (long i = 0; i < n; i++)
@@ -63,7 +63,7 @@ __attribute__((noinline)) long early(int *restrict y, const int *restrict x, lon
 
 // Wherever in a race of strips a long entry ends, it was not too short.
 // UNRACED-NEXT: {{^ +}}512 0 0 0
-// RACED-NEXT: {{^ +[0-9]+}} 0 0 {{[0-9]+}}
+// RACED-NEXT: {{^ +[0-9]+}} 0 0 {{[0-9]+}} 0 0 0 0
 __attribute__((noinline)) long late(int *restrict y, const int *restrict x, long n) {
   long i = 0;
   for (; i < n && x[i] >= 0; i++) y[i] = x[i] * 5 + 1;
