@@ -53,7 +53,7 @@ impl<'a> Planning<'a> {
             return Err(Refusal::Disabled("its function has a target of its own, without AVX2"));
         }
         if narrow.program.runs_scalar() && links.rounds_in_library {
-            return Err(Refusal::Disabled("AVX2 code would round a number otherwise than the library does"));
+            return Err(Refusal::UncertainBits("AVX2 code would round a number otherwise than the library does"));
         }
         // AVX-512 brings FMA, which the back end could use in a copy of the original loop.
         let is_exact =

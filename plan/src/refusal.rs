@@ -18,6 +18,12 @@ pub enum Refusal {
     AlreadyVector,
     #[error("LLVM has yet to decide how to round it: {why}")]
     UncertainRounding { why: &'static str, at: Origin },
+    #[error("{0}")]
+    UncertainBits(&'static str),
+    #[error(
+        "one of its operations would be made early, and could raise a floating-point flag that the source does not"
+    )]
+    EarlyFlag,
     #[error("{{}} lives on the stack for a single iteration")]
     Local(Origin),
     #[error("it calls {{}}, which may access memory, throw or not return")]
@@ -104,7 +110,11 @@ impl Refusal {
             Self::NotCandidate => "not a candidate",
             Self::Disabled(_) => "disabled",
             Self::TooLarge { .. } | Self::OutOfBudget => "too large",
-            Self::Unsupported { .. } | Self::Local(_) | Self::UncertainRounding { .. } => "unsupported operation",
+            Self::Unsupported { .. }
+            | Self::Local(_)
+            | Self::UncertainRounding { .. }
+            | Self::UncertainBits(_)
+            | Self::EarlyFlag => "unsupported operation",
             Self::AlreadyVector => "already vector code",
             Self::Call(_) | Self::ScalarCall(_) => "call",
             Self::Serial(_) | Self::PointerChase(_) | Self::CarriedThroughNest(_) => "serial",

@@ -4,6 +4,7 @@
 //! |---|---|---|
 //! | An operation runs in a lane that the source skips | it gets operands that raise no flag | `idle` |
 //! | It runs before anyone knows whether the source gets there | scalar code takes a step that could raise one | `speculation` |
+//! | A guard needs it | the loop is left alone | `guards` |
 //! | LLVM would run it on lanes that a shuffle has dropped | a fence stands between the two | `dropped_lanes` |
 //! | Its vector form raises a flag that the scalar one does not | it is spelled another way | `conversion` |
 //! | The program has changed the rounding mode, or unmasked an exception | the original loop runs | `modes` |
@@ -12,6 +13,7 @@
 
 mod conversion;
 mod dropped_lanes;
+mod guards;
 mod idle;
 pub mod modes;
 mod speculation;

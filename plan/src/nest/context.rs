@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::probe::Probe;
+use super::tree::Tree;
 use crate::analysis::affine::Affine;
 use crate::analysis::guards::{Extent, Guards};
 use crate::analysis::poly::Poly;
@@ -72,9 +73,10 @@ impl Nest<'_> {
     }
 
     /// Whether the plan cannot go on after the original has run an iteration. The guards cover only the iterations that
-    /// pass the probe, and any other may change what the prelude has loaded.
-    pub fn original_may_outdate_prelude(&self) -> bool {
-        self.probe.is_some() && !self.prelude.loads().is_empty()
+    /// pass the probe, and any other may change what has been loaded before the root.
+    pub fn original_may_outdate_early_loads(&self, tree: &Tree) -> bool {
+        let has_early_loads = !self.prelude.loads().is_empty() || !tree.before.is_empty();
+        self.probe.is_some() && has_early_loads
     }
 
     pub fn second_counter(&self, counter: Value) -> Value {

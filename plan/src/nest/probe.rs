@@ -163,11 +163,27 @@ impl Probe {
         self.sources(graph, values).loads.last().map(|&number| self.loads[number].origin)
     }
 
-    /// The positions that it has to follow, and the loads that it makes.
-    pub fn all_sources(&self, graph: &Graph) -> Sources {
+    /// What it computes in order to test an iteration.
+    fn tested(&self) -> Vec<Value> {
         let mut values = self.tests.clone();
         values.extend(self.crossings.iter().flat_map(|crossing| [crossing.stored, crossing.other].concat()));
         values.extend(self.hulls.iter().flat_map(|hull| hull.row));
+        values
+    }
+
+    /// Whether it has an operation that can raise a floating-point flag.
+    pub fn may_raise(&self, graph: &Graph) -> bool {
+        let mut values = self.tested();
+        values.extend(self.loads.iter().flat_map(|load| [load.address, load.when]));
+        values.extend(self.positions.iter().map(|position| position.next));
+        values.extend(self.counters.iter().flat_map(|(_, last)| last.atoms()));
+        values.extend(self.closed_forms.values().flat_map(Poly::atoms));
+        !graph.raisers(values).is_empty()
+    }
+
+    /// The positions that it has to follow, and the loads that it makes.
+    pub fn all_sources(&self, graph: &Graph) -> Sources {
+        let mut values = self.tested();
         let mut followed = 0;
         loop {
             let sources = self.sources(graph, values.iter().copied());

@@ -86,7 +86,7 @@ impl Lifter<'_> {
     pub(super) fn check_rounding(&mut self, instructions: &[Value]) -> Result<(), Refusal> {
         let host = self.host;
         if instructions.iter().any(|&call| is_inexact_call(call) && host.has_vector_variant(call)) {
-            return Err(Refusal::Disabled(
+            return Err(Refusal::UncertainBits(
                 "LLVM may replace one of its calls by a vector library's, with other results",
             ));
         }
@@ -96,7 +96,7 @@ impl Lifter<'_> {
             return Ok(());
         }
         if instructions.iter().any(|&phi| is_regrouped_by_pragma(host, phi)) {
-            return Err(Refusal::Disabled("a pragma lets LLVM regroup one of its sums, with other results"));
+            return Err(Refusal::UncertainBits("a pragma lets LLVM regroup one of its sums, with other results"));
         }
         let mut folding = Folding::new(host);
         for &call in instructions.iter().filter(|&&call| is_inexact_call(call)) {

@@ -52,7 +52,7 @@ impl Rehearsal {
         let mut doubt = self.doubt_among(host, links.to_rehearse.iter().copied());
         if doubt.is_none() && surroundings::may_be_unrolled_whole(host, region) {
             if surroundings::may_fold_results(host, region) {
-                return Err(Refusal::Disabled("LLVM may unroll it, and fold floating-point work on its results"));
+                return Err(Refusal::UncertainBits("LLVM may unroll it, and fold floating-point work on its results"));
             }
             let anywhere = || surroundings::doubt(host).or_else(|| self.doubt_about_parted_products(host));
             doubt = *self.doubt_anywhere.get_or_init(anywhere);

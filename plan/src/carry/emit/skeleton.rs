@@ -158,6 +158,7 @@ impl<'a> Attempt<'a> {
         let is_safe = start.scalar(b, self.job.guard);
         let is_unsafe = b.not(is_safe);
         b.when(is_unsafe, RARELY, |b| self.after_failed_guard(b, count, length, vectors));
+        b.check_guards_raise_no_flag()?;
         b.push(Statement::Reached(Milestone::Episode));
         self.run_episode(b, &mut start, length)?;
         b.close(vectors, 1.0);

@@ -97,10 +97,7 @@ pub fn check_fixed_raisers(body: &Body, exits: &Exits, variance: &Variance) -> R
     if assumptions.limits.is_empty() {
         return Ok(());
     }
-    let mut values = [&assumptions.limits[..], &assumptions.lasting, &assumptions.passing].concat();
-    values.extend(assumptions.needs.iter().flat_map(Poly::atoms));
-    values.extend(exits.count);
-    values.extend(lp.accesses().map(|access| access.address));
+    let mut values = lp.accesses().map(|access| access.address).collect_vec();
     if !exits.checked.is_empty() {
         values.extend(exits.checked.iter().map(|check| check.when));
         values.extend(lp.accesses().flat_map(|access| [access.value, access.when]));
@@ -110,7 +107,7 @@ pub fn check_fixed_raisers(body: &Body, exits: &Exits, variance: &Variance) -> R
     if graph.raisers(values).into_iter().all(|raiser| variance.varies(graph, raiser)) {
         return Ok(());
     }
-    Err(Refusal::Disabled("an operation below one of its exits could raise a floating-point flag too early"))
+    Err(Refusal::EarlyFlag)
 }
 
 /// Conditions of which one holds exactly when `exit` does, with every comparison that suffices standing alone.

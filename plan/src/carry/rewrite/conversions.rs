@@ -14,7 +14,8 @@ pub fn narrow(body: &mut Body) {
     let exits = body.lp.exits().map(|exit| exit.when);
     let carried = body.lp.carried.iter().map(|carried| carried.next);
     let calls = body.lp.calls().flat_map(Call::operands);
-    let before_test = body.graph.cone(loads.chain(exits).chain(carried).chain(calls));
+    let doubts = body.assumptions.doubts.iter().copied();
+    let before_test = body.graph.cone(loads.chain(exits).chain(carried).chain(calls).chain(doubts));
     let stores = body.lp.accesses().filter(|access| access.is_store);
     let stored = body.graph.cone(stores.flat_map(|store| [store.value, store.when]));
 
@@ -22,7 +23,9 @@ pub fn narrow(body: &mut Body) {
         let Op::Cast(Cast::SiToFp | Cast::UiToFp, _) = body.graph[value].op else { continue };
         let wide = body.graph[value].args[0];
         let is_from_index = body.graph.leaves([wide]).iter().any(|leaf| body.entry.resumed.contains(leaf));
-        if body.graph.scalar(wide) == Scalar::I64 && is_from_index {
+        // A test that can raise a flag might read another conversion whose own test is still to come.
+        let may_raise = !body.graph.raisers([wide]).is_empty();
+        if body.graph.scalar(wide) == Scalar::I64 && is_from_index && !may_raise {
             let narrow = body.graph.cast(Cast::Trunc, wide, Scalar::I32);
             let converted = body.graph.cast(Cast::SiToFp, narrow, body.graph.scalar(value));
             body.replace(value, converted);

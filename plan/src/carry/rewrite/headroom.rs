@@ -53,12 +53,13 @@ pub fn assume(body: &mut Body) {
 }
 
 /// A step tests its doubts only after its exits, loads, calls and cycles. So the first three must not depend on what is in
-/// doubt, nor anything in a cycle that can raise a flag.
+/// doubt, nor anything in a cycle or an earlier doubt that can raise a flag.
 fn steer(body: &Body, states: &[Value]) -> bool {
     let loads = body.loads().flat_map(|load| [load.address, load.when]);
     let exits = body.lp.exits().map(|exit| exit.when);
     let calls = body.lp.calls().flat_map(Call::operands);
-    let raisers = body.graph.raisers(body.lp.carried.iter().map(|carried| carried.next));
+    let cycles = body.lp.carried.iter().map(|carried| carried.next);
+    let raisers = body.graph.raisers(cycles.chain(body.assumptions.doubts.iter().copied()));
     body.graph.leaves(loads.chain(exits).chain(calls).chain(raisers)).iter().any(|leaf| states.contains(leaf))
 }
 

@@ -16,7 +16,6 @@ use rustc_hash::FxHashMap;
 
 use super::{Source, ahead};
 use crate::analysis::poly::Poly;
-use crate::environment::may_raise;
 use crate::ir::form::Origin;
 use crate::ir::graph::{Graph, Substitution, Value};
 use crate::ir::op::{Binary, Cast, Compare};
@@ -65,14 +64,7 @@ pub(super) fn start(
     }
     take_needs(source, &mut probe)?;
     assume_loops_are_reached(&mut source.graph, &mut probe, root)?;
-
-    // The tests are made in the order of their loads, so one may come before the exit that protects its operands.
-    let graph = &source.graph;
-    let raises = graph.cone(probe.tests.iter().copied()).into_iter().any(|value| may_raise(&graph[value].op));
-    match source.exits.first() {
-        Some(exit) if raises && probe.tests.len() > 1 => Err(Refusal::Uncounted(exit.origin)),
-        _ => Ok(probe),
-    }
+    Ok(probe)
 }
 
 /// Moves to the probe the needs that no guard before the nest can test.

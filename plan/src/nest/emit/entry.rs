@@ -92,6 +92,7 @@ pub fn program(
     let passes = top.scalar(b, guard);
     let fails = b.not(passes);
     b.decline_if(fails);
+    b.check_guards_raise_no_flag()?;
 
     let state = emitter.enter_root(&mut top);
     let left = tree.iterations_left_to_original(&tree.root);
@@ -113,7 +114,7 @@ pub fn program(
 
 /// The iterations that the root takes at a time, if the original can take over between any two such steps.
 fn grain(nest: &Nest, legal: &Legal) -> Option<u32> {
-    if nest.original_may_outdate_prelude() {
+    if nest.original_may_outdate_early_loads(legal.tree()) {
         return None;
     }
     let root = &legal.tree().root;

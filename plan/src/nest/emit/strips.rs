@@ -57,7 +57,12 @@ impl<'a> Emitter<'a> {
         let length = b.int(length);
         let limit = b.add(first, length);
         let limit = b.min(limit, end);
+        // The probe may compute what the source never does: its tests are not in the source's order.
+        let before_probe = probe.may_raise(&nest.graph).then(|| save_flags(b));
         let failure = prober.first_failure(b, top, state, first, limit);
+        if let Some(flags) = before_probe {
+            b.push(Statement::RestoreFlags(flags));
+        }
         let flags = self.may_compute_with_stale_data().then(|| save_flags(&mut self.b));
         let reached = self.run_strip(top, state, Iterations::new(first.into(), failure.into()));
 
@@ -75,7 +80,7 @@ impl<'a> Emitter<'a> {
         let has_failed = b.less(reached, limit);
         b.when(has_failed, RARELY, |b| {
             let left = b.sub(end, reached);
-            if nest.original_may_outdate_prelude() {
+            if nest.original_may_outdate_early_loads(tree) {
                 return finish_in_original(b);
             }
             let count = run_original(b, unprobed, left);
