@@ -39,6 +39,8 @@ pub struct Cell {
     /// What it holds before the block.
     pub leaf: Value,
     pub stored: Option<Stored>,
+    /// The source first touches it after a check, so it may not exist if that fails.
+    pub is_behind_check: bool,
     /// The accesses of the source that touch it.
     pub accesses: Vec<Access>,
 }
@@ -142,9 +144,11 @@ impl Unroller<'_> {
         access: &Access,
         address: Address,
     ) -> Option<()> {
-        let Unrolled { graph, cells, .. } = &mut self.unrolled;
+        let Unrolled { graph, cells, checks, .. } = &mut self.unrolled;
+        let is_behind_check = !checks.is_empty();
         let scalar = graph.scalar(access.value);
-        let new_cell = || Cell { scalar, leaf: graph.define(scalar), stored: None, accesses: Vec::new() };
+        let new_cell =
+            || Cell { scalar, leaf: graph.define(scalar), stored: None, is_behind_check, accesses: Vec::new() };
         let cell = cells.entry(address.clone()).or_insert_with(new_cell);
         if cell.scalar != scalar {
             return None;

@@ -13,10 +13,11 @@ use crate::cost::race::Call;
 use crate::environment::may_raise;
 use crate::ir::builder::{Builder, RARELY};
 use crate::ir::form::Form;
-use crate::ir::graph::Value;
+use crate::ir::graph::{Reach, Value};
 use crate::ir::op::Binary;
 use crate::ir::program::{Label, Program, Statement, Variable};
 use crate::lower::widen::Lanes;
+use crate::refusal::Refusal;
 use crate::target::Target;
 
 pub struct Emitted {
@@ -37,7 +38,13 @@ pub(super) struct Emitter<'a> {
     pub moves_lanes: bool,
 }
 
-pub fn program(unrolled: &Unrolled, packed: &Packed, guard: Value, form: &Form, target: Target) -> Emitted {
+pub fn program(
+    unrolled: &Unrolled,
+    packed: &Packed,
+    guard: Value,
+    form: &Form,
+    target: Target,
+) -> Result<Emitted, Refusal> {
     let graph = &unrolled.graph;
     let closed_forms = FxHashMap::default();
     let mut emitter = Emitter {
@@ -51,14 +58,15 @@ pub fn program(unrolled: &Unrolled, packed: &Packed, guard: Value, form: &Form, 
         moves_lanes: false,
     };
     let trips = emitter.enter(guard);
+    emitter.b.check_guards_raise_no_flag()?;
     match unrolled.scope {
         Scope::Whole { .. } => {
             emitter.block();
             emitter.b.push(Statement::Finish);
         }
-        Scope::Iteration { .. } => emitter.repeat(form, trips),
+        Scope::Iteration { .. } => emitter.repeat(form, trips)?,
     }
-    Emitted { program: emitter.b.finish(unrolled.finals.len()), moves_lanes: emitter.moves_lanes }
+    Ok(Emitted { program: emitter.b.finish(unrolled.finals.len()), moves_lanes: emitter.moves_lanes })
 }
 
 impl Emitter<'_> {
@@ -87,10 +95,8 @@ impl Emitter<'_> {
     }
 
     /// The original takes over at an iteration whose checks fail.
-    fn repeat(&mut self, form: &Form, trips: Value) {
-        if !self.checks_may_protect_floats() {
-            self.load_invariants(form.root.counter);
-        }
+    fn repeat(&mut self, form: &Form, trips: Value) -> Result<(), Refusal> {
+        self.load_invariants(form.root.counter);
         let b = &mut self.b;
         let strips = b.strips(1);
         let stop = b.get(strips.stop);
@@ -106,7 +112,11 @@ impl Emitter<'_> {
             self.lanes.bind_scalar(carried.phi, if is_pointer { state } else { b.freeze(state) });
         }
         self.check(iterations);
+        let first_after_checks = self.b.size();
         self.block();
+        if !self.packed.checks.is_empty() {
+            self.refuse_invariant_raisers(first_after_checks, form.root.counter)?;
+        }
 
         let b = &mut self.b;
         let next = b.with(Binary::Add, number, 1);
@@ -115,12 +125,19 @@ impl Emitter<'_> {
         let done = b.get(strips.done);
         let is_complete = b.identical(done, trips);
         b.when(is_complete, RARELY, |b| b.push(Statement::Finish));
+        Ok(())
     }
 
-    /// An operation on invariant loads would run before the loop, and raise a flag that a check is there to prevent.
-    fn checks_may_protect_floats(&self) -> bool {
-        let graph = &self.unrolled.graph;
-        !self.packed.checks.is_empty() && (0..graph.size()).any(|number| may_raise(&graph[Value(number)].op))
+    /// An operation that is the same in all iterations would move in front of the loop, and raise a flag that a check is
+    /// there to prevent. Those before `first` are harmless: they are speculated, or precede the checks in the source too.
+    fn refuse_invariant_raisers(&self, first: u32, counter: Value) -> Result<(), Refusal> {
+        let b = &self.b;
+        let invariant_loads = self.loaded.iter().filter(|((start, _), _)| !start.row.has(counter));
+        let invariant_leaves = b.leaves(invariant_loads.map(|(_, &load)| load));
+        let leaves = b.leaves((0..b.size()).map(Value));
+        let mut varying = Reach::from(leaves.into_iter().filter(|leaf| !invariant_leaves.contains(leaf)));
+        let mut raisers = (first..b.size()).map(Value).filter(|&value| may_raise(&b[value].op));
+        if raisers.all(|raiser| varying.includes(b, raiser)) { Ok(()) } else { Err(Refusal::EarlyFlag) }
     }
 
     /// The guards keep the stores of all iterations away from an array that is only read.

@@ -73,6 +73,10 @@ impl Unroller<'_> {
             if exit.kind != ExitKind::Fatal || matches!(self.unrolled.scope, Scope::Whole { .. }) {
                 return None;
             }
+            // The cells so far are loaded before the checks, so an access after one must not vouch for them.
+            if self.unrolled.checks.is_empty() {
+                self.commit()?;
+            }
             let check = self.unrolled.graph.substitute(way_out, &mut iteration.symbolic);
             self.unrolled.checks.push(check);
         }

@@ -104,6 +104,9 @@ impl Planner<'_> {
         let guards = guards::find(&unrolled, form).ok()?;
         let guard = guards.test(&mut unrolled.graph).ok()?;
         let guard = unrolled.graph.all(unrolled.tests.iter().copied().chain([guard]));
+        if !unrolled.is_shallow() {
+            return None;
+        }
         let overlap_checks = guards.overlap_checks();
         let target = Target { vector_bytes: cost::VECTOR_BYTES, ..self.target };
         let original = cycles_of_iteration(form, &form.root, target) * f64::from(unrolled.expected_trips(form));
@@ -114,7 +117,7 @@ impl Planner<'_> {
         let mut best: Option<Plan> = None;
         for layout in Layout::worth_trying(&unrolled) {
             let Some(packed) = packs::pack(&mut unrolled, layout, target) else { continue };
-            let emitted = emit::program(&unrolled, &packed, guard, form, target);
+            let Ok(emitted) = emit::program(&unrolled, &packed, guard, form, target) else { continue };
             if is_ordinary(&unrolled, &packed, &emitted, overlap_checks, is_raced || self.options.force) {
                 return None;
             }

@@ -25,9 +25,10 @@ pub struct Run {
     length: u32,
 }
 
-/// What may be loaded. A sanitizer allows no byte that the source leaves alone.
+/// What may be loaded before the checks. A sanitizer allows no byte that the source leaves alone.
 pub fn readable(unrolled: &Unrolled, is_sanitized: bool) -> Vec<Run> {
-    runs(unrolled, unrolled.cells.keys(), if is_sanitized { 0 } else { LONGEST_GAP })
+    let cells = unrolled.cells.iter().filter(|(_, cell)| !cell.is_behind_check).map(|(address, _)| address);
+    runs(unrolled, cells, if is_sanitized { 0 } else { LONGEST_GAP })
 }
 
 /// Whether the block skips some elements between those that it touches.
@@ -103,7 +104,7 @@ impl Emitter<'_> {
     /// A cell as a lane of one of the vectors that cover its run: if there is a choice, one that has all the `others` too.
     fn load_around(&mut self, cell: &Address, others: &[Address]) -> Pick {
         let found = self.readable.iter().find_map(|run| Some((run.clone(), run.index_of(cell)?)));
-        let (run, index) = found.expect("every cell is in a run");
+        let (run, index) = found.expect("every loaded cell is in a run");
         let holds = |span: &Span, cell| run.index_of(cell).is_some_and(|index| span.range().contains(&index));
         let spans = cover(run.length, self.b.target.lanes(run.scalar)).filter(|span| holds(span, cell));
         let best = spans.min_by_key(|span| others.iter().any(|other| !holds(span, other)));

@@ -18,6 +18,7 @@ use super::{MOST_TRIPS, exits, inner_loops, unrolled_accesses};
 use crate::analysis::affine::Affine;
 use crate::analysis::poly::Poly;
 use crate::cost::{block as cost, carry};
+use crate::ir::depth::Depths;
 use crate::ir::form::{Access, ExitKind, Form, Item, Loop};
 use crate::ir::graph::{Graph, Substitution, Value};
 
@@ -37,8 +38,9 @@ pub enum Scope {
 
 pub struct Unrolled {
     pub graph: Graph,
+    depths: Depths,
     pub scope: Scope,
-    /// The source is certain to touch each cell, and to write it if it has a stored value.
+    /// Unless a check fails, the source is certain to touch each cell, and to write it if it has a stored value.
     pub cells: BTreeMap<Address, Cell>,
     /// The leaves that stand for inductions and for entries of constant tables, with their values.
     pub known: Substitution,
@@ -137,6 +139,11 @@ impl Unrolled {
         self.cells.iter().filter_map(|(address, cell)| Some((address, cell.stored?)))
     }
 
+    /// Whether the values may be followed by recursion, which goes on from a total's result to its terms.
+    pub fn is_shallow(&mut self) -> bool {
+        self.depths.are_within_limit(&self.graph, self.totals.len() + 1)
+    }
+
     /// The last value of the outermost loop's counter.
     pub fn last(&self) -> Poly {
         match self.scope {
@@ -157,6 +164,7 @@ impl<'a> Unroller<'a> {
     fn new(form: &'a Form) -> Self {
         let unrolled = Unrolled {
             graph: form.graph.clone(),
+            depths: Depths::default(),
             scope: Scope::Whole { trips: 1 },
             cells: BTreeMap::new(),
             known: Substitution::default(),
@@ -237,7 +245,6 @@ impl<'a> Unroller<'a> {
 
         let mut iteration = Iteration::default();
         for number in 0..trips {
-            self.unrolled.graph.budget.spend(body.len() as u64).ok()?;
             iteration = around.clone();
             let counter = self.unrolled.graph.int(number);
             self.bind_known(&mut iteration, lp.counter, counter);
@@ -256,6 +263,8 @@ impl<'a> Unroller<'a> {
                 reader.end_iteration(self, &mut iteration, trips - 1 - number);
             }
             state = lp.carried.iter().map(|carried| self.both(&mut iteration, carried.next)).collect();
+            let values = iteration.symbolic.len() - around.symbolic.len();
+            self.unrolled.graph.budget.spend((body.len() + values) as u64).ok()?;
         }
 
         for reader in readers {
@@ -297,6 +306,9 @@ impl<'a> Unroller<'a> {
     /// `body` is the loop's, with its stores forked.
     fn run_body(&mut self, lp: &Loop, body: &[Item], iteration: &mut Iteration, is_rolled: bool) -> Option<()> {
         for (position, item) in body.iter().enumerate() {
+            if !self.unrolled.is_shallow() {
+                return None;
+            }
             match item {
                 Item::Access(access) => self.access(iteration, (lp.counter, position), access)?,
                 Item::Exit(exit) if exit.kind == ExitKind::Latch => {}

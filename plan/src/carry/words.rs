@@ -15,6 +15,7 @@ use itertools::Itertools;
 
 use crate::analysis::affine::Affine;
 use crate::analysis::poly::Poly;
+use crate::ir::depth::Depths;
 use crate::ir::form::{Access, Exit, ExitKind, Form, Item, Loop, Origin};
 use crate::ir::graph::{Graph, Substitution, Value};
 use crate::ir::op::{Binary, Compare};
@@ -127,11 +128,16 @@ fn assume_full_word(form: &mut Form, inner: &Loop) -> Option<Vec<Item>> {
     Some(exits)
 }
 
-/// `None` unless constants alone end the loop, within as many iterations as a word has bits.
+/// `None` unless constants alone end the loop, within as many iterations as a word has bits, and the copies make no
+/// chain that is too long.
 fn copies(graph: &mut Graph, inner: &Loop, results: &mut Substitution) -> Option<Vec<Item>> {
     let mut items = Vec::new();
     let mut values: Substitution = inner.carried.iter().map(|carried| (carried.phi, carried.init)).collect();
+    let mut depths = Depths::default();
     for copy in 0..u64::BITS {
+        if !depths.are_within_limit(graph, 1) {
+            return None;
+        }
         values.insert(inner.counter, graph.int(copy));
         for item in &inner.body {
             match *item {

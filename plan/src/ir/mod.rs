@@ -2,6 +2,7 @@
 //! Both keep their pure operations in a [`graph::Graph`].
 
 pub mod builder;
+pub mod depth;
 pub mod fold;
 pub mod form;
 pub mod graph;

@@ -265,7 +265,8 @@ impl<'a> Lanes<'a> {
         let [loaded, factor] = [loaded, factor].map(|operand| self.vector(b, operand, span));
         // LLVM would move the product back in front of the broadcasts.
         let factor = b.math(Math::Fence, &[factor]);
-        Some(b.binary(Binary::FMul, loaded, factor))
+        let operands = b.speculate(&source[value].op, source.scalar(value), &[loaded, factor]);
+        Some(b.binary(Binary::FMul, operands[0], operands[1]))
     }
 
     fn progression(&mut self, b: &mut Builder, form: &Poly, scalar: Scalar, span: Span) -> Value {
