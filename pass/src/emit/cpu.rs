@@ -12,7 +12,9 @@ use crate::llvm::edit::Editor;
 const CACHE: &str = "lanejam.cpu_level";
 
 /// Leaves 1 in `esi`, or 2 with AVX2, or 3 with AVX-512, each only if the operating system saves its registers.
+/// It keeps `rbx`, which may be the frame's base pointer and so cannot be named as clobbered.
 const TEST: &str = "
+    movq %rbx, %rdi
     movl $$1, %esi
     xorl %eax, %eax
     cpuid
@@ -44,7 +46,7 @@ const TEST: &str = "
     testl $$0xd0030000, %ebx  # AVX-512 F, DQ, CD, BW, VL
     jnz 9f
     incl %esi
-9:";
+9:  movq %rdi, %rbx";
 
 fn cache<'a>(ir: &Editor<'a>) -> GlobalValue<'a> {
     ir.module.get_global(CACHE).unwrap_or_else(|| {
@@ -74,7 +76,7 @@ pub fn level<'a>(ir: &Editor<'a>, before: BasicBlock<'a>) -> Emitted<IntValue<'a
 
     builder.position_at_end(unknown);
     let ty = int.fn_type(&[], false);
-    let test = assembly(ir, ty, TEST, "={si},~{ax},~{bx},~{cx},~{dx},~{flags}", true);
+    let test = assembly(ir, ty, TEST, "={si},~{ax},~{di},~{cx},~{dx},~{flags}", true);
     let found = builder.build_indirect_call(ty, test, &[], "")?.try_as_basic_value().unwrap_basic();
     let store = builder.build_store(cache, found)?;
     builder.build_unconditional_branch(known)?;

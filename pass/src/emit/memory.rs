@@ -94,7 +94,9 @@ impl<'a> Emitter<'a, '_> {
             Statement::Call { result, ref args, origin } => {
                 let args: Vec<_> = args.iter().map(|&arg| self.number(arg)).collect::<Emitted<_>>()?;
                 let copy = self.ir.copy_call(self.site().job.links.instruction(origin));
-                for (at, arg) in args.into_iter().enumerate() {
+                let originals = copy.operands();
+                // An intrinsic may need a constant to stay one, and a plan may have passed it through a buffer.
+                for (at, arg) in args.into_iter().enumerate().filter(|&(at, _)| !originals[at].is_constant()) {
                     copy.set_operand(at, arg);
                 }
                 if let Some(result) = result {

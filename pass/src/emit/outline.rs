@@ -4,7 +4,6 @@
 
 use inkwell::attributes::AttributeLoc;
 use inkwell::values::FunctionValue;
-use itertools::Itertools;
 use lanejam_formats::Place;
 
 use crate::llvm::edit::{self, Editor};
@@ -67,10 +66,16 @@ fn set_attributes(host: Host, ir: &Editor, function: FunctionValue, level: Optio
     if !host.platform().is_windows && host.function.attribute("probe-stack").is_none() {
         set("probe-stack", "inline-asm");
     }
+    let mut features = Vec::from_iter(host.function.attribute("target-features").filter(|list| !list.is_empty()));
+    features.extend(level.iter().flat_map(|level| level.features()).map(|feature| format!("+{feature}")));
+    // The inline assembly has no encoding for the registers that APX adds.
+    if host.has_feature("egpr") {
+        features.push("-egpr".to_owned());
+    }
+    if !features.is_empty() {
+        set("target-features", &features.join(","));
+    }
     if let Some(level) = level {
-        let own = host.function.attribute("target-features").filter(|features| !features.is_empty());
-        let added = level.features().map(|feature| format!("+{feature}"));
-        set("target-features", &own.into_iter().chain(added).join(","));
         set("prefer-vector-width", &(level.target.vector_bytes * 8).to_string());
     }
 }

@@ -171,6 +171,7 @@ pub fn lift(host: Host, region: &Region, links: &mut Links, purpose: Purpose) ->
         sanitized,
         regroups: instructions.iter().any(|instruction| instruction.may_reassociate()),
         has_open_bits: instructions.iter().any(|instruction| instruction.is_relaxed()),
+        computes_floats: instructions.iter().copied().any(rounding::computes_float),
         may_fold_floats: rounding::may_fold_floats(host, &instructions),
         is_incidental,
         loops_around: loops_around(host, region.preheader),

@@ -20,6 +20,8 @@ const FLUSH_TO_ZERO: u16 = 0x8000;
 /// Adds the test to a finished program, if it needs one.
 pub fn test_on_entry(form: &Form, program: &mut Program) {
     let mut has_float_work = (0..form.graph.size()).any(|number| depends_on_mode(&form.graph, Value(number)));
+    // Scalar iterations may be compiled for another CPU than the original is.
+    has_float_work |= form.computes_floats && program.runs_scalar();
     let mut free_label = 0;
     program::walk(&program.body, &mut |statement| match statement {
         // A plan may divide integers as floats.

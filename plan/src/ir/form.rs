@@ -26,6 +26,8 @@ pub struct Form {
     pub regroups: bool,
     /// Fast-math flags let LLVM's version of the region give other bits than a plan does.
     pub has_open_bits: bool,
+    /// The region computes a float, perhaps one that only the code after an exit needs and that has not been lifted.
+    pub computes_floats: bool,
     /// An operand of a floating-point operation may become a constant when LLVM unrolls the original.
     pub may_fold_floats: bool,
     /// The region is a small part of what is around it, or a search in another loop, and so more likely short.

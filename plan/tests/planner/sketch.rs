@@ -196,6 +196,7 @@ impl Sketch {
             sanitized: false,
             regroups: false,
             has_open_bits: false,
+            computes_floats: false,
             may_fold_floats: false,
             is_incidental: false,
             loops_around: 0,

@@ -40,14 +40,18 @@ pub fn has_fma(host: Host) -> bool {
 
 /// Whether the back end could fuse this instruction, or one with it, if the target let it.
 pub fn multiplies_floats(instruction: Value) -> bool {
-    instruction.opcode() == "fmul" || instruction.intrinsic() == "llvm.fmuladd"
+    instruction.opcode() == "fmul" || matches!(&*instruction.intrinsic(), "llvm.fmuladd" | "llvm.powi")
+}
+
+pub fn computes_float(instruction: Value) -> bool {
+    instruction.is_float() && !matches!(&*instruction.opcode(), "phi" | "select" | "load")
 }
 
 /// Whether unrolling may give a floating-point operation a constant other than the zero that sums start from.
 pub fn may_fold_floats(host: Host, instructions: &[Value]) -> bool {
     let mut folding = Folding::new(host);
-    let computes = |value: &&Value| value.is_float() && !matches!(&*value.opcode(), "phi" | "select" | "load");
-    let mut operands = instructions.iter().filter(computes).flat_map(|operation| operation.operands());
+    let operations = instructions.iter().filter(|&&instruction| computes_float(instruction));
+    let mut operands = operations.flat_map(|operation| operation.operands());
     operands.any(|operand| operand.scalar().is_some() && !operand.is_pointer() && folding.may_become_nonzero(operand))
 }
 
