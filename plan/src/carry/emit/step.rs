@@ -43,7 +43,10 @@ pub fn emit(b: &mut Builder, episode: &Episode, position: Value, steps: Label) -
     episode.caller.start_step(b, steps);
     let mut step = Step { analysis, episode, b, lanes, steps, open_exit: None, updates };
     step.test_exits()?;
+    let (early_doubts, late_doubts) = analysis.doubts_around_cycles();
+    step.test_doubts(early_doubts)?;
     step.solve_cycles()?;
+    step.test_doubts(late_doubts)?;
     step.prepare_effects()?;
     step.commit(position);
     Ok(())
@@ -89,6 +92,10 @@ impl<'a> Step<'a, '_> {
         Ok(())
     }
 
+    fn test_doubts(&mut self, doubts: &[Value]) -> Result<(), Refusal> {
+        doubts.iter().try_for_each(|&doubt| self.miss_if_any(doubt))
+    }
+
     fn miss_if_any(&mut self, condition: Value) -> Result<(), Refusal> {
         self.know([condition])?;
         let any = self.lanes.any(self.b, condition);
@@ -119,15 +126,12 @@ impl<'a> Step<'a, '_> {
         stores.filter(|store| store.role == Role::Live && !store.is_delayed())
     }
 
-    /// Makes the loads, calls and tests that are still missing.
+    /// Makes the loads and calls that are still missing.
     fn prepare_effects(&mut self) -> Result<(), Refusal> {
         let body = &self.analysis.body;
         // These move their cursors, even if nothing uses what they load.
         let expanded = self.analysis.accesses.iter().filter(|access| access.expands().is_some());
         self.know(expanded.map(|load| load.source.value))?;
-        for &doubt in &body.assumptions.doubts {
-            self.miss_if_any(doubt)?;
-        }
         for arm in &self.analysis.costly_arms {
             self.skip_unless_taken(arm)?;
         }

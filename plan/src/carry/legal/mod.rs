@@ -105,9 +105,20 @@ pub fn analyse(mut body: Body, form: &Form, target: Target) -> Result<Analysis, 
         is_sanitized,
         needs,
     };
+    check_rare_calls(&analysis, form)?;
     finals::find_wanted(&mut analysis, &form.aliases);
     analysis.costly_arms = arms::costly(&analysis);
     Ok(analysis)
+}
+
+/// Where a rare call would have been made, a step has a wrong product. It has to miss before anything uses that.
+fn check_rare_calls(analysis: &Analysis, form: &Form) -> Result<(), Refusal> {
+    let Some(call) = form.root.calls().find(|call| call.is_rare) else { return Ok(()) };
+    let (_, late_doubts) = analysis.doubts_around_cycles();
+    if analysis.exits.checked.is_empty() && late_doubts.is_empty() {
+        return Ok(());
+    }
+    Err(Refusal::ScalarCall(call.origin))
 }
 
 pub fn check<'a>(analysis: &'a mut Analysis, aliases: &Aliases, width: u32) -> Result<Legal<'a>, Refusal> {
@@ -155,6 +166,13 @@ impl Analysis {
         let is_counted = |leaf| self.variance.is_counter(leaf) || self.closed_forms.contains_key(&leaf);
         let is_fixed = |leaf| self.variance.covers(graph, leaf) && !self.variance.varies(graph, leaf);
         graph.leaves([value]).into_iter().any(|leaf| !is_counted(leaf) && !is_fixed(leaf))
+    }
+
+    /// The doubts that a step tests before it solves any cycle, and those that it tests afterwards.
+    pub fn doubts_around_cycles(&self) -> (&[Value], &[Value]) {
+        let doubts = &self.body.assumptions.doubts;
+        let needs_cycle = |doubt| self.body.sources([doubt]).into_iter().any(|leaf| self.cycle_of(leaf).is_some());
+        doubts.split_at(doubts.iter().copied().position(needs_cycle).unwrap_or(doubts.len()))
     }
 
     pub fn guesses(&self) -> bool {

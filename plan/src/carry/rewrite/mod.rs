@@ -40,7 +40,7 @@ pub fn apply_all(form: &Form, target: Target) -> Result<Body, Refusal> {
     let mut graph = form.graph.clone();
     let mut logic = Logic::default();
     let mut lp = form.root.clone();
-    let rare_calls = rare_calls::remove(&mut graph, &mut lp)?;
+    let rare_calls = rare_calls::remove(&mut graph, &mut lp);
     // This uncovers inductions, so it comes before the body tells them from states.
     passed_exits::assume(&mut graph, &mut logic, &mut lp);
     let mut body = Body::new(graph, logic, lp);
