@@ -6,8 +6,10 @@
 use smallvec::SmallVec;
 
 use super::{OnNan, may_raise, on_nan};
+use crate::ir::builder::Builder;
 use crate::ir::graph::{Graph, Substitution, Value};
 use crate::ir::op::{Binary, Cast, Math, Op};
+use crate::ir::types::Scalar;
 
 /// A quiet NaN that AVX2 can put into lanes with an `or`.
 const IDLE_NAN: u64 = u64::MAX;
@@ -107,5 +109,24 @@ impl Graph {
     /// The operations within these values that can raise a flag.
     pub fn raisers(&self, values: impl IntoIterator<Item = Value>) -> Vec<Value> {
         self.cone(values).into_iter().filter(|&part| may_raise(&self[part].op)).collect()
+    }
+}
+
+impl Builder {
+    /// The same idle operand, with its condition hidden if that is uniform. Under a branch on that condition LLVM would
+    /// drop the select, and could then hoist the operation above the branch.
+    pub fn hide_uniform_condition(&mut self, operand: Value) -> Value {
+        let Some((mask, yes, no)) = self.as_select(operand) else { return operand };
+        let lanes = self[mask].ty.lanes;
+        let condition = match self[mask].op {
+            Op::Splat => self[mask].args[0],
+            _ if lanes == 1 => mask,
+            _ => return operand,
+        };
+        let number = self.cast(Cast::ZExt, condition, Scalar::I32);
+        let hidden = self.math(Math::Fence, &[number]);
+        let condition = self.nonzero(hidden);
+        let mask = self.splat(condition, lanes);
+        self.select(mask, yes, no)
     }
 }

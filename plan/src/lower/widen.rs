@@ -310,6 +310,10 @@ impl<'a> Lanes<'a> {
         let ty = node.ty.scalar.lanes(lanes);
         let result = match op {
             Op::Cast(Cast::FpToUi, _) => b.to_unsigned(args[0], ty.scalar),
+            Op::Math(Math::Fence) => {
+                let operand = b.hide_uniform_condition(args[0]);
+                b.node(op, ty, &[operand])
+            }
             Op::Cast(cast @ (Cast::ZExt | Cast::UiToFp), _)
                 if let Some(wide) = b.widen_fields(cast, args[0], ty.scalar) =>
             {

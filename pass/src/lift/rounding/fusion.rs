@@ -6,6 +6,7 @@
 use std::iter::successors;
 
 use lanejam_plan::ir::fold;
+use rustc_hash::FxHashSet;
 
 use super::folding::Folding;
 use super::{Doubt, carrying_loop};
@@ -122,16 +123,18 @@ pub fn may_become_branch(instruction: Value) -> bool {
 
 /// Whether only a store that might alias keeps a value in its loop. The vectorizer's checks remove that obstacle.
 pub fn may_be_hoisted(lp: Loop, value: Value) -> bool {
-    is_made_of_invariants(lp, value, DEPTH)
-}
-
-fn is_made_of_invariants(lp: Loop, value: Value, depth: u32) -> bool {
-    if value.block().is_none_or(|block| !lp.contains(block)) {
-        return true;
+    let mut pending = vec![value];
+    let mut seen = FxHashSet::default();
+    while let Some(value) = pending.pop() {
+        let Some(block) = value.block().filter(|&block| lp.contains(block)) else { continue };
+        if block == lp.header() && value.opcode() == "phi" {
+            return false;
+        }
+        if seen.insert(value) {
+            pending.extend(value.operands());
+        }
     }
-    depth > 0
-        && value.opcode() != "phi"
-        && value.operands().iter().all(|&operand| is_made_of_invariants(lp, operand, depth - 1))
+    true
 }
 
 /// In `w * a(i - 1) + w * a(i + 1)`, an unrolled loop has each product twice. Merged, it has two uses.
