@@ -9,13 +9,12 @@ use super::cycles::Cycle;
 use crate::analysis::logic::Logic;
 use crate::analysis::poly::Poly;
 use crate::analysis::variance::Variance;
-use crate::carry::body::{BitStore, Body};
-use crate::ir::form::{Call, ExitKind};
+use crate::carry::body::Body;
+use crate::ir::form::ExitKind;
 use crate::ir::graph::{Graph, Value};
 use crate::ir::op::{Binary, Cast, Compare, Op};
 use crate::ir::types::Scalar;
 use crate::lower::scan::Combine;
-use crate::refusal::Refusal;
 
 pub struct Exits {
     /// How many iterations are certain to pass every countable exit, if there is one.
@@ -89,26 +88,6 @@ pub fn sort(body: &mut Body, can_finish: bool, needs: &mut Vec<Poly>) -> Exits {
         assume_false(body, &mut checked, test);
     }
     Exits { count, complete, left, checked }
-}
-
-/// With `t` and `y` in registers, `t / y` is fixed. It would be computed as the episode starts, above the exits that
-/// protect it.
-pub fn check_fixed_raisers(body: &Body, exits: &Exits, variance: &Variance) -> Result<(), Refusal> {
-    let Body { graph, lp, assumptions, .. } = body;
-    if exits.checked.is_empty() {
-        return Ok(());
-    }
-    let mut values = exits.checked.iter().map(|check| check.when).collect_vec();
-    values.extend(lp.accesses().flat_map(|access| [access.address, access.value, access.when]));
-    values.extend(lp.carried.iter().map(|carried| carried.next));
-    values.extend(lp.calls().flat_map(Call::operands));
-    values.extend(&assumptions.doubts);
-    values.extend(body.sunk.iter().flat_map(|store| [store.value, store.written]));
-    values.extend(body.bit_stores.iter().flat_map(BitStore::inputs));
-    if graph.raisers(values).into_iter().all(|raiser| variance.varies(graph, raiser)) {
-        return Ok(());
-    }
-    Err(Refusal::EarlyFlag)
 }
 
 /// Conditions of which one holds exactly when `exit` does, with every comparison that suffices standing alone.
