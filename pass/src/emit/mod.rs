@@ -20,7 +20,6 @@ use inkwell::builder::BuilderError;
 use inkwell::values::{BasicValueEnum, PointerValue};
 use itertools::Itertools;
 use lanejam_plan::Plan;
-use lanejam_plan::cost::race::Contest;
 use lanejam_plan::ir::graph::{self, Graph};
 use lanejam_plan::ir::program::Label;
 use rustc_hash::FxHashMap;
@@ -39,8 +38,6 @@ use crate::machine::Level;
 /// Loop metadata that keeps the pass from taking a loop twice, and LLVM's own passes free to.
 /// As an attribute, it keeps the pass out of a function that it has made.
 pub const DONE: &str = "lanejam.done";
-
-const ALIGNMENT: &str = "llvm.loop.align";
 
 type Emitted<T = ()> = Result<T, BuilderError>;
 
@@ -161,13 +158,6 @@ fn prepare_original(host: Host, job: &Job) {
         // The requests have been met, so LLVM must not warn that they were not.
         if lp.option("llvm.loop.vectorize.enable") == Some(1) {
             latch.set_loop_option("llvm.loop.isvectorized", 1, "llvm.loop.vectorize.");
-        }
-        // Where a loop of many branches lies within the cache lines changes its speed by a quarter.
-        if job.versions.iter().any(|version| version.plan.contest == Contest::Shifting)
-            && job.region.is_single_loop
-            && lp.option(ALIGNMENT).is_none()
-        {
-            latch.set_loop_option(ALIGNMENT, 64, ALIGNMENT);
         }
         latch.set_loop_option(DONE, 1, "llvm.loop.unroll_and_jam.");
     }

@@ -153,6 +153,24 @@ fn the_winner_follows_the_data() {
 }
 
 #[test]
+fn an_original_that_learns_a_repeated_input_gets_the_practice_to_win() {
+    let learning_curve = [10.5, 10.9, 5.3, 3.5, 2.8, 2.3, 2.0, 1.4];
+    let mut site = Site::new(1, true);
+    for _ in 0..40 {
+        let practice = (site.ran[ORIGINAL as usize] / SHORT) as usize;
+        site.call(SHORT, &[learning_curve[practice.min(learning_curve.len() - 1)], 2.9]);
+    }
+    assert_eq!(site.verdict(), WATCHED | ORIGINAL);
+}
+
+#[test]
+fn an_original_that_learns_nothing_gets_little_practice() {
+    let mut site = Site::new(1, true);
+    site.slowdown(100, SHORT, &[10.5, 2.9]);
+    assert!(site.ran[ORIGINAL as usize] <= 4 * SHORT, "{:?}", site.ran);
+}
+
+#[test]
 fn a_promising_plan_runs_its_first_call_alone_and_is_challenged_later() {
     let mut site = Site::new(1, false);
     site.set_card(Card::IsPromising, 1);

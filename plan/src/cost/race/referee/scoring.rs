@@ -32,6 +32,11 @@ const MOST_DOUBLINGS: i64 = 6;
 const MOST_WASTE: i64 = 16;
 /// No cold cache explains a margin of this many ticks. A challenger that loses by so much, and by half, has lost the race.
 const ROUT_TICKS: i64 = 8000;
+/// A program that repeats one input lets the branch predictor learn it, but only while the original runs. On Zen 5,
+/// successive calls of a filter over 10,000 elements take 10.5, 10.9, 5.3, 3.5, 2.8 and at last 1.4 ticks for each.
+const DUELS_TO_LEARN: i64 = 2;
+/// After those, the original is still learning if its margin is below the race's mean by this share.
+const LEARNING_SHARE: i64 = 4;
 /// Rates are ticks for this much work.
 const RATE_SCALE: i64 = 4096;
 
@@ -47,6 +52,7 @@ struct Duel {
     faster: Value,
     margin: Value,
     challenger_wins: Value,
+    original_loses: Value,
 }
 
 impl Referee {
@@ -122,6 +128,7 @@ impl Referee {
     fn duel(&mut self, second: &Heat, second_rate: Value) -> Duel {
         let first_rate = self.slot(Slot::FirstRate);
         let champion = self.champion();
+        let challenger = self.challenger(champion);
         let b = &mut self.b;
         let [faster, slower] = [b.min(first_rate, second_rate), b.max(first_rate, second_rate)].map(|rate| {
             let scaled = b.binary(Binary::Mul, rate, second.work);
@@ -129,7 +136,10 @@ impl Referee {
         });
         let second_wins = b.less(second_rate, first_rate);
         let second_is_champion = b.identical(second.version, champion);
-        Duel { faster, margin: b.sub(slower, faster), challenger_wins: b.xor(second_wins, second_is_champion) }
+        let challenger_wins = b.xor(second_wins, second_is_champion);
+        let loser = b.select(challenger_wins, champion, challenger);
+        let original_loses = b.equals(loser, ORIGINAL as i64);
+        Duel { faster, margin: b.sub(slower, faster), challenger_wins, original_loses }
     }
 
     fn wasted_after(&mut self, duel: &Duel) -> Value {
@@ -145,7 +155,9 @@ impl Referee {
         let lead = self.slot(Slot::Lead);
         let has_strips = self.flag(Card::Strip);
         let is_rout = self.is_rout(duel);
+        let is_learning = self.may_original_be_learning(duel, heats);
         let b = &mut self.b;
+        let is_rout = b.and_not(is_rout, is_learning);
         let is_first_duel = b.equals(heats, 2);
         let is_brief = b.less_than(duel.faster, COLD_TICKS);
         let is_cold = b.and(is_first_duel, is_brief);
@@ -157,6 +169,8 @@ impl Referee {
         let double = b.add(worth, worth);
         let zero = b.int(0);
         let won = b.select(is_decisive, double, worth);
+        let one = b.int(1);
+        let won = b.select(is_learning, one, won);
         let won = b.select(is_cold, zero, won);
 
         let raised = b.add(lead, won);
@@ -164,6 +178,27 @@ impl Referee {
         let lead = b.select(duel.challenger_wins, raised, lowered);
         let lost = b.int(-WINNING_LEAD);
         b.select(is_rout, lost, lead)
+    }
+
+    /// Whether the original has lost this duel, but may win once it has had more practice.
+    fn may_original_be_learning(&mut self, duel: &Duel, heats: Value) -> Value {
+        let is_shifting = self.flag(Card::IsShifting);
+        let has_strips = self.flag(Card::Strip);
+        let wasted = self.slot(Slot::Wasted);
+        let b = &mut self.b;
+        let earlier_duels = b.with(Binary::LShr, heats, 1);
+        let earlier_duels = b.with(Binary::Sub, earlier_duels, 1);
+        let is_early = b.less_than(earlier_duels, DUELS_TO_LEARN);
+
+        let share = b.with(Binary::UDiv, wasted, LEARNING_SHARE);
+        let less_waste = b.sub(wasted, share);
+        let margin = b.with(Binary::Add, duel.margin, DUEL_OVERHEAD_TICKS);
+        let waste_at_this_margin = b.binary(Binary::Mul, margin, earlier_duels);
+        let is_catching_up = b.less(waste_at_this_margin, less_waste);
+
+        let may_improve = b.or(is_early, is_catching_up);
+        let may_repeat_input = b.and_not(is_shifting, has_strips);
+        b.all([duel.original_loses, may_improve, may_repeat_input])
     }
 
     /// A slot's first race has no rout, since its first heat may be the first to touch the arrays.
