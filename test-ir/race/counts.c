@@ -81,6 +81,14 @@ __attribute__((noinline)) void unseen(int *restrict y, const int *restrict x, in
   }
 }
 
+// The plan assumes a stride of 1, and the site tests that before it looks at the race.
+// UNRACED-NEXT: {{^ +}}0 0 10000 0
+// RACED-NEXT: {{^ +}}0 0 10000 0
+__attribute__((noinline)) void strided(int *restrict y, const int *restrict x, long stride, long n) {
+  int last = 0;
+  for (long i = 0; i < n; i++) y[i * stride] = last = x[i * stride] ? x[i * stride] : last;
+}
+
 int zeros[100000], three[1000] = {0, 0, -1};
 char wanted[100000];
 int numbers[200000];
@@ -93,6 +101,7 @@ int main(void) {
     trigger(states, x, few);
     fill(x + 1, x, many);
     early(numbers, three, many);
+    strided(numbers, zeros, few, many);
   }
   for (int call = 0; call < 100; call++) pack(numbers + 1, numbers, 100 * many);
   for (int i = 99800; i < 100000; i++) wanted[i] = 1;

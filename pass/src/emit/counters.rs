@@ -75,8 +75,12 @@ impl<'a, 's> Counters<'a, 's> {
         Ok(counters)
     }
 
-    /// The entry has passed the tests of trip counts.
+    /// The tests on entry that follow are guards.
     pub fn passes_count_tests(&self) -> Emitted {
+        self.recount(|_| Ok(self.number(Way::FailedGuard)))
+    }
+
+    pub fn passes_entry(&self) -> Emitted {
         let Some(counting) = self.counting else { return Ok(()) };
         self.recount(|_| {
             let is_old = self.site.equals(self.site.runnable_plans()?, 0)?;

@@ -1,7 +1,7 @@
 //! Emits one transformed loop: the choice among its versions, the versions, and the ways back.
 //!
 //! ```text
-//! entry:     the tests of trip counts                    too short: original
+//! entry:     the tests of trip counts, and cheap guards  failed: original
 //! choice:    the verdict of the race, or the CPU's level no plan: original
 //! start:     switch (version)
 //!   a plan:  call it; it runs from `done` up to `stop`   all done: exit
@@ -102,8 +102,8 @@ pub fn emit<'a>(ir: &Editor<'a>, shared: &mut Shared, job: &Job, bound: Option<B
     site.set(site.done, site.int(0))?;
     site.set(site.stop, site.int(NEVER as u64))?;
     let counters = Counters::enter(&site, shared)?;
-    let sizes = site.test_counts(shared)?;
-    counters.passes_count_tests()?;
+    let sizes = site.test_on_entry(shared, &counters)?;
+    counters.passes_entry()?;
     if job.is_raced() { site.raced(shared, &counters, &sizes) } else { site.unraced(shared, &counters) }
 }
 
@@ -235,11 +235,14 @@ impl<'a, 'e> Site<'a, 'e> {
     }
 
     /// The narrowest plan asks for the fewest iterations, so its tests stand for all.
-    fn test_counts(&self, shared: &mut Shared) -> Emitted<Sizes<'a>> {
+    fn test_on_entry(&self, shared: &mut Shared, counters: &Counters<'a, '_>) -> Emitted<Sizes<'a>> {
         let program = &self.job.versions[0].plan.program;
         let (tests, sizes) = program.entry();
         let mut emitter = self.emitter(shared, program, self.original)?;
-        assert!(emitter.statements(tests)?, "a plan that always declines is refused");
+        for part in tests.split(Statement::is_milestone) {
+            assert!(emitter.statements(part)?, "a plan that always declines is refused");
+            counters.passes_count_tests()?;
+        }
         let number = |value| -> Emitted<IntValue<'a>> { Ok(emitter.number(value)?.into_int_value()) };
         Ok(Sizes {
             class: number(sizes.class)?,
@@ -312,7 +315,8 @@ impl<'a, 'e> Site<'a, 'e> {
         let is_narrowest = std::ptr::eq(version, &self.job.versions[0]);
         // A single loop tests the count that is left, which changes from strip to strip.
         let is_tested = is_narrowest && !(self.job.region.is_single_loop && program.strips.is_some());
-        program.entry().0.iter().filter(move |statement| !(is_tested && statement.only_declines()))
+        let tests = program.entry().0.iter().filter(|statement| !statement.is_milestone());
+        tests.filter(move |statement| !(is_tested && statement.only_declines()))
     }
 
     /// Skips the original loop, whose carried values have their final values.

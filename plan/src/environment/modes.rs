@@ -6,7 +6,7 @@
 use crate::ir::form::Form;
 use crate::ir::graph::{Graph, Value};
 use crate::ir::op::{Cast, Math, Op};
-use crate::ir::program::{self, Block, Label, Program, Statement};
+use crate::ir::program::{self, Block, Label, Milestone, Program, Statement};
 use crate::ir::types::Scalar;
 
 /// MXCSR as a program starts: every exception masked, rounding to nearest, and denormals kept.
@@ -43,6 +43,9 @@ pub fn test_on_entry(form: &Form, program: &mut Program) {
     let dispatch = program.entry().0.len();
     let at = if form.may_fold_floats { dispatch } else { dispatch + 1 };
     program.body.splice(at..at, [Statement::Compute(when), Statement::Block(decline)]);
+    if form.may_fold_floats {
+        program.body.insert(at, Statement::Reached(Milestone::Guards));
+    }
 }
 
 fn depends_on_mode(graph: &Graph, value: Value) -> bool {

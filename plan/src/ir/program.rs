@@ -100,7 +100,7 @@ pub enum Statement {
         iterations: Value,
         witnesses: Vec<(Origin, Variable, Value)>,
     },
-    /// Ends the tests of trip counts, which need no vector instructions and change nothing. They run before a version is
+    /// Ends the tests on entry, which need no vector instructions and change nothing. They run before a version is
     /// chosen, and may run again as a part of it. It is not inside any block.
     Dispatch(Sizes),
     /// Tells a build that counts how far the program has come. It does nothing else.
@@ -115,7 +115,7 @@ pub enum Statement {
 pub enum Milestone {
     /// The scalar iterations before the first episode.
     WarmUp,
-    /// The guards are tested, or the plan waits for a witness.
+    /// The guards are tested, or the plan waits for a witness. Before the dispatch, it ends the tests of trip counts.
     Guards,
     /// The guards have let an episode run.
     Episode,
@@ -173,6 +173,10 @@ impl Statement {
     /// Whether it declines under some condition, and does nothing else.
     pub fn only_declines(&self) -> bool {
         matches!(self, Self::Block(block) if matches!(block.body[..], [Self::Decline]))
+    }
+
+    pub fn is_milestone(&self) -> bool {
+        matches!(self, Self::Reached(_))
     }
 
     pub fn result(&self) -> Option<Value> {

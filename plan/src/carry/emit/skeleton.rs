@@ -2,6 +2,7 @@
 //!
 //! ```text
 //! if count < least_trips: decline                  the untouched original runs
+//! unless the assumed strides hold: decline
 //! dispatch                                         what follows needs vector instructions
 //! whole: {
 //!     episodes: repeat attempt: {
@@ -45,18 +46,17 @@ pub fn emit(b: &mut Builder, job: Job) -> Result<(), Refusal> {
     let has_whole_count = first_count.is_some() && !body.assumptions.wraps;
     let strips = (job.tuning.has_strips && has_whole_count).then(|| b.strips(job.width));
     let done = strips.map_or_else(|| b.zeroed(Scalar::I64), |strips| strips.done);
-    let iterations = match first_count {
+    let expected_count = first_count.and(job.analysis.exits.expected);
+    let iterations = match expected_count {
         Some(count) => test_trip_count(b, job, done, count),
         None => b.int(cost::USUAL_TRIPS),
     };
-    // Most distances are long, and LLVM's vector code should get them at once.
-    if let Some(lag) = job.analysis.lag.filter(|lag| body.early.is_known_at_once(&body.graph, lag.is_short)) {
-        let is_short = enter(b, job, done).scalar(b, lag.is_short);
-        let is_long = b.not(is_short);
-        b.decline_if(is_long);
-    }
+    test_plain_guards(b, job, done);
     let sizes = Call { iterations, inner: None, is_promising: false }.sizes(b);
     b.push(Statement::Dispatch(sizes));
+    if let Some(count) = first_count.filter(|_| first_count != expected_count) {
+        test_trip_count(b, job, done, count);
+    }
     b.push(Statement::Reached(Milestone::WarmUp));
 
     let whole = b.open(false);
@@ -82,6 +82,22 @@ fn test_trip_count(b: &mut Builder, job: Job, done: Variable, count: Value) -> V
     let is_short = b.less_than(count, job.tuning.least_trips + scalar::warm_up(job.analysis));
     b.decline_if(is_short);
     count
+}
+
+/// Most distances are long, and many strides are not 1. Such calls get to the original at once, and leave the race to the
+/// calls that the plan can run.
+fn test_plain_guards(b: &mut Builder, job: Job, done: Variable) {
+    let body = &job.analysis.body;
+    let needs_no_load = |&test: &Value| body.early.prelude.steering(&body.graph, [test]).is_empty();
+    let mut guards: Vec<_> = body.assumptions.versioning.tests().iter().copied().take_while(needs_no_load).collect();
+    let is_short_lag = job.analysis.lag.map(|lag| lag.is_short);
+    guards.extend(is_short_lag.filter(|&test| body.early.is_known_at_once(&body.graph, test)));
+    for guard in guards {
+        b.push(Statement::Reached(Milestone::Guards));
+        let holds = enter(b, job, done).scalar(b, guard);
+        let fails = b.not(holds);
+        b.decline_if(fails);
+    }
 }
 
 /// The values at the start of an episode. Only the early loads that are used end up in the program.

@@ -23,6 +23,8 @@ pub struct Exits {
     pub complete: Option<Value>,
     /// The iterations that the loop has left, as far as is known. Unlike `count`, they go on past a wrap.
     pub left: Option<Value>,
+    /// The same if no bounds check fails. Every entry computes this, and it is much cheaper.
+    pub expected: Option<Value>,
     pub checked: Vec<Check>,
 }
 
@@ -47,6 +49,7 @@ pub fn sort(body: &mut Body, can_finish: bool, needs: &mut Vec<Poly>) -> Exits {
     let mut affine = body.affine();
     let mut limits = body.assumptions.limits.clone();
     let Body { graph, logic, lp, .. } = body;
+    let mut ordinary_limits = limits.clone();
     let mut ends = Vec::new();
     let mut checked = Vec::new();
     let mut never_true = Vec::new();
@@ -70,7 +73,11 @@ pub fn sort(body: &mut Body, can_finish: bool, needs: &mut Vec<Poly>) -> Exits {
                 ends.push(trips.materialize(graph));
             }
             if !can_finish || exit.kind != ExitKind::Latch {
-                limits.push(first.poly.materialize(graph));
+                let limit = first.poly.materialize(graph);
+                limits.push(limit);
+                if !is_fatal {
+                    ordinary_limits.push(limit);
+                }
             }
             needs.extend(first.needs);
             needs.push(trips);
@@ -82,12 +89,15 @@ pub fn sort(body: &mut Body, can_finish: bool, needs: &mut Vec<Poly>) -> Exits {
     }
     let end = ends.into_iter().reduce(|a, b| graph.min(a, b));
     let complete = end.filter(|_| can_finish);
-    let count = limits.into_iter().chain(complete).unique().reduce(|a, b| graph.min(a, b));
-    let left = end.filter(|_| body.assumptions.wraps).or(count);
+    let mut least = |limits: Vec<Value>| limits.into_iter().chain(complete).unique().reduce(|a, b| graph.min(a, b));
+    let count = least(limits);
+    let past_wraps = end.filter(|_| body.assumptions.wraps);
+    let left = past_wraps.or(count);
+    let expected = past_wraps.or(least(ordinary_limits)).or(count);
     for test in never_true {
         assume_false(body, &mut checked, test);
     }
-    Exits { count, complete, left, checked }
+    Exits { count, complete, left, expected, checked }
 }
 
 /// Conditions of which one holds exactly when `exit` does, with every comparison that suffices standing alone.
