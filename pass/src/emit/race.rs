@@ -140,10 +140,12 @@ impl<'a, 's> Race<'a, 's> {
         builder.build_unconditional_branch(unsettled)?;
 
         builder.position_at_end(unsettled);
-        let is_shifting = site.job.versions.iter().any(|version| version.plan.contest == Contest::Shifting);
+        let is_against_branches = site.job.has_contest(Contest::AgainstBranches);
+        let is_shifting = is_against_branches || site.job.has_contest(Contest::Shifting);
         self.set_card(Card::Slot, verdict.slot)?;
         self.set_card(Card::Plans, site.runnable_plans()?)?;
         self.set_card(Card::IsShifting, site.int(is_shifting.into()))?;
+        self.set_card(Card::IsAgainstBranches, site.int(is_against_branches.into()))?;
         self.set_card(Card::IsPromising, site.int(sizes.is_promising.into()))?;
         self.set_card(Card::Iterations, sizes.iterations)?;
         self.set_card(Card::WorkEach, sizes.work_each)?;

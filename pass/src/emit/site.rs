@@ -61,6 +61,10 @@ impl Job {
         self.versions.iter().any(|version| version.plan.contest != Contest::None)
     }
 
+    pub fn has_contest(&self, contest: Contest) -> bool {
+        self.versions.iter().any(|version| version.plan.contest == contest)
+    }
+
     /// Whether the race and the fallback move into the plan's function. A short call of a single loop then saves no
     /// register that the original does not need. Under dispatch, that function has instructions that they may not use.
     pub fn moves_with_its_race(&self) -> bool {

@@ -163,6 +163,7 @@ impl Chooser<'_, '_> {
             _ if !self.may_race() => Contest::None,
             _ if self.has_unknown_cost() => Contest::Shifting,
             cost::STEADY_GAIN.. => Contest::Steady,
+            _ if self.original_branches_on_data() => Contest::AgainstBranches,
             _ => Contest::Shifting,
         }
     }

@@ -42,6 +42,12 @@ impl Site {
         site
     }
 
+    fn against_branches() -> Self {
+        let mut site = Self::new(1, true);
+        site.set_card(Card::IsAgainstBranches, 1);
+        site
+    }
+
     fn read(&mut self, record: u64, field: u64) -> u64 {
         self.machine.memory.load(record + 8 * field, I64).unwrap().unwrap()
     }
@@ -155,7 +161,7 @@ fn the_winner_follows_the_data() {
 #[test]
 fn an_original_that_learns_a_repeated_input_gets_the_practice_to_win() {
     let learning_curve = [10.5, 10.9, 5.3, 3.5, 2.8, 2.3, 2.0, 1.4];
-    let mut site = Site::new(1, true);
+    let mut site = Site::against_branches();
     for _ in 0..40 {
         let practice = (site.ran[ORIGINAL as usize] / SHORT) as usize;
         site.call(SHORT, &[learning_curve[practice.min(learning_curve.len() - 1)], 2.9]);
@@ -165,7 +171,7 @@ fn an_original_that_learns_a_repeated_input_gets_the_practice_to_win() {
 
 #[test]
 fn an_original_that_learns_nothing_gets_little_practice() {
-    let mut site = Site::new(1, true);
+    let mut site = Site::against_branches();
     site.slowdown(100, SHORT, &[10.5, 2.9]);
     assert!(site.ran[ORIGINAL as usize] <= 4 * SHORT, "{:?}", site.ran);
 }
@@ -185,6 +191,15 @@ fn a_tie_goes_to_the_original() {
     let mut site = Site::new(1, false);
     site.slowdown(1000, SHORT, &[1.0, 1.0]);
     assert_eq!(site.verdict() & CHAMPION, ORIGINAL);
+}
+
+#[test]
+fn a_plan_has_to_beat_untrained_branches_clearly() {
+    for (original_ticks, winner) in [(1.15, ORIGINAL), (1.4, 1)] {
+        let mut site = Site::against_branches();
+        site.slowdown(40, SHORT, &[original_ticks, 1.0]);
+        assert_eq!(site.verdict(), WATCHED | winner);
+    }
 }
 
 #[test]

@@ -51,6 +51,8 @@ pub enum Contest {
     Steady,
     /// The data decide too, so the winner may change at any time.
     Shifting,
+    /// Likewise, and the original branches on the data, so that it gets faster as the processor learns them.
+    AgainstBranches,
 }
 
 /// What is known of one call when it starts.

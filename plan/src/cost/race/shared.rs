@@ -31,6 +31,7 @@ pub enum Card {
     /// How many plans this CPU can run.
     Plans,
     IsShifting,
+    IsAgainstBranches,
     IsPromising,
     Iterations,
     WorkEach,

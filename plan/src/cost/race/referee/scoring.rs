@@ -19,6 +19,9 @@ const COLD_TICKS: i64 = 200_000;
 /// A tie goes to the original: a plan's heat counts as longer by this share, and by what its verdict costs to read.
 const HANDICAP_SHARE: i64 = 32;
 const HANDICAP_TICKS: i64 = 4;
+/// The share against an original that branches on the data. Its few heats meet a predictor that is not trained: on Zen 5,
+/// plans that won them narrowly ran at 0.8 of its lasting speed.
+const HANDICAP_SHARE_AGAINST_BRANCHES: i64 = 4;
 const CLOCK_TICKS: i64 = 30;
 /// A call shorter than this loses over 2% by looking at the clock.
 const SHORT_CALL_TICKS: i64 = 1500;
@@ -75,8 +78,10 @@ impl Referee {
     fn rate(&mut self, heat: &Heat) -> Value {
         let is_shifting = self.flag(Card::IsShifting);
         let fixed = self.choose(is_shifting, CLOCK_TICKS, HANDICAP_TICKS);
+        let is_against_branches = self.flag(Card::IsAgainstBranches);
+        let divisor = self.choose(is_against_branches, HANDICAP_SHARE_AGAINST_BRANCHES, HANDICAP_SHARE);
         let b = &mut self.b;
-        let share = b.with(Binary::UDiv, heat.ticks, HANDICAP_SHARE);
+        let share = b.binary(Binary::UDiv, heat.ticks, divisor);
         let handicap = b.add(share, fixed);
         let handicapped = b.add(heat.ticks, handicap);
         let is_original = b.equals(heat.version, ORIGINAL as i64);
@@ -182,7 +187,7 @@ impl Referee {
 
     /// Whether the original has lost this duel, but may win once it has had more practice.
     fn may_original_be_learning(&mut self, duel: &Duel, heats: Value) -> Value {
-        let is_shifting = self.flag(Card::IsShifting);
+        let is_against_branches = self.flag(Card::IsAgainstBranches);
         let has_strips = self.flag(Card::Strip);
         let wasted = self.slot(Slot::Wasted);
         let b = &mut self.b;
@@ -197,7 +202,7 @@ impl Referee {
         let is_catching_up = b.less(waste_at_this_margin, less_waste);
 
         let may_improve = b.or(is_early, is_catching_up);
-        let may_repeat_input = b.and_not(is_shifting, has_strips);
+        let may_repeat_input = b.and_not(is_against_branches, has_strips);
         b.all([duel.original_loses, may_improve, may_repeat_input])
     }
 
