@@ -7,8 +7,9 @@ use super::tree::Tree;
 use crate::analysis::affine::Affine;
 use crate::analysis::guards::{Extent, Guards};
 use crate::analysis::poly::Poly;
-use crate::ir::form::{Form, Origin};
+use crate::ir::form::{Carried, Form, Origin};
 use crate::ir::graph::{Graph, Value};
+use crate::ir::op::{Binary, Op};
 use crate::ir::types::Scalar;
 use crate::rewrite::prelude::Prelude;
 use crate::rewrite::versioning::Versioning;
@@ -72,11 +73,28 @@ impl Nest<'_> {
         self.guards.counters.push((second, last));
     }
 
-    /// Whether the plan cannot go on after the original has run an iteration. The guards cover only the iterations that
-    /// pass the probe, and any other may change what has been loaded before the root.
-    pub fn original_may_outdate_early_loads(&self, tree: &Tree) -> bool {
+    /// Whether the plan cannot go on after the original has run an iteration.
+    ///
+    /// What planning has found holds only in the iterations that pass the probe. Any other may change what has been
+    /// loaded before the root, depart from a closed form, or go on past the trip count.
+    pub fn must_finish_in_original(&self, tree: &Tree) -> bool {
         let has_early_loads = !self.prelude.loads().is_empty() || !tree.before.is_empty();
-        self.probe.is_some() && has_early_loads
+        self.probe.is_some() && (has_early_loads || !self.closed_forms_always_hold(tree) || !self.count_always_holds())
+    }
+
+    /// Whether the source just adds an invariant to each carried value that the tree does not take over.
+    fn closed_forms_always_hold(&self, tree: &Tree) -> bool {
+        let Form { graph, root, .. } = self.form;
+        let is_taken_over = |carried: &Carried| tree.root.carried.iter().any(|own| own.phi == carried.phi);
+        root.carried.iter().all(|carried| is_taken_over(carried) || has_fixed_step(graph, carried))
+    }
+
+    /// Whether the source's latch reads nothing but the root's own carried values, if the plan relies on its count.
+    fn count_always_holds(&self) -> bool {
+        let Form { graph, root, .. } = self.form;
+        let is_roots = |leaf: Value| leaf == root.counter || root.carried.iter().any(|carried| carried.phi == leaf);
+        let latch = root.exits().last().map(|latch| latch.when);
+        self.is_open_ended || graph.leaves(latch).into_iter().all(is_roots)
     }
 
     pub fn second_counter(&self, counter: Value) -> Value {
@@ -87,4 +105,18 @@ impl Nest<'_> {
     pub fn distance(&self, counter: Value) -> Poly {
         &Poly::from(self.second_counter(counter)) - &Poly::from(counter)
     }
+}
+
+/// Whether the next value is the carried one plus or minus invariants.
+fn has_fixed_step(graph: &Graph, carried: &Carried) -> bool {
+    let is_invariant = |value: Value| graph.leaves([value]).is_empty();
+    let mut rest = carried.next;
+    while rest != carried.phi {
+        rest = match (&graph[rest].op, &graph[rest].args[..]) {
+            (Op::Binary(Binary::Add | Binary::Sub, _), &[left, right]) if is_invariant(right) => left,
+            (Op::Binary(Binary::Add, _), &[left, right]) if is_invariant(left) => right,
+            _ => return false,
+        };
+    }
+    true
 }

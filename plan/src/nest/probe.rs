@@ -50,6 +50,8 @@ pub struct Probe {
     pub layouts: FxHashMap<Family, Layout>,
     /// Accesses that it cannot foresee, each with an extent that the nest itself has to check it against.
     pub watched: Vec<(Origin, Extent)>,
+    /// The families that later copies may read before a store to them fails its check, each with such a store.
+    pub stale_families: FxHashMap<Family, Origin>,
     pub hulls: Vec<Hull>,
     /// What has to hold of the hulls, or the strip fails as a whole.
     pub tests_of_hulls: Vec<Value>,

@@ -71,6 +71,10 @@ fn quotient(source: &mut Source, division: &mut Division) -> Option<Poly> {
     let mut divides_a_step = false;
     for counter in dividend.atoms().unique().filter(|&atom| affine.variance().is_counter(atom)) {
         let stride = dividend.coefficient(counter);
+        // A product of two counters would be counted once for each.
+        if !affine.is_invariant(graph, &stride) {
+            return None;
+        }
         let steps = divided_exactly(&stride, divisor);
         divides_a_step |= steps.is_some();
         let steps = match steps {

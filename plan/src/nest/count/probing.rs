@@ -50,6 +50,7 @@ pub(super) fn start(
         crossings: Vec::new(),
         layouts: FxHashMap::default(),
         watched: Vec::new(),
+        stale_families: FxHashMap::default(),
         hulls: Vec::new(),
         tests_of_hulls: Vec::new(),
     };

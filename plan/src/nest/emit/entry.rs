@@ -114,7 +114,7 @@ pub fn program(
 
 /// The iterations that the root takes at a time, if the original can take over between any two such steps.
 fn grain(nest: &Nest, legal: &Legal) -> Option<u32> {
-    if nest.original_may_outdate_early_loads(legal.tree()) {
+    if nest.must_finish_in_original(legal.tree()) {
         return None;
     }
     let root = &legal.tree().root;

@@ -80,7 +80,7 @@ impl<'a> Emitter<'a> {
         let has_failed = b.less(reached, limit);
         b.when(has_failed, RARELY, |b| {
             let left = b.sub(end, reached);
-            if nest.original_may_outdate_early_loads(tree) {
+            if nest.must_finish_in_original(tree) {
                 return finish_in_original(b);
             }
             let count = run_original(b, unprobed, left);

@@ -1,9 +1,10 @@
 //! What copies and lanes require of a tree apart from its memory: of its inner loops, carried values and calls.
 
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
 use crate::ir::form::{Carried, JamHint};
-use crate::ir::graph::{Graph, Reach};
+use crate::ir::graph::{Graph, Reach, Value};
 use crate::ir::op::{Binary, Op};
 use crate::ir::types::Scalar;
 use crate::nest::context::Nest;
@@ -25,7 +26,7 @@ pub fn check_copies(nest: &Nest, tree: &Tree, copies: u32) -> Result<(), Refusal
     }
     // Values pass between copies only where these run one after another: in the first segment, and in the last.
     let (_, late) = tree.early_and_late_carried(nest);
-    if root.is_innermost() {
+    if !has_segments_for_copies(root) {
         return Err(Refusal::NotCandidate);
     }
     let used_together = nest.graph.leaves(above_last_segment(root).iter().flat_map(Statement::values));
@@ -80,7 +81,53 @@ fn check_may_abandon_step(nest: &Nest, root: &Loop) -> Result<(), Refusal> {
         && above.accesses().all(|access| !access.is_store)
         && above.calls().all(|call| !call.sets_errno)
         && !above.children().flat_map(Loop::accesses).any(is_stored_to);
-    if is_safe { Ok(()) } else { Err(Refusal::UnboundedLoad(watched)) }
+    if !is_safe {
+        return Err(Refusal::UnboundedLoad(watched));
+    }
+    check_stale_values_do_not_steer(nest, root)
+}
+
+/// The later copies read before a store is checked. A stale value must not lead them to any other address.
+///
+/// Nothing may be stored above the last segment, since this does not follow values through memory.
+fn check_stale_values_do_not_steer(nest: &Nest, root: &Loop) -> Result<(), Refusal> {
+    let Some(probe) = nest.probe.as_ref().filter(|probe| !probe.stale_families.is_empty()) else { return Ok(()) };
+    let steering = leaves_that_steer_shared_loops(nest, root);
+    let mut loads = root.accesses().filter(|load| !load.is_store && steering.contains(&load.value));
+    match loads.find_map(|load| probe.stale_families.get(&load.family)) {
+        Some(&store) => Err(Refusal::Scatter(store)),
+        None => Ok(()),
+    }
+}
+
+/// The leaves that decide what is read or called, and how often, down to the end of the root's last shared loop.
+fn leaves_that_steer_shared_loops(nest: &Nest, root: &Loop) -> FxHashSet<Value> {
+    let end = root.body.iter().rposition(Statement::is_shared_loop).map_or(0, |last| last + 1);
+    let shared = Loop { body: root.body[..end].to_vec(), ..root.clone() };
+    let mut steered = Vec::from_iter(shared.accesses().flat_map(|access| access.address.atoms().chain([access.when])));
+    for lp in shared.loops() {
+        steered.extend(lp.trips.atoms().chain(lp.until).chain([lp.guard]));
+        // A function that touches no memory may still trap on a stale argument.
+        for statement in &lp.body {
+            if let Statement::Call(call) = statement {
+                steered.extend(call.operands());
+            }
+        }
+    }
+    let mut steering = FxHashSet::default();
+    let mut pending = nest.graph.leaves(steered);
+    while let Some(leaf) = pending.pop() {
+        if steering.insert(leaf) {
+            pending.extend(nest.graph.leaves(root.loops().into_iter().flat_map(|lp| lp.sources_of(leaf))));
+        }
+    }
+    steering
+}
+
+/// Checks and late carried values are emitted below a shared loop, and loops run in turn only in the last segment.
+fn has_segments_for_copies(root: &Loop) -> bool {
+    let mut upper_loops = above_last_segment(root).iter().filter_map(Statement::as_loop);
+    root.body.iter().any(Statement::is_shared_loop) && upper_loops.all(|lp| !lp.runs_in_turn)
 }
 
 fn above_last_segment(lp: &Loop) -> &[Statement] {

@@ -5,16 +5,14 @@
 //! range around them would not do. Only where an iteration stores to many rows is there no better test than of such ranges.
 
 use itertools::Itertools;
-use rustc_hash::FxHashSet;
 
 use super::meetings::{Meetings, are_related};
 use super::overlaps::Group;
 use crate::analysis::alias::{Movement, Overlap};
 use crate::analysis::guards::Extent;
 use crate::ir::form::{ExitKind, Origin};
-use crate::ir::graph::Value;
 use crate::nest::context::Nest;
-use crate::nest::loops::{Access, Family, Loop, NestedAccess, Statement};
+use crate::nest::loops::{Access, Family, NestedAccess, Statement};
 use crate::nest::probe::{Crossing, Exception, Layout, Probe};
 use crate::nest::tree::Tree;
 use crate::refusal::Refusal;
@@ -39,7 +37,12 @@ pub(super) fn keep_apart(nest: &mut Nest, tree: &Tree, a: &Group, b: &Group) -> 
             && goes_anywhere(nest, tree, access)
             && let Some(extent) = extent_to_watch(nest, tree, access, other)
         {
-            probe_mut(nest).watched.push((access.origin, extent));
+            let probe = probe_mut(nest);
+            probe.watched.push((access.origin, extent));
+            if access.is_store {
+                let loads = other.accesses.iter().filter(|load| !load.is_store);
+                probe.stale_families.extend(loads.map(|load| (load.family, access.origin)));
+            }
             return Ok(());
         }
     }
@@ -69,41 +72,14 @@ fn extent_to_watch(nest: &mut Nest, tree: &Tree, access: &Access, other: &Group)
     }
     let is_last = tree.root.last_accesses().iter().any(|last| last.origin == access.origin);
     let has_room_for_check = tree.root.body.iter().any(Statement::is_check);
-    let steering = leaves_that_steer_shared_loops(nest, tree);
-    let steers = |load: &&Access| load.family == Family::Prelude || !load.is_store && steering.contains(&load.value);
-    // The later copies read before the store is checked. A stale value must not lead them to any other address.
-    if !is_last || !has_room_for_check || other.accesses.iter().any(steers) {
+    let is_in_prelude = other.accesses.iter().any(|load| load.family == Family::Prelude);
+    if !is_last || !has_room_for_check || is_in_prelude {
         return None;
     }
     other.extent.clone().or_else(|| {
         let row = row(nest, tree, other.accesses[0])?;
         Some(nest.probe.as_mut()?.hull(&mut nest.graph, &row))
     })
-}
-
-/// The leaves that decide what is read or called, and how often, down to the end of the root's last shared loop.
-fn leaves_that_steer_shared_loops(nest: &Nest, tree: &Tree) -> FxHashSet<Value> {
-    let root = &tree.root;
-    let end = root.body.iter().rposition(Statement::is_shared_loop).map_or(0, |last| last + 1);
-    let shared = Loop { body: root.body[..end].to_vec(), ..root.clone() };
-    let mut steered = Vec::from_iter(shared.accesses().flat_map(|access| access.address.atoms().chain([access.when])));
-    for lp in shared.loops() {
-        steered.extend(lp.trips.atoms().chain(lp.until).chain([lp.guard]));
-        // A function that touches no memory may still trap on a stale argument.
-        for statement in &lp.body {
-            if let Statement::Call(call) = statement {
-                steered.extend(call.operands());
-            }
-        }
-    }
-    let mut steering = FxHashSet::default();
-    let mut pending = nest.graph.leaves(steered);
-    while let Some(leaf) = pending.pop() {
-        if steering.insert(leaf) {
-            pending.extend(nest.graph.leaves(root.loops().into_iter().flat_map(|lp| lp.sources_of(leaf))));
-        }
-    }
-    steering
 }
 
 /// Where an inner loop stores to rows that the data choose, lets no two iterations of a strip meet in that family.
