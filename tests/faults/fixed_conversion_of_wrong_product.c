@@ -2,16 +2,12 @@
 // A conversion of a fixed plain complex product is made above the test of whether that is right.
 #include <fenv.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <math.h>
-#include <errno.h>
 #include <complex.h>
-#define NI __attribute__((noinline))
-#define FL fetestexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW)
-NI __attribute__((noreturn)) void die(void) { printf("%x\n", FL); exit(0); }
 volatile long zero;
-double complex a, b, c[2000], y[2000]; 
-NI void f(double complex *y, const double complex *c, const double complex *a, const double complex *b, long n) {
+double complex a, b, c[2000], y[2000];
+__attribute__((noinline))
+void f(double complex *y, const double complex *c, const double complex *a, const double complex *b, long n) {
   for (long i = 0; i < n; i++) {
     double complex w = c[i] * c[i];
     double complex z = *a * *b;
@@ -22,5 +18,5 @@ int main(void) {
   a = __builtin_complex((double)INFINITY, (double)NAN), b = __builtin_complex(1., 1.);
   feclearexcept(FE_ALL_EXCEPT);
   for (int r = 0; r < 50; r++) f(y, c, &a, &b, 2000 + zero);
-  printf("%g %x\n", creal(y[1999]), FL);
+  printf("%g %x\n", creal(y[1999]), fetestexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW));
 }

@@ -2,15 +2,11 @@
 // A quotient is first needed where a border ends, and an exit is taken in that very iteration.
 #include <fenv.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <math.h>
-#include <errno.h>
-#include <complex.h>
-#include <sys/mman.h>
-#define NI __attribute__((noinline))
-#define FL fetestexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW)
 double total, dt;
-NI long f(double *y, const double *x, const double *z, long n, long back) { double last = 0; long i;
+__attribute__((noinline))
+long f(double *y, const double *x, const double *z, long n, long back) {
+  double last = 0;
+  long i;
   for (i = 0; i < n; i++) {
     if (x[i] < 0) break;
     if (x[i] > 1) last = x[i];
@@ -28,5 +24,5 @@ int main(void) {
     f(y, x, z, 1000 + zero, back);
     x[back] = 0;
   }
-  printf("%x\n", FL);
+  printf("%x\n", fetestexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW));
 }

@@ -3,15 +3,10 @@
 #include <fenv.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <math.h>
-#include <errno.h>
-#include <complex.h>
-#include <sys/mman.h>
-#define NI __attribute__((noinline))
-#define FL fetestexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW)
 double total, dt;
-NI __attribute__((noreturn)) void die(void) { printf("%x\n", FL); exit(0); }
-NI void f(double *y, const double *x, long n) {
+__attribute__((noinline, noreturn)) void die(void) { printf("%x\n", fetestexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW)); exit(0); }
+__attribute__((noinline))
+void f(double *y, const double *x, long n) {
   double last = 0;
   for (long i = 0; i < n; i++) {
     if (x[i] < 0) die();

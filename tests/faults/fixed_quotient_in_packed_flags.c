@@ -3,16 +3,12 @@
 #include <fenv.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <math.h>
-#include <errno.h>
-#include <complex.h>
-#define NI __attribute__((noinline))
-#define FL fetestexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW)
-NI __attribute__((noreturn)) void die(void) { printf("%x\n", FL); exit(0); }
+__attribute__((noinline, noreturn)) void die(void) { printf("%x\n", fetestexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW)); exit(0); }
 volatile long zero;
 double total, dt;
 #define B(k) (x[8 * i + k] > t) << k
-NI void f(unsigned char *bits, const double *x, const int *c, long n) {
+__attribute__((noinline))
+void f(unsigned char *bits, const double *x, const int *c, long n) {
   for (long i = 0; i < n; i++) {
     if (c[i] < 0) die();
     double t = total / dt;

@@ -3,15 +3,12 @@
 #include <fenv.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <math.h>
-#include <errno.h>
-#include <complex.h>
-#define NI __attribute__((noinline))
-#define FL fetestexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW)
-NI __attribute__((noreturn)) void die(void) { printf("%x\n", FL); exit(0); }
+__attribute__((noinline, noreturn)) void die(void) { printf("%x\n", fetestexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW)); exit(0); }
 volatile long zero;
 double dt;
-NI void f(double *y, const double *x, long n, double t) { double last = 0, s = 1;
+__attribute__((noinline))
+void f(double *y, const double *x, long n, double t) {
+  double last = 0, s = 1;
   for (long i = 0; i < n; i++) {
     if (x[i] < 0) die();
     if (x[i] > 1) last = x[i];
@@ -21,6 +18,7 @@ NI void f(double *y, const double *x, long n, double t) { double last = 0, s = 1
 }
 double x[1000], y[1000];
 int main(void) {
-  feclearexcept(FE_ALL_EXCEPT); x[1] = -1;
+  feclearexcept(FE_ALL_EXCEPT);
+  x[1] = -1;
   f(y, x, 1000 + zero, zero);
 }

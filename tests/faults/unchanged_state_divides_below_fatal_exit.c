@@ -3,14 +3,11 @@
 #include <fenv.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <math.h>
-#include <errno.h>
-#include <complex.h>
-#define NI __attribute__((noinline))
-#define FL fetestexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW)
-NI __attribute__((noreturn)) void die(void) { printf("%x\n", FL); exit(0); }
+__attribute__((noinline, noreturn)) void die(void) { printf("%x\n", fetestexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW)); exit(0); }
 volatile long zero;
-NI void f(double *restrict y, const double *x, const double *z, long n, long back, double t) { double last = 0;
+__attribute__((noinline))
+void f(double *restrict y, const double *x, const double *z, long n, long back, double t) {
+  double last = 0;
   for (long i = 0; i < n; i++) {
     if (x[i] < 0) die();
     if (x[i] > 1) last = x[i];
@@ -19,6 +16,7 @@ NI void f(double *restrict y, const double *x, const double *z, long n, long bac
 }
 double x[1000], y[1000], z[1000];
 int main(void) {
-  feclearexcept(FE_ALL_EXCEPT); x[0] = -1;
+  feclearexcept(FE_ALL_EXCEPT);
+  x[0] = -1;
   f(y, x, z, 1000 + zero, zero, zero);
 }
