@@ -55,6 +55,20 @@ void sums_its_own_sums(int *cells) {
   ROLLED for (int i = 0; i < 12; i++) cells[i + 3] = sum, sum += cells[i];
 }
 
+void range_of_channels(const uint8_t *pixels, int *least, int *most) {
+  // CHECK: :[[@LINE+1]]:{{.*}} unrolled block
+  ROLLED for (int channel = 0; channel < 3; channel++) {
+    int low = pixels[channel], high = low;
+#pragma unroll
+    for (int i = 1; i < 16; i++) {
+      int level = pixels[4 * i + channel];
+      if (level < low) low = level;
+      else if (level > high) high = level;
+    }
+    least[channel] = low, most[channel] = high;
+  }
+}
+
 TRIAL {
   OBSERVE(last_level(ARRAY(int16_t, 16), ARRAY(int16_t, 16)));
   OBSERVE(pack_sixteen(ARRAY(uint8_t, 63), between(-9, 0), between(0, 9), n));
@@ -62,4 +76,5 @@ TRIAL {
   OBSERVE(darkest_and_brightest(ARRAY(uint8_t, 62), between(-2, 2)));
   offsets(ARRAY(uint8_t, 16), ARRAY(int, 16));
   sums_its_own_sums(ARRAY(int, 15));
+  range_of_channels(ARRAY(uint8_t, 63), ARRAY(int, 3), ARRAY(int, 3));
 }

@@ -47,6 +47,11 @@ void speculated(int n, const float *x, float *y) {
 // The sign of a computed NaN is open.
 #define WITHOUT_NANS(y) for (int i = 0; i < n; i++) y[i] = y[i] == y[i] ? y[i] : 0
 
+void cannot_fail(int n, const float *x, float *y) {
+  // CHECK: :[[@LINE+1]]:{{.*}} call in each lane
+  for (int i = 0; i < n; i++) y[i] = x[i] > 1 ? 1 + logf(x[i]) : x[i] * x[i] / 3;
+}
+
 TRIAL {
   float *y = ARRAY(float, n), *z = ARRAY(float, n), *v = ARRAY(float, n), *w = ARRAY(float, n);
   double *wide = ARRAY(double, n);
@@ -60,4 +65,5 @@ TRIAL {
   WITHOUT_NANS(v);
   WITHOUT_NANS(w);
   WITHOUT_NANS(wide);
+  OBSERVE_ERRNO(cannot_fail(n, ARRAY(float, n), ARRAY(float, n)));
 }

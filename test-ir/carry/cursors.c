@@ -86,6 +86,18 @@ size_t peaks(size_t n, const float *x, int *out) {
   return found;
 }
 
+#define LAST_OF_RUNS(name, type)                                                                                       \
+  long name(int n, const float *x, const type *values, type *out) {                                                    \
+    long run = 0;                                                                                                      \
+    for (int i = 0; i < n; i++) run += x[i] > 0, out[run] = values[i];                                                 \
+    return run;                                                                                                        \
+  }
+
+// CHECK: :[[@LINE+1]]:{{.*}} compress `out`
+LAST_OF_RUNS(last_bytes, int8_t)
+// CHECK: :[[@LINE+1]]:{{.*}} compress `out`
+LAST_OF_RUNS(last_doubles, double)
+
 TRIAL {
   float *x = ARRAY(float, n);
   int kept = 0;
@@ -102,4 +114,8 @@ TRIAL {
   merge(n, x, ARRAY(int, kept), ARRAY(int, n - kept), ARRAY(int, n));
   partition_to_both_ends(n, x, ARRAY(float, n));
   OBSERVE(peaks(n, x, ARRAY(int, n)));
+  // The first element does not exist unless it is stored.
+  int skipped = n && x[0] > 0;
+  OBSERVE(last_bytes(n, x, ARRAY(int8_t, n), ARRAY(int8_t, kept + 1 - skipped) - skipped));
+  OBSERVE(last_doubles(n, x, ARRAY(double, n), ARRAY(double, kept + 1)));
 }

@@ -48,6 +48,16 @@ void windows(int n, uint32_t mask, const uint8_t *s, uint32_t *codes) {
   for (int i = 0; i < n; i++) codes[i] = code = (code << 2 | (s[i] & 3)) & mask;
 }
 
+uint64_t draw_doubles(int n, uint64_t state, double *as_signed, double *as_unsigned) {
+  // CHECK: :[[@LINE+1]]:{{.*}} linear recurrence
+  for (int i = 0; i < n; i++) {
+    state = state * 6364136223846793005u + 1442695040888963407u;
+    as_signed[i] = (int64_t)state >> (state >> 20 & 63);
+    as_unsigned[i] = state >> (state >> 30 & 63);
+  }
+  return state;
+}
+
 TRIAL {
   windows(n, between(0, 1) ? 0xfffff : 0xf0fff, ARRAY(uint8_t, n), ARRAY(uint32_t, n));
   OBSERVE(by_shifts(n, ARRAY(uint8_t, n)));
@@ -55,4 +65,5 @@ TRIAL {
   OBSERVE(skipping(n, ARRAY(int8_t, n)));
   prefixes(n, ARRAY(uint8_t, n), ARRAY(uint32_t, n));
   OBSERVE(noise(n, between(-9, 9), ARRAY(float, n)));
+  OBSERVE(draw_doubles(n, between(0, 1 << 30), ARRAY(double, n), ARRAY(double, n)));
 }

@@ -38,6 +38,27 @@ EACH(unsigned_products, uint8_t, mul)
 // CHECK: :[[@LINE+1]]:{{.*}} early exit
 EACH(unsigned_differences, uint8_t, sub)
 
+uint64_t tests_the_room(int n, uint64_t sum, const uint64_t *x) {
+  // CHECK: :[[@LINE+1]]:{{.*}} reduction
+  for (int i = 0; i < n; i++) {
+    if (x[i] > UINT64_MAX - sum) return i;
+    sum += x[i];
+  }
+  return sum;
+}
+
+#define SCALE(name, type)                                                                                              \
+  int name(int n, const type *x, type *y) {                                                                            \
+    for (int i = 0; i < n; i++)                                                                                        \
+      if (__builtin_mul_overflow(x[i], (type)1000, &y[i])) return i;                                                   \
+    return -1;                                                                                                         \
+  }
+
+// CHECK: :[[@LINE+1]]:{{.*}} early exit
+SCALE(signed_scale, int64_t)
+// CHECK: :[[@LINE+1]]:{{.*}} early exit
+SCALE(unsigned_scale, uint64_t)
+
 TRIAL {
   for (int sign = -1; sign <= 1; sign += 2) {
     OBSERVE(signed_total(n, sign * (INT32_MAX - between(0, 200)), ARRAY(int32_t, n), ARRAY(int32_t, 1)));
@@ -56,4 +77,12 @@ TRIAL {
   OBSERVE(unsigned_total(n, between(0, 60000), sizes, ARRAY(uint16_t, 1)));
   OBSERVE(unsigned_products(n, between(3, 5), bytes, ARRAY(uint8_t, n)));
   OBSERVE(unsigned_differences(n, between(58, 61), bytes, ARRAY(uint8_t, n)));
+  int64_t *numbers = ARRAY(int64_t, n + 1);
+  for (int i = 0; i < n; i++) numbers[i] = between(0, 9);
+  OBSERVE(tests_the_room(n, between(0, 1) ? 0 : UINT64_MAX - between(0, 900), (uint64_t *)numbers));
+  // One number is on either side of a limit.
+  const int64_t limits[] = {INT64_MIN / 1000, INT64_MAX / 1000, UINT64_MAX / 1000};
+  numbers[between(0, n)] = limits[between(0, 2)] + between(-1, 1);
+  OBSERVE(signed_scale(n, numbers, ARRAY(int64_t, n)));
+  OBSERVE(unsigned_scale(n, (uint64_t *)numbers, ARRAY(uint64_t, n)));
 }

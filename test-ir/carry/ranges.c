@@ -24,10 +24,19 @@ void mix_in(size_t n, size_t head, size_t mask, int *ring, const int *x) {
   for (size_t i = 0; i < n; i++) ring[(head + i) & mask] += x[i];
 }
 
+void clamped_choice(int n, const int *flow, const int *x, int *y) {
+  // CHECK: :[[@LINE+1]]:{{.*}} borders left out `x`; chosen index
+  for (int i = 0; i < n; i++) {
+    int from = flow[i] > 0 ? i - 2 : i + 1;
+    y[i] = x[from < 0 ? 0 : from < n ? from : n - 1];
+  }
+}
+
 TRIAL {
   rotate(n, between(0, n), ARRAY(int, n), ARRAY(int, n), ARRAY(int, n));
   unwrap(n, between(0, n), ARRAY(int, n), ARRAY(int, n));
   int length = between(60, n + 70);
   periodic(n, length, ARRAY(int, length), ARRAY(int, n));
   mix_in(n, (size_t)between(-300, 300), between(0, 3) ? 255 : between(0, 255), ARRAY(int, 256), ARRAY(int, n));
+  clamped_choice(n, ARRAY(int, n), ARRAY(int, n), ARRAY(int, n));
 }

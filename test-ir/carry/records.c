@@ -63,6 +63,22 @@ long copy_until_black(long n, const Pixel *in, uint8_t *out) {
   return i;
 }
 
+void padded(int n, const uint8_t *grey, uint8_t *out, int step) {
+  // CHECK: :[[@LINE+1]]:{{.*}} padded records
+  for (int i = 0; i < n; i++, out += step) out[0] = grey[i], out[1] = grey[i] / 2, out[2] = ~grey[i], out[3] = 255;
+}
+
+void add_alpha(long n, const uint8_t *in, uint8_t *out) {
+  // CHECK: :[[@LINE+1]]:{{.*}} small records
+  for (long i = 0; i < n; i++) __builtin_memcpy(out + 4 * i, in + 3 * i, 3), out[4 * i + 3] = 255;
+}
+
+void shown_pixels(int n, const int8_t *shows, const Pixel *in, uint8_t *out) {
+  uint8_t held = 0;
+  // CHECK: :[[@LINE+1]]:{{.*}} conditional scalar
+  for (int i = 0; i < n; i++) out[i] = held = shows[i] > 0 ? in[i].r + in[i].b : held;
+}
+
 TRIAL {
   // The last pixel is black, and the count goes far beyond it.
   Pixel *row = (Pixel *)ARRAY(uint8_t, 3 * n + 3);
@@ -77,4 +93,11 @@ TRIAL {
   quadruples(n, ARRAY(int, 4 * n), ARRAY(int, 4 * n));
   for (int step = 1; step <= 4; step++) grey_to_colour(n, ARRAY(uint8_t, n), ARRAY(uint8_t, step * n + 2), step);
   weigh_rows(n, 5, ARRAY(uint8_t, 15 * n), ARRAY(float, 5), ARRAY(float, 3 * n));
+  for (int step = 0; step <= 5; step++) padded(n, ARRAY(uint8_t, n), ARRAY(uint8_t, step * n + 4), step);
+  add_alpha(n, ARRAY(uint8_t, 3 * n), ARRAY(uint8_t, 4 * n));
+  // The pixels after the last that shows do not exist.
+  int8_t *shows = ARRAY(int8_t, n);
+  int existing = between(0, n);
+  for (int i = existing; i < n; i++) shows[i] = 0;
+  shown_pixels(n, shows, (Pixel *)ARRAY(uint8_t, 3 * existing), ARRAY(uint8_t, n));
 }

@@ -6,6 +6,7 @@
 // CHECK-COUNT-3: vpacksswb
 // CHECK: vpmovmskb
 // CHECK-NOT: vmovmskps
+// CHECK: jne
 float last_match(size_t n, const int *keys, const float *values, int key) {
   float found = 0;
   for (size_t i = 0; i < n; i++)

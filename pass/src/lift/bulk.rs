@@ -45,6 +45,8 @@ impl Lifter<'_> {
     fn move_fields(&mut self, bulk: Bulk, bytes: u64, when: graph::Value, body: &mut Vec<Item>) {
         let size = 1 << bytes.trailing_zeros().min(3);
         let scalar = Scalar::integer(8 * size).expect("up to 8 bytes");
+        // A pixel of three bytes or three words.
+        self.moves_records |= bytes == 3 * u64::from(size) && size < Scalar::I32.bytes();
         for offset in (0..bytes).step_by(size as usize) {
             let offset = self.graph.int(offset as i64);
             self.move_one(bulk, scalar, offset, when, body);

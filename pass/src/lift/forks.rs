@@ -13,7 +13,7 @@ const MOST_CHOICES: u32 = 3;
 impl Lifter<'_> {
     /// Like [`Self::forks`], for a load.
     pub(super) fn forks_of_load(&mut self, address: Value, when: Value) -> Vec<(Value, Value)> {
-        if !self.is_in_innermost_loop || self.fork_condition(address).is_none() {
+        if !self.is_in_innermost_loop || self.conditions_on_data(address).is_empty() {
             return vec![(address, when)];
         }
         let forks = match self.regular_forks(address, when, MOST_CHOICES) {
@@ -26,7 +26,8 @@ impl Lifter<'_> {
 
     /// `Some` if each of the addresses that the data choose from moves with the loop's inductions alone.
     fn regular_forks(&mut self, address: Value, when: Value, choices_left: u32) -> Option<Vec<(Value, Value)>> {
-        let Some(condition) = self.fork_condition(address) else {
+        // In `x[clamp(flow[i] > 0 ? i - 1 : i + 1, 0, last)]` the first choice leaves clamps of the counter alone.
+        let Some(&condition) = self.conditions_on_data(address).first() else {
             let is_regular = self.graph.leaves([address]).into_iter().all(|leaf| self.is_induction(leaf));
             return is_regular.then(|| vec![(address, when)]);
         };
@@ -45,7 +46,7 @@ impl Lifter<'_> {
 
     /// The addresses that an access is made at, each with its condition. At most one of the conditions holds.
     pub(super) fn forks(&mut self, address: Value, when: Value) -> Vec<(Value, Value)> {
-        let Some(condition) = self.fork_condition(address).filter(|_| self.region.is_single_loop) else {
+        let Some(condition) = self.conditions_on_data(address).pop().filter(|_| self.region.is_single_loop) else {
             return vec![(address, when)];
         };
         let (yes, no) = self.graph.cofactors(address, condition);
@@ -55,11 +56,11 @@ impl Lifter<'_> {
         vec![(yes, self.graph.and(when, condition)), (no, self.graph.and_not(when, condition))]
     }
 
-    /// The condition of the last select in an address that depends on loaded data.
-    fn fork_condition(&self, address: Value) -> Option<Value> {
-        let selects = self.graph.cone([address]).into_iter().rev().filter_map(|value| self.graph.as_select(value));
-        let mut conditions = selects.map(|(condition, ..)| condition);
-        conditions.find(|&condition| self.graph.leaves([condition]).iter().any(|&leaf| self.is_data(leaf)))
+    /// The conditions of the selects in an address that depend on loaded data, inner before outer.
+    fn conditions_on_data(&self, address: Value) -> Vec<Value> {
+        let selects = self.graph.cone([address]).into_iter().filter_map(|value| self.graph.as_select(value));
+        let conditions = selects.map(|(condition, ..)| condition);
+        conditions.filter(|&condition| self.graph.leaves([condition]).iter().any(|&leaf| self.is_data(leaf))).collect()
     }
 
     /// Whether each address has a pointer or a cursor that the other lacks, and neither depends on loaded data.

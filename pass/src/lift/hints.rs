@@ -19,9 +19,11 @@ pub fn hints(host: Host, lp: Loop) -> Hints {
         jam: jam_hint(lp),
         no_vectors,
         moves_records: false,
+        lacks_byte_shuffles: !host.has_feature("ssse3"),
         tests_overflow: false,
         takes_over: takes_over(host, lp),
         is_flattened: false,
+        is_unrolled: false,
         width: width.filter(|width| (2..=64).contains(width) && width.is_power_of_two()),
         trips: host.expected_trips(lp),
     }

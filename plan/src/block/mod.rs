@@ -45,7 +45,9 @@ pub const MOST_TRIPS: u32 = 64;
 impl Planner<'_> {
     /// The whole loop as one block. `None` leaves it to another planner, which also finds the reason to refuse it.
     pub(crate) fn plan_block(&mut self, form: &Form) -> Option<Plan> {
-        let is_short = form.root.hints.trips.is_some_and(|trips| (cost::LEAST_TRIPS..=MOST_TRIPS).contains(&trips));
+        let has_large_body = unrolled_accesses(&form.root)? >= cost::LEAST_ACCESSES_IN_BODY;
+        let least_trips = if has_large_body { cost::LEAST_TRIPS_OF_LARGE_BODY } else { cost::LEAST_TRIPS };
+        let is_short = form.root.hints.trips.is_some_and(|trips| (least_trips..=MOST_TRIPS).contains(&trips));
         if !is_short || !self.may_unroll(form) {
             return None;
         }

@@ -44,7 +44,7 @@ pub fn best_plan(planner: &mut Planner, form: &Form, analysis: &mut Analysis) ->
     let mut gain = best.gain;
     let mut tuning = chooser.tuning_for(&best);
     let contest = chooser.contest(gain);
-    let can_pause = !is_scalar && !form.root.hints.is_flattened;
+    let can_pause = !is_scalar && !form.root.hints.is_flattened && !form.root.hints.is_unrolled;
     tuning.has_strips = can_pause && contest != Contest::None && cost::may_be_long(form.root.hints);
     if chooser.may_win_on_mispredictions(gain) {
         tuning.least_trips = cost::LEAST_TRIPS_FOR_MISPREDICTIONS.max(best.width);
@@ -109,7 +109,8 @@ impl Chooser<'_, '_> {
             }
             // A forced loop with a small constant count has to pass the test too.
             let least_trips = least_trips.min(self.after_warm_up());
-            let tuning = Tuning { least_trips, retry_cost: cost::LEAST_RETRY_COST, has_strips: false };
+            let tuning =
+                Tuning { least_trips, retry_cost: cost::LEAST_RETRY_COST, has_strips: false, remainder_width: None };
             let proposal = match self.propose(target, width, tuning) {
                 Ok(proposal) => proposal,
                 // What stands in the way of one width also stands in the way of the wider ones.
@@ -137,6 +138,9 @@ impl Chooser<'_, '_> {
         if self.analysis.guesses() {
             tuning.retry_cost = cost::retry_cost(proposal.gain);
         }
+        if self.may_gain_by_vector_remainder() {
+            tuning.remainder_width = cost::remainder_width(proposal.width);
+        }
         if self.trips == cost::USUAL_TRIPS && !self.is_forced() {
             let saved = self.original * (1.0 - 1.0 / proposal.gain);
             let merges = self.analysis.is_costly_to_end() || !self.analysis.exits.checked.is_empty();
@@ -144,6 +148,13 @@ impl Chooser<'_, '_> {
             tuning.least_trips = tuning.least_trips.max(cost::trips_to_repay(overhead, saved));
         }
         tuning
+    }
+
+    /// Another end of an episode may take as long as the scalar iterations, and large functions have enough code.
+    fn may_gain_by_vector_remainder(&self) -> bool {
+        let is_cheap = !self.analysis.is_costly_to_end() && !self.has_unknown_cost() && !self.form.is_incidental;
+        let has_count = self.analysis.exits.count.is_some() && !self.analysis.body.assumptions.wraps;
+        is_cheap && has_count && self.trips == cost::USUAL_TRIPS
     }
 
     fn may_race(&self) -> bool {

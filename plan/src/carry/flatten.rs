@@ -54,7 +54,7 @@ pub fn flatten(form: &Form) -> Option<Form> {
 }
 
 /// What the statements directly in a loop use, and its next values.
-fn operands(lp: &Loop) -> impl Iterator<Item = Value> {
+pub fn operands(lp: &Loop) -> impl Iterator<Item = Value> {
     let accessed = lp.accesses().flat_map(|access| [access.address, access.value, access.when]);
     let next = lp.carried.iter().map(|carried| carried.next);
     accessed.chain(lp.calls().flat_map(Call::operands)).chain(lp.exits().map(|exit| exit.when)).chain(next)

@@ -18,6 +18,7 @@ pub(crate) mod legal;
 mod notes;
 mod obstacles;
 mod rewrite;
+mod whole_words;
 mod words;
 
 use crate::ir::form::Form;
@@ -30,27 +31,42 @@ impl Planner<'_> {
         if nest.root.loops().iter().map(|lp| lp.accesses().count()).sum::<usize>() > MOST_ACCESSES {
             return None;
         }
-        self.plan_filter(nest).or_else(|| self.plan_words(nest))
+        self.plan_filter(nest).or_else(|| self.plan_words(&words::unroll(nest)?))
     }
 
     fn plan_filter(&mut self, nest: &Form) -> Option<Plan> {
-        let mut plan = self.plan_single(&flatten::flatten(nest)?).ok()?;
+        let mut plan = self.plan_as_written(&flatten::flatten(nest)?).ok()?;
         plan.notes.push(Note::plain("filter"));
         Some(plan)
     }
 
-    fn plan_words(&mut self, nest: &Form) -> Option<Plan> {
-        let form = words::unroll(nest).filter(|form| form.root.accesses().count() <= MOST_BLOCK_ACCESSES)?;
+    /// `None` unless a loop that has been unrolled turns out to pack flags.
+    fn plan_words(&mut self, form: &Form) -> Option<Plan> {
+        if form.root.accesses().count() > MOST_BLOCK_ACCESSES {
+            return None;
+        }
         let earlier_lines = self.explanation.len();
-        let plan = self.plan_single(&form);
+        let plan = self.plan_as_written(form);
         let lines = self.explanation.split_off(earlier_lines);
         let mut plan = plan.ok().filter(|plan| plan.notes.iter().any(|note| note.kind == notes::PACKED_FLAGS))?;
+        // A few iterations of the original would stop in the middle of a word.
+        if form.root.hints.is_unrolled && plan.program.runs_scalar() {
+            return None;
+        }
         words::restore_origins(&mut plan);
         self.explanation.extend(lines.iter().map(|line| words::restore_mentions(line)));
         Some(plan)
     }
 
     pub(crate) fn plan_single(&mut self, form: &Form) -> Result<Plan, Refusal> {
+        let by_words = whole_words::unrolled(form).or_else(|| whole_words::without_end_tests(form));
+        match by_words.and_then(|form| self.plan_words(&form)) {
+            Some(plan) => Ok(plan),
+            None => self.plan_as_written(form),
+        }
+    }
+
+    fn plan_as_written(&mut self, form: &Form) -> Result<Plan, Refusal> {
         if candidates::is_incidental_search(form) && !self.options.force {
             return Err(Refusal::LikelyShort);
         }

@@ -8,13 +8,13 @@ use super::body::Role;
 use super::legal::accesses::VectorAccess;
 use super::legal::{Analysis, calls, order};
 use crate::Note;
-use crate::ir::form::{Access, ExitKind, Form};
+use crate::ir::form::{Access, Call, ExitKind, Form};
 use crate::ir::types::Scalar;
 use crate::lower::emulated::is_emulated;
 use crate::target::Target;
 
 pub fn find(analysis: &Analysis, form: &Form, target: Target) -> Vec<Note> {
-    let mut notes = of_calls(analysis);
+    let mut notes = of_calls(analysis, form);
     let backward = order::backward_pairs(analysis).next().map(|[upper, _]| upper);
     if let Some(access) = backward.or_else(|| store_above_its_input(analysis)) {
         notes.push(Note::of("accesses reordered", access.origin()));
@@ -22,7 +22,7 @@ pub fn find(analysis: &Analysis, form: &Form, target: Target) -> Vec<Note> {
     if let Some(store) = order::crossing(analysis) {
         notes.push(Note::of("accesses that cross", store.origin()));
     }
-    if form.root.hints.moves_records {
+    if form.root.hints.moves_records || form.root.hints.lacks_byte_shuffles && has_byte_triples(analysis) {
         notes.push(Note::plain("small records"));
     }
     if form.root.hints.forks_load {
@@ -58,11 +58,12 @@ pub fn find(analysis: &Analysis, form: &Form, target: Target) -> Vec<Note> {
     notes
 }
 
-/// LLVM hoists the calls that cannot set `errno`, or makes them lane by lane.
-fn of_calls(analysis: &Analysis) -> Vec<Note> {
+/// LLVM hoists the calls that cannot set `errno`, or makes them lane by lane, unless the data decide which lanes call.
+fn of_calls(analysis: &Analysis, form: &Form) -> Vec<Note> {
+    let is_obstacle = |call: &&Call| call.sets_errno || !form.is_incidental && analysis.depends_on_data(call.when);
     let invariant = calls::invariant(analysis);
     let mut notes = Vec::new();
-    for call in analysis.body.lp.calls().filter(|call| call.sets_errno) {
+    for call in analysis.body.lp.calls().filter(is_obstacle) {
         let kind = if call.result.is_none() {
             "square root"
         } else if invariant.iter().any(|other| other.origin == call.origin) {
@@ -104,6 +105,12 @@ fn store_of_emulated(analysis: &Analysis) -> Option<&VectorAccess> {
     let is_slow = |value| is_emulated(graph, value) && analysis.variance.varies(graph, value);
     let mut stores = analysis.accesses.iter().filter(|access| access.is_store());
     stores.find(|store| graph.cone([store.source.value]).into_iter().any(is_slow))
+}
+
+/// With SSE2 alone, LLVM moves the three bytes of a pixel one at a time.
+fn has_byte_triples(analysis: &Analysis) -> bool {
+    let stride = |access: &VectorAccess| access.site.address.coefficient(analysis.body.lp.counter).as_constant();
+    analysis.accesses.iter().any(|access| access.size() == 1 && stride(access) == Some(3))
 }
 
 /// LLVM cannot count the iterations up to such an exit.

@@ -18,7 +18,7 @@ use crate::analysis::poly::Poly;
 use crate::ir::depth::Depths;
 use crate::ir::form::{Access, Exit, ExitKind, Form, Item, Loop, Origin};
 use crate::ir::graph::{Graph, Substitution, Value};
-use crate::ir::op::{Binary, Compare};
+use crate::ir::op::{Binary, Compare, Op};
 use crate::ir::program::Statement;
 use crate::{MOST_INSTRUCTIONS, Mention, Plan};
 
@@ -44,13 +44,27 @@ pub fn unroll(nest: &Form) -> Option<Form> {
     form.root.substitute(&mut form.graph, &mut results);
     // `at += len` may have become `at += 32`, which is wrong for the short words that scalar code has passed.
     form.root.hints.is_flattened = has_assumptions && !has_same_updates(&nest.root, &form.root);
-    for [a, b] in form.root.accesses().map(|access| access.origin).array_combinations() {
-        if let Some(evidence) = nest.aliases.evidence(in_source(a), in_source(b)) {
-            form.aliases.record(a, b, evidence);
-        }
-    }
+    copy_aliases(nest, &mut form);
     join_ends(&mut form.graph, &mut form.root)?;
     Some(form)
+}
+
+/// What is known of two accesses holds for all their copies.
+pub fn copy_aliases(source: &Form, unrolled: &mut Form) {
+    for [a, b] in unrolled.root.accesses().map(|access| access.origin).array_combinations() {
+        if let Some(evidence) = source.aliases.evidence(in_source(a), in_source(b)) {
+            unrolled.aliases.record(a, b, evidence);
+        }
+    }
+}
+
+/// Adds the leaf of a load to `values`.
+pub fn copy_of_access(graph: &mut Graph, access: Access, copy: u32, values: &mut Substitution) -> Access {
+    if !access.is_store {
+        values.insert(access.value, graph.define_like(access.value));
+    }
+    let [address, value, when] = [access.address, access.value, access.when].map(|part| graph.substitute(part, values));
+    Access { address, value, when, origin: Origin(access.origin.0 + copy * ORIGINS_PER_COPY), ..access }
 }
 
 /// Gives the accesses of a plan for the single loop the origins that they have in the nest.
@@ -92,12 +106,21 @@ fn has_same_updates(a: &Loop, b: &Loop) -> bool {
 }
 
 fn gathers_bits(graph: &Graph, inner: &Loop) -> bool {
-    let updates = graph.cone(inner.carried.iter().map(|carried| carried.next));
-    let shifts = updates.iter().any(|&value| graph.as_binary(value, Binary::Shl).is_some());
-    let combines = |&value: &Value| graph.as_binary(value, Binary::Or).is_some();
     let only_loads = inner.accesses().all(|access| !access.is_store && graph.is_true(access.when));
     let counts = !inner.stops_at_an_element(graph) && inner.calls().next().is_none();
-    shifts && updates.iter().any(combines) && only_loads && counts
+    shifts_and_combines(graph, inner) && only_loads && counts
+}
+
+/// Whether the carried values are updated as a word of flags would be.
+pub fn shifts_and_combines(graph: &Graph, lp: &Loop) -> bool {
+    let updates = graph.cone(lp.carried.iter().map(|carried| carried.next));
+    let shifts = |&value: &Value| matches!(graph[value].op, Op::Binary(Binary::Shl | Binary::LShr, _));
+    let is_doubled = |&value: &Value| graph.as_with(value, Binary::Shl).is_some_and(|(_, distance)| distance == 1);
+    let combines = |&value: &Value| match graph[value].op {
+        Op::Binary(Binary::Add, _) => graph[value].args.iter().any(is_doubled),
+        _ => graph.as_binary(value, Binary::Or).is_some(),
+    };
+    updates.iter().any(shifts) && updates.iter().any(combines)
 }
 
 /// Assumes that the inner loop is entered, and that a count such as `min(left, 64)` is its constant. Returns the exits
@@ -116,16 +139,21 @@ fn assume_full_word(form: &mut Form, inner: &Loop) -> Option<Vec<Item>> {
         }
     }
     assumed.retain(|&condition| !graph.is_true(condition));
+    Some(assume(form, assumed, latch.origin))
+}
 
+/// Simplifies the loop for conditions that hold, and returns the exits that are taken where they do not.
+pub fn assume(form: &mut Form, assumed: Vec<Value>, origin: Origin) -> Vec<Item> {
+    let graph = &mut form.graph;
     let mut exits = Vec::new();
     let mut outcomes = Substitution::default();
     for condition in assumed {
         let negated = graph.as_not(condition);
         outcomes.insert(negated.unwrap_or(condition), graph.truth(negated.is_none()));
-        exits.push(Item::Exit(Exit { when: graph.not(condition), kind: ExitKind::Early, origin: latch.origin }));
+        exits.push(Item::Exit(Exit { when: graph.not(condition), kind: ExitKind::Early, origin }));
     }
     form.root.substitute(graph, &mut outcomes);
-    Some(exits)
+    exits
 }
 
 /// `None` unless constants alone end the loop, within as many iterations as a word has bits, and the copies make no
@@ -141,13 +169,7 @@ fn copies(graph: &mut Graph, inner: &Loop, results: &mut Substitution) -> Option
         values.insert(inner.counter, graph.int(copy));
         for item in &inner.body {
             match *item {
-                Item::Access(load) => {
-                    let address = graph.substitute(load.address, &mut values);
-                    let value = graph.define_like(load.value);
-                    values.insert(load.value, value);
-                    let origin = Origin(load.origin.0 + copy * ORIGINS_PER_COPY);
-                    items.push(Item::Access(Access { address, value, origin, ..load }));
-                }
+                Item::Access(load) => items.push(Item::Access(copy_of_access(graph, load, copy, &mut values))),
                 Item::Exit(exit) => {
                     let when = graph.substitute(exit.when, &mut values);
                     if graph.is_false(when) {
@@ -183,7 +205,7 @@ struct End {
 
 /// `i + 1 == n`, `i + 2 == n` and so on cannot be counted in a loop that steps by 8. They become one exit at the top,
 /// which is taken when `n - i` is small. `None` if some exit depends on the data.
-fn join_ends(graph: &mut Graph, lp: &mut Loop) -> Option<()> {
+pub fn join_ends(graph: &mut Graph, lp: &mut Loop) -> Option<()> {
     let mut affine = Affine::for_loop(lp, []);
     let mut ends = Vec::new();
     let mut exits = Vec::new();

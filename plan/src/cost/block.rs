@@ -14,6 +14,8 @@ pub const LEAST_TRIPS_FOR_LLVM: u32 = 16;
 pub const LONGEST_STRIDE_FOR_LLVM: i128 = 4;
 /// The fewest iterations that repay the call.
 pub const LEAST_TRIPS: u32 = 4;
+/// The same where one iteration is a block by itself, as in a loop over the three channels of 16 pixels.
+pub const LEAST_TRIPS_OF_LARGE_BODY: u32 = 3;
 /// An iteration with fewer accesses is no block.
 pub const LEAST_ACCESSES_IN_BODY: usize = 16;
 /// Nor is a function without loops that has fewer loads of one type.

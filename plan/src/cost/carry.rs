@@ -15,6 +15,15 @@ pub const WIDER_MUST_GAIN: f64 = 1.04;
 /// The vectors that a table of permutes serves. It moves eight lanes for less than half of what sixteen take without it.
 pub const TABLE_VECTOR_BYTES: u32 = 32;
 
+/// From this width on, a second vector loop runs most of the remainder.
+const LEAST_WIDTH_WITH_VECTOR_REMAINDER: u32 = 32;
+/// The width of that loop. A step that stores flags has to fill a byte.
+const REMAINDER_WIDTH: u32 = 8;
+
+pub fn remainder_width(width: u32) -> Option<u32> {
+    (width >= LEAST_WIDTH_WITH_VECTOR_REMAINDER).then_some(REMAINDER_WIDTH)
+}
+
 pub fn expected_trips(hints: Hints) -> u32 {
     hints.trips.unwrap_or(USUAL_TRIPS).min(USUAL_TRIPS)
 }

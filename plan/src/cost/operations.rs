@@ -155,6 +155,8 @@ impl<'a> Operation<'a> {
         let scalar = self.node.ty.scalar;
         let is_extended = |&arg| matches!(self.op_behind(arg, &Op::Splat), Op::Cast(Cast::SExt | Cast::ZExt, _));
         match self.constant {
+            // The multiplier of a hash or a generator.
+            Some(factor) if !self.is_vector && self.is_irregular(factor) => self.plain(1.0, 3.0),
             // Mostly the scale of an address.
             Some(_) if !self.is_vector => self.plain(0.3, 1.0),
             None if !self.is_vector => self.plain(1.0, 3.0),
@@ -165,6 +167,12 @@ impl<'a> Operation<'a> {
             _ if self.lacks_64_bits() || scalar == Scalar::I8 => self.plain(6.0, 8.0),
             _ => on(Port::Multiply, 1.0, 3.0),
         }
+    }
+
+    /// Whether a product by this constant takes more than a few shifts and additions, and is too large for a stride.
+    fn is_irregular(&self, factor: u64) -> bool {
+        let magnitude = factor.min(factor.wrapping_neg() & self.node.ty.scalar.all_ones());
+        magnitude > u16::MAX.into() && magnitude.count_ones() > 2
     }
 
     fn quotient(&self) -> Timing {
@@ -184,11 +192,18 @@ impl<'a> Operation<'a> {
             Cast::Trunc | Cast::ZExt | Cast::SExt if !self.is_vector => self.plain(0.2, 0.0),
             Cast::Trunc => on(Port::Shuffle, 1.5, 4.0),
             Cast::ZExt | Cast::SExt => on(Port::Shuffle, 1.0, 3.0),
+            // The back end converts the low halves.
+            Cast::SiToFp | Cast::UiToFp if self.lacks_64_bits() && self.has_short_operand() => self.plain(2.5, 7.0),
             Cast::SiToFp | Cast::UiToFp | Cast::FpToSi | Cast::FpToUi if self.lacks_64_bits() => {
                 on(Port::Shuffle, self.per_lane(2.5), 12.0)
             }
             _ => self.plain(1.5, 4.0),
         }
+    }
+
+    /// Whether a shift has left the operand no more than 31 bits.
+    fn has_short_operand(&self) -> bool {
+        self.graph.as_with(self.node.args[0], Binary::LShr).is_some_and(|(_, distance)| distance > u32::BITS.into())
     }
 
     fn math(&self, op: Math) -> Timing {

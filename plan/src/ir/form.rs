@@ -67,12 +67,16 @@ pub struct Hints {
     pub forks_load: bool,
     /// The source loads or stores a record as one value, of a type that LLVM does not put in vectors.
     pub moves_records: bool,
+    /// The original is compiled for a CPU that cannot shuffle bytes, although the plan is not.
+    pub lacks_byte_shuffles: bool,
     /// The source has an intrinsic that tests for overflow, which LLVM does not put in vectors.
     pub tests_overflow: bool,
     /// Each carried value starts from one of the loop around it, which has no other use, not even after that loop.
     pub takes_over: bool,
     /// The loop was made from a nest, and the original's count of iterations does not give its carried values.
     pub is_flattened: bool,
+    /// One iteration stands for several of the original, which can therefore take over only for all the rest.
+    pub is_unrolled: bool,
     pub width: Option<u32>,
     /// A bound on the trip count, or a profile's estimate.
     pub trips: Option<u32>,

@@ -5,7 +5,7 @@ use super::op::{Binary, Cast, Compare};
 use super::types::Scalar;
 
 impl Graph {
-    /// `op` is `Add`, `Sub` or `Mul`. `None` for a product of 64 bits, whose upper half no vector instruction gives.
+    /// `op` is `Add`, `Sub` or `Mul`. `None` for most products of 64 bits, whose upper half no vector instruction gives.
     pub fn overflows(&mut self, op: Binary, is_signed: bool, a: Value, b: Value) -> Option<Value> {
         let result = self.binary(op, a, b);
         Some(match (op, is_signed) {
@@ -13,6 +13,7 @@ impl Graph {
             (Binary::Sub, false) => self.compare(Compare::UnsignedLess, a, b),
             (Binary::Add, true) => self.differs_in_sign_from_both(result, a, b),
             (Binary::Sub, true) => self.differs_in_sign_from_both(a, result, b),
+            _ if self.scalar(a) == Scalar::I64 => self.is_too_large_to_scale(a, self.signed_of(b)?, is_signed)?,
             _ => {
                 let wide = Scalar::integer(2 * self.scalar(a).bits())?;
                 let extension = if is_signed { Cast::SExt } else { Cast::ZExt };
@@ -22,6 +23,16 @@ impl Graph {
                 self.not(fits)
             }
         })
+    }
+
+    /// Whether the product of 64 bits with a constant wraps. `None` unless the constant is positive.
+    fn is_too_large_to_scale(&mut self, number: Value, factor: i64, is_signed: bool) -> Option<Value> {
+        let factor = u64::try_from(factor).ok().filter(|&factor| factor > 0)?;
+        let (below_zero, above_zero) =
+            if is_signed { (i64::MIN.unsigned_abs(), i64::MAX.unsigned_abs()) } else { (0, u64::MAX) };
+        let raised = self.with(Binary::Add, number, (below_zero / factor) as i64);
+        let greatest = self.constant(Scalar::I64, below_zero / factor + above_zero / factor);
+        Some(self.compare(Compare::UnsignedLess, greatest, raised))
     }
 
     /// A sum has wrapped exactly if its sign is that of neither term.

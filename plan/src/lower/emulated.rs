@@ -4,6 +4,7 @@
 //! |---|---|---|
 //! | a conversion that saturates | Rust's `x as u8` | a clamp and a plain conversion |
 //! | a division by a variable, of up to 32 bits | `level[i] / step[i]` | a division of doubles |
+//! | a conversion of 64 bits to a double, before AVX-512 | `(state >> 11) * 0x1p-53` | a sum of its halves |
 
 use super::vectors::Span;
 use crate::ir::builder::Builder;
@@ -39,6 +40,29 @@ impl Builder {
         }
         let whole = self.concat(&parts);
         self.cast(Cast::Trunc, whole, result)
+    }
+
+    /// Whether this is a vector of 64-bit integers that the target cannot convert to doubles.
+    pub(super) fn lacks_conversion(&self, integers: Value, to: Scalar) -> bool {
+        let from = self[integers].ty;
+        from.is_vector() && from.scalar == Scalar::I64 && to == Scalar::F64 && !self.target.avx512
+    }
+
+    /// Each half becomes the low bits of a double's mantissa. Only their sum is rounded.
+    pub(super) fn long_to_double(&mut self, integers: Value, is_signed: bool) -> Value {
+        let low_base = 2f64.powi(52);
+        let high_base = 2f64.powi(84);
+        // A signed upper half is raised by 2^31, so that it is not negative.
+        let (sign_bit, raised_by) = if is_signed { (1 << 31, 2f64.powi(63)) } else { (0, 0.0) };
+        let low = self.with(Binary::And, integers, u32::MAX);
+        let low = self.with(Binary::Or, low, low_base.to_bits() as i64);
+        let high = self.with(Binary::LShr, integers, u32::BITS);
+        let high = self.with(Binary::Xor, high, high_base.to_bits() as i64 | sign_bit);
+        let [low, high] = [low, high].map(|bits| self.reinterpret(bits, Scalar::F64));
+        let ty = self[low].ty;
+        let excess = self.constant(ty, (high_base + raised_by + low_base).to_bits());
+        let reduced = self.binary(Binary::FSub, high, excess);
+        self.binary(Binary::FAdd, reduced, low)
     }
 
     /// As an `I32`. A NaN gives zero.

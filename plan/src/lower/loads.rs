@@ -77,10 +77,10 @@ impl Builder {
         self.close(each, expected);
     }
 
-    /// Where `lanes` elements can be read with [`LoadKind::WithinPage`], of which only those in `bits` are
-    /// known to exist: at `address` itself if they share a page, and otherwise in a copy.
-    pub fn readable_copy(&mut self, address: Value, scalar: Scalar, lanes: u32, bits: Value) -> Value {
-        let bytes = scalar.lanes(lanes).bytes();
+    /// Where `lanes` elements, `stride` bytes apart, can be read with [`LoadKind::WithinPage`], of which only those in
+    /// `bits` are known to exist: at `address` itself if they share a page, and otherwise in a copy.
+    pub fn readable_copy(&mut self, address: Value, scalar: Scalar, stride: u32, lanes: u32, bits: Value) -> Value {
+        let bytes = (lanes - 1) * stride + scalar.bytes();
         let copy = self.buffer(bytes);
         let any = self.nonzero(bits);
         let chosen = self.select(any, address, copy);
@@ -88,7 +88,7 @@ impl Builder {
         let crosses = self.crosses_page(address, bytes);
         self.when(crosses, f64::from(bytes) / f64::from(PAGE), |b| {
             b.for_each_bit(bits, f64::from(lanes) / 2.0, |b, lane| {
-                let [source, target] = [address, copy].map(|array| b.element(array, lane, scalar.bytes()));
+                let [source, target] = [address, copy].map(|array| b.element(array, lane, stride));
                 let element = b.load(scalar, source, LoadKind::Plain, None);
                 b.store(target, element, None);
             });
@@ -134,14 +134,25 @@ impl Lanes<'_> {
             Some(1) if !exact => {
                 let bits = predicate.bits(self, b);
                 let address = place.lane(b, 0);
-                let from = b.readable_copy(address, scalar, self.width, bits);
+                let from = b.readable_copy(address, scalar, scalar.bytes(), self.width, bits);
                 self.load_within_page(b, &Place::row(from, scalar))
             }
             Some(length @ 2..=LONGEST_RECORD) if always && !exact => {
                 self.load_field(b, &place, length as u32, LoadKind::Plain)
             }
+            Some(length @ 2..=LONGEST_RECORD) if !exact && self.width > 1 => {
+                self.load_field_if(b, &place, length as u32, &predicate)
+            }
             _ => self.gather(b, site, &predicate),
         }
+    }
+
+    /// A field of records that only some lanes read, as in `if (shows[i]) red = pixels[i].red;`.
+    fn load_field_if(&mut self, b: &mut Builder, place: &Place, fields: u32, predicate: &Predicate) -> Wide {
+        let bits = predicate.bits(self, b);
+        let address = place.lane(b, 0);
+        let from = b.readable_copy(address, place.scalar, fields * place.scalar.bytes(), self.width, bits);
+        self.load_field(b, &place.starting_at(from), fields, LoadKind::WithinPage)
     }
 
     /// Neighbouring lanes that lie in a page of which at least one byte is readable.

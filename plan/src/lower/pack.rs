@@ -117,7 +117,7 @@ impl Builder {
         let one = self.int(1);
         let above = self.binary(Binary::Shl, one, used.count);
         let bits = self.with(Binary::Add, above, -1);
-        let from = self.readable_copy(used.lowest, scalar, lanes, bits);
+        let from = self.readable_copy(used.lowest, scalar, scalar.bytes(), lanes, bits);
         self.read(scalar, lanes, from, LoadKind::WithinPage, None)
     }
 }

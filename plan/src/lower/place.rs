@@ -31,6 +31,11 @@ impl Place {
         self.stride.as_constant().filter(|stride| stride.abs() == self.scalar.bytes().into()).map(i128::signum)
     }
 
+    /// The same lanes from another address.
+    pub fn starting_at(&self, base: Value) -> Self {
+        Self { base, offset: Poly::default(), ..self.clone() }
+    }
+
     pub fn moved(&self, bytes: &Poly) -> Self {
         Self { offset: &self.offset + bytes, ..self.clone() }
     }

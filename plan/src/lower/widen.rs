@@ -319,6 +319,9 @@ impl<'a> Lanes<'a> {
             {
                 wide
             }
+            Op::Cast(cast @ (Cast::SiToFp | Cast::UiToFp), _) if b.lacks_conversion(args[0], ty.scalar) => {
+                b.long_to_double(args[0], cast == Cast::SiToFp)
+            }
             _ if lanes > 1 && is_emulated(self.source, value) => b.emulate(&op, ty.scalar, &args),
             _ => b.node(op, ty, &args),
         };

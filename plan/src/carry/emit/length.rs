@@ -8,6 +8,7 @@ use crate::carry::legal::accesses::VectorAccess;
 use crate::carry::legal::finals::Wanted;
 use crate::cost::carry as cost;
 use crate::ir::types::Scalar;
+use crate::lower::loads::LONGEST_RECORD;
 use crate::refusal::Refusal;
 
 /// The buffer that [`Builder::dump`](crate::ir::builder::Builder::dump) gives.
@@ -33,8 +34,8 @@ fn fitting_the_stack(analysis: &Analysis, width: u32) -> Result<Option<u32>, Ref
         if access.is_delayed() {
             per_iteration += staging::bytes_per_iteration(access);
             fixed += staging::MOST_BYTES_BESIDES;
-        } else if may_be_copied(analysis, access) {
-            fixed += 2 * width * access.size();
+        } else {
+            fixed += width * copied_bytes(analysis, access);
         }
     }
     for cycle in &analysis.cycles {
@@ -52,8 +53,16 @@ fn fitting_the_stack(analysis: &Analysis, width: u32) -> Result<Option<u32>, Ref
     }
 }
 
-/// Narrow elements have no masked load, so at the end of a page they are read from a copy on the stack.
-fn may_be_copied(analysis: &Analysis, access: &VectorAccess) -> bool {
-    let is_masked = access.cursor().is_some() || !analysis.body.graph.is_true(access.site.when);
-    is_masked && access.size() < Scalar::I32.bytes()
+/// For each lane. Narrow elements and the fields of records have no masked load, so at the end of a page they are read from
+/// a copy on the stack.
+fn copied_bytes(analysis: &Analysis, access: &VectorAccess) -> u32 {
+    if access.cursor().is_none() && analysis.body.graph.is_true(access.site.when) {
+        return 0;
+    }
+    let stride = access.site.address.coefficient(analysis.body.lp.counter).as_constant();
+    match stride.map(|stride| stride / i128::from(access.size())) {
+        Some(fields @ 2..=LONGEST_RECORD) => fields as u32 * access.size(),
+        _ if access.size() < Scalar::I32.bytes() => 2 * access.size(),
+        _ => 0,
+    }
 }

@@ -34,6 +34,8 @@ pub struct Tuning {
     pub retry_cost: f64,
     /// Whether long calls are raced in strips, if the trip count is known.
     pub has_strips: bool,
+    /// The width of a second vector loop, for the iterations that the first leaves over.
+    pub remainder_width: Option<u32>,
 }
 
 /// What every part of the emission knows.

@@ -20,6 +20,7 @@
 //!         a miss: make some scalar iterations pending               scalar.rs
 //!     }
 //! }
+//! if the guard still holds: one episode in narrower steps       only after very wide ones
 //! a copy of the original runs the remainder
 //! ```
 //!
@@ -30,6 +31,7 @@ use super::episode::Episode;
 use super::lag::LagLoops;
 use super::scalar::{self, ScalarRuns};
 use crate::analysis::poly::Poly;
+use crate::carry::body::Body;
 use crate::cost::carry as cost;
 use crate::cost::race::Call;
 use crate::ir::builder::{Builder, RARELY};
@@ -73,6 +75,17 @@ pub fn emit(b: &mut Builder, job: Job) -> Result<(), Refusal> {
     b.close(attempt, 1.0);
     b.close(episodes, trips / expected);
     b.close(whole, 1.0);
+
+    // After a warm-up, the early loads may depend on what scalar code has seen.
+    if let Some(width) = job.tuning.remainder_width.filter(|_| scalar::warm_up(job.analysis) == 0) {
+        let wide_step = job.width;
+        let expected = f64::from(wide_step) / 2.0;
+        let job = Job { width, ..job };
+        let whole = b.open(false);
+        let scalar = ScalarRuns::new(b, job);
+        Attempt { job, scalar, done, stop, cap, expected, whole, attempt: whole }.emit_for_remainder(b, wide_step)?;
+        b.close(whole, 1.0);
+    }
     Ok(())
 }
 
@@ -113,6 +126,10 @@ fn enter<'a>(b: &mut Builder, job: Job<'a>, done: Variable) -> Lanes<'a> {
     }
     body.early.prelude.emit(b, &mut start);
     start
+}
+
+fn lasting_tests(body: &Body) -> Vec<Value> {
+    [body.assumptions.versioning.tests(), body.early.prelude.tests(), &body.assumptions.lasting].concat()
 }
 
 fn all_hold(b: &mut Builder, start: &mut Lanes, conditions: &[Value]) -> Value {
@@ -158,8 +175,7 @@ impl<'a> Attempt<'a> {
         }
 
         b.push(Statement::Reached(Milestone::Guards));
-        let lasting = [assumptions.versioning.tests(), analysis.body.early.prelude.tests(), &assumptions.lasting];
-        let lasting = all_hold(b, &mut start, &lasting.concat());
+        let lasting = all_hold(b, &mut start, &lasting_tests(&analysis.body));
         let passing = all_hold(b, &mut start, &assumptions.passing);
         let is_hopeless = b.not(lasting);
         b.when(is_hopeless, RARELY, |b| self.give_up(b));
@@ -183,6 +199,27 @@ impl<'a> Attempt<'a> {
             self.scalar.after_miss(b, self.done, count.filter(|_| !assumptions.wraps), self.whole);
         }
         Ok(())
+    }
+
+    /// One episode for less than a wide step. If a test fails or a step misses, the original runs the rest.
+    fn emit_for_remainder(&self, b: &mut Builder, wide_step: u32) -> Result<(), Refusal> {
+        let analysis = self.job.analysis;
+        let mut start = enter(b, self.job, self.done);
+        let count = analysis.exits.count.map(|count| start.scalar(b, count));
+        let wanted = count.map(|count| self.up_to_the_stop(b, count));
+        let is_remainder = is_short(b, wanted, wide_step);
+        let is_too_short = is_short(b, wanted, self.job.width);
+        let has_steps = b.and_not(is_remainder, is_too_short);
+        b.leave_unless(has_steps, self.whole);
+        for tests in [&lasting_tests(&analysis.body), &analysis.body.assumptions.passing] {
+            let hold = all_hold(b, &mut start, tests);
+            b.leave_unless(hold, self.whole);
+        }
+        let length = self.length(b, wanted);
+        start.bind_scalar(analysis.length, length);
+        let is_safe = start.scalar(b, self.job.guard);
+        b.leave_unless(is_safe, self.whole);
+        self.run_episode(b, &mut start, length)
     }
 
     fn up_to_the_stop(&self, b: &mut Builder, count: Value) -> Value {

@@ -27,6 +27,8 @@ pub struct Found {
 pub fn carry_of(b: &mut Builder, method: &Method, state: Value, width: u32) -> Value {
     let state = match method {
         Method::Bit(..) => return b.cast(Cast::ZExt, state, Scalar::I64),
+        // A vector product of 64-bit lanes takes three times as long as a scalar one, and each step waits for it.
+        Method::Linear(_) if b.scalar(state) == Scalar::I64 => return state,
         Method::Scan { .. } | Method::Linear(_) => state,
         Method::Clamp(sum) => {
             let working = clamp::working_type(b.scalar(state));
@@ -63,18 +65,25 @@ pub fn by_method(b: &mut Builder, lanes: &mut Lanes, method: &Method, phi: Value
 
 /// Every piece starts from the step's own carry, so that one product is all that the next step waits for.
 fn linear(b: &mut Builder, lanes: &mut Lanes, recurrence: Recurrence, carry: Value) -> Found {
-    let spans = Span::cut(lanes.width, b.lanes_of(carry));
+    let piece = Span { first: 0, lanes: b.scan_lanes(b.scalar(carry)).min(lanes.width) };
+    let spans = Span::cut(lanes.width, piece.lanes);
     let maps = spans.map(|span| recurrence.map.map(|part| lanes.vector(b, part, span))).collect_vec();
-    let mut maps = b.scan_linear(&maps);
-    maps.push(maps[maps.len() - 1].map(|part| b.splat_last(part)));
+    let maps = b.scan_linear(&maps);
+    let of_step = maps[maps.len() - 1];
 
-    let kept = lanes.vector(b, recurrence.kept, Span { first: 0, lanes: b.lanes_of(carry) });
-    let mut states = vec![carry];
+    let kept = lanes.vector(b, recurrence.kept, piece);
+    let is_scalar = b.lanes_of(carry) == 1;
+    let first = if is_scalar { b.splat(carry, piece.lanes) } else { carry };
+    let mut states = vec![first];
     for map in maps {
-        let whole = map.apply(b, carry);
+        let whole = map.apply(b, first);
         states.push(b.and(whole, kept));
     }
-    let carry = states.pop().expect("the last map gives the next carry");
+    let mut last_lane = |vector| if is_scalar { b.extract_last(vector) } else { b.splat_last(vector) };
+    let of_step = of_step.map(&mut last_lane);
+    let kept = last_lane(kept);
+    let whole = of_step.apply(b, carry);
+    let carry = b.and(whole, kept);
     let before = states.windows(2).map(|pair| b.shift_in(pair[0], pair[1])).collect_vec();
     Found { before: before.into(), after: states[1..].to_vec().into(), carry }
 }

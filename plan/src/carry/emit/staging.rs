@@ -56,7 +56,10 @@ enum Layout {
     Listed(Value),
     /// The values follow one another.
     Packed(Option<Overhang>),
-    /// The same, with several from each iteration.
+    /// In `k += is_new[i]; out[k] = x[i];` each element keeps the last value of its run. The first element is stored only
+    /// if the first iteration does not advance, so the variable has the lowest that is.
+    LastOfRuns(Variable),
+    /// The values follow one another, with several from each iteration.
     Interleaved,
 }
 
@@ -89,15 +92,20 @@ impl<'a> Staged<'a> {
         } else if reading == Reading::Before {
             let piece = store.site.scalar.lanes(b.pack_lanes(store.site.scalar).min(job.width));
             Layout::Packed(Some(Overhang { last_vector: b.zeroed(piece), extra: b.zeroed(Scalar::I64) }))
+        } else if reading == Reading::After {
+            let none_yet = b.int(1);
+            Layout::LastOfRuns(b.variable(none_yet))
         } else {
             Layout::Packed(None)
         };
         let cursor = job.analysis.cursors[cursor];
-        Self { store, counter: cursor.before, advances: cursor.advances, values, count, layout }
+        let counter = if reading == Reading::After { cursor.after } else { cursor.before };
+        Self { store, counter, advances: cursor.advances, values, count, layout }
     }
 
     pub fn count(&self) -> Option<Count> {
-        matches!(self.layout, Layout::Packed(_)).then_some(Count { condition: self.advances, variable: self.count })
+        let counts_advances = matches!(self.layout, Layout::Packed(_) | Layout::LastOfRuns(_));
+        counts_advances.then_some(Count { condition: self.advances, variable: self.count })
     }
 
     pub fn inputs(&self) -> impl Iterator<Item = Value> {
@@ -116,6 +124,7 @@ impl<'a> Staged<'a> {
         let count = match self.layout {
             Layout::Listed(list) => self.stage_listed(b, lanes, position, list, count),
             Layout::Packed(overhang) => self.stage_packed(b, lanes, overhang, count),
+            Layout::LastOfRuns(lowest) => self.stage_last_of_runs(b, lanes, lowest, count),
             Layout::Interleaved => self.stage_interleaved(b, lanes, count),
         };
         b.set(self.count, count);
@@ -141,6 +150,28 @@ impl<'a> Staged<'a> {
                 b.set(overhang.last_vector, values);
                 b.set(overhang.extra, stayed);
             }
+        }
+        count
+    }
+
+    /// A lane is kept if the next one advances. So is the last of each piece, which the next piece may overwrite.
+    fn stage_last_of_runs(&self, b: &mut Builder, lanes: &mut Lanes, lowest: Variable, mut count: Value) -> Value {
+        for span in Span::cut(lanes.width, b.pack_lanes(self.store.site.scalar)) {
+            let values = lanes.vector(b, self.store.source.value, span);
+            let advances = lanes.mask(b, self.advances, span).bits;
+            let first_advances = b.with(Binary::And, advances, 1);
+            let first = b.add(count, first_advances);
+            if span.first == 0 {
+                let so_far = b.get(lowest);
+                let least = b.min(so_far, first);
+                b.set(lowest, least);
+            }
+            let next_advances = b.with(Binary::LShr, advances, 1);
+            let bits = b.with(Binary::Or, next_advances, 1i64 << (span.lanes - 1));
+            let kept = Mask { vector: b.bits_mask(bits, Span { first: 0, ..span }), bits };
+            self.append(b, values, kept, first);
+            let more = b.count_ones(advances);
+            count = b.add(count, more);
         }
         count
     }
@@ -233,14 +264,21 @@ impl<'a> Staged<'a> {
             b.store(address, value, None);
             count = b.add(count, extra);
         }
+        let mut first = b.int(0);
+        if let Layout::LastOfRuns(lowest) = self.layout {
+            first = b.get(lowest);
+            let end = b.with(Binary::Add, count, 1);
+            count = b.sub(end, first);
+        }
         let any = b.nonzero(count);
         let is_dense = self.store.bounded.coefficient(self.counter) == i128::from(size).into();
         b.when(any, 1.0, |b| match self.layout {
             Layout::Listed(list) => self.copy_listed(b, start, list, count, iterations * LISTED_DENSITY),
             _ if is_dense => {
                 let to = self.destination(b, start, Poly::default());
+                let [to, from] = [to, self.values].map(|array| b.element(array, first, size));
                 let bytes = b.with(Binary::Mul, count, size);
-                b.push(Statement::Copy { to, from: self.values, bytes });
+                b.push(Statement::Copy { to, from, bytes });
             }
             _ => {
                 let last = b.with(Binary::Add, count, -1);

@@ -231,8 +231,8 @@ impl Classifier<'_> {
         if !access.is_store && reading == Reading::Advancing && stride == -&size {
             reading = Reading::Retreating;
         }
-        let is_usable =
-            if access.is_store { reading != Reading::After } else { stride == size || reading == Reading::Retreating };
+        let takes_any_stride = access.is_store && reading != Reading::After;
+        let is_usable = takes_any_stride || stride == size || reading == Reading::Retreating;
         let start = address.substitute(counter, &Poly::default());
         (is_usable && self.with_cursors.is_invariant(graph, &start)).then_some(Motion::AtCursor { cursor: at, reading })
     }

@@ -60,7 +60,7 @@ pub struct Analysis {
     needs: Vec<Poly>,
 }
 
-/// Shows that an episode at this width computes what the source does, if its guard holds.
+/// Shows that an episode at this width, or a narrower one, computes what the source does if its guard holds.
 pub struct Legal<'a> {
     analysis: &'a Analysis,
     width: u32,

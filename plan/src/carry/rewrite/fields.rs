@@ -60,7 +60,8 @@ fn is_read_back(body: &Body, fields: &[Field], low: &Field, high: &Field) -> boo
     })
 }
 
-fn join_pair(body: &mut Body, low: Access, high: Access, joined: Scalar) {
+/// Returns the joined store.
+pub fn join_pair(body: &mut Body, low: Access, high: Access, joined: Scalar) -> Access {
     let graph = &mut body.graph;
     let [low_bits, high_bits] = [low, high].map(|store| {
         let bits = graph.reinterpret(store.value, graph.scalar(store.value).as_integer());
@@ -74,4 +75,5 @@ fn join_pair(body: &mut Body, low: Access, high: Access, joined: Scalar) {
     let [earlier, later] = origins;
     *body.access(later) = Access { value, origin: later, ..low };
     body.roles.absorb(earlier, later);
+    *body.access(later)
 }

@@ -94,7 +94,12 @@ fn find_test(body: &mut Body, total: Carried) -> Option<OverflowTest> {
 
     let mut spellings = vec![(graph.overflows(op, true, a, b)?, true)];
     if op == Binary::Add {
-        spellings.extend([a, b].map(|operand| (graph.compare(Compare::UnsignedLess, result, operand), false)));
+        for (operand, other) in [(a, b), (b, a)] {
+            spellings.push((graph.compare(Compare::UnsignedLess, result, operand), false));
+            // As in `x[i] > SIZE_MAX - sum`.
+            let room = graph.not(operand);
+            spellings.push((graph.compare(Compare::UnsignedLess, room, other), false));
+        }
     }
     let exits = body.lp.exits().map(|exit| exit.when);
     let tested = graph.cone(exits.chain(body.lp.carried.iter().map(|carried| carried.next)));

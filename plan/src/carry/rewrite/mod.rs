@@ -19,6 +19,7 @@ mod headroom;
 mod lagging;
 mod merge;
 mod packed_flags;
+mod padded_records;
 mod passed_exits;
 mod previous;
 mod ranges;

@@ -11,6 +11,10 @@ use crate::lower::records::MOST_FIELDS;
 use crate::rewrite::versioning::UnitStride;
 
 pub fn assume(body: &mut Body) {
+    // That takes any step, and leaves no other variable one.
+    if super::padded_records::join(body).is_some() {
+        return;
+    }
     super::repeat(body, |body| {
         let mut affine = body.affine();
         if let Some(stride) = of_record(body, &mut affine)

@@ -127,6 +127,8 @@ pub enum Kind {
     NanSkippingExtreme,
     /// Pixels, points and pairs
     SmallRecord,
+    /// Pixels that end in a constant, at a run-time step
+    PaddedRecord,
     /// Products of complex numbers
     Complex,
     /// `__builtin_add_overflow` and its like
@@ -211,6 +213,7 @@ impl Kind {
             Kind::WrappingIndex => Statements(Builder::wrapping_index),
             Kind::NanSkippingExtreme => Statements(Builder::nan_skipping_extreme),
             Kind::SmallRecord => Statements(Builder::small_record),
+            Kind::PaddedRecord => Statements(Builder::padded_record),
             Kind::Complex => Statements(Builder::complex),
             Kind::OverflowTest => Statements(Builder::overflow_test),
             Kind::Hash => Statements(Builder::hash),

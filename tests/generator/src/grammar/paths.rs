@@ -87,6 +87,22 @@ impl Builder {
         ]
     }
 
+    /// The same with a mask that moves from the highest bit to the lowest.
+    pub(super) fn bits_by_moving_mask(&mut self, ty: Type) -> Block {
+        let highest = Expr::Int(1).cast(ty) << (8 * ty.bytes() as i64 - 1);
+        let word = self.state(ty, Expr::Int(0));
+        let mask = self.state(ty, highest.clone());
+        let written = self.state(self.index_type, Expr::Int(0));
+        self.keep_final(word.get());
+        let store = self.array(ty, Content::Bitmap).at(written.get()).set(word.get());
+        let is_full = mask.get().binary(Binary::Eq, 0);
+        vec![
+            Stmt::when(self.condition(), vec![word.set(word.get() | mask.get())]),
+            mask.set(mask.get() >> 1),
+            Stmt::when(is_full, vec![store, written.increase(1), word.set(0), mask.set(highest)]),
+        ]
+    }
+
     /// What Rust makes of a `for` over `filter()`.
     pub(super) fn filter_loop(&mut self) -> Block {
         let ty = self.main_type;

@@ -4,7 +4,7 @@ use super::Builder;
 use crate::ast::{ArrayId, Block, Expr, Place, Stmt};
 use crate::dice::Dice;
 use crate::scalar::Type;
-use crate::signature::{Content, Element};
+use crate::signature::{Content, Element, Role};
 
 impl Builder {
     fn record_array(&mut self, ty: Type, element: Element) -> ArrayId {
@@ -111,6 +111,20 @@ impl Builder {
             }
         }
         block.extend(if self.rng.chance(20) { vec![Stmt::when(self.condition(), stores)] } else { stores });
+        block
+    }
+
+    /// Three fields and a constant, at a step that may be less than the record.
+    pub(super) fn padded_record(&mut self) -> Block {
+        let ty = self.rng.pick(&[Type::U8, Type::U8, Type::U16]);
+        let array = self.array(ty, Content::Values);
+        let step = self.parameter(self.index_type, Role::Stride) + self.rng.pick(&[0, 2, 3]);
+        let start = self.innermost().index() * step;
+        let mut block: Block = (0..3).map(|field| array.at(start.clone().shifted(field)).set(self.value(ty))).collect();
+        block.push(array.at(start.shifted(3)).set(255));
+        if self.rng.chance(30) {
+            self.rng.shuffle(&mut block);
+        }
         block
     }
 

@@ -102,8 +102,15 @@ impl Builder {
         let position = index.clone() & last;
         let bit = |value: Expr, position: Expr| value.cast(ty) << position;
         let gathered = self.state(ty, Expr::Int(0));
-        match self.rng.u32(..6) {
+        match self.rng.u32(..8) {
             5 => self.counted_bits(ty),
+            6 => self.bits_by_moving_mask(ty),
+            7 => {
+                self.keep_final(gathered.get());
+                let gather = gathered.set((gathered.get() << 1) | self.condition().cast(ty));
+                let flush = vec![word.set(gathered.get()), gathered.set(0)];
+                vec![gather, Stmt::when(position.binary(Binary::Eq, last), flush)]
+            }
             0 => vec![word.set(word.get() | bit(self.condition(), position))],
             1 | 2 => {
                 let mask = bit(1.into(), position);
