@@ -31,7 +31,7 @@ pub fn size_of_tails(legal: &Legal) -> f64 {
     if legal.copies() == 1 {
         return 0.0;
     }
-    let ragged = tree.root.loops().into_iter().filter(|lp| tree.is_ragged(lp));
+    let ragged = tree.root.loops().into_iter().filter(|lp| tree.is_ragged(lp) || tree.is_divergent(lp));
     let of_one_copy: f64 = ragged.map(|lp| LOOP * lp.loops().len() as f64).sum();
     of_one_copy * f64::from(legal.copies())
 }

@@ -52,8 +52,15 @@ pub fn has_enough_copies(root: &Loop, copies: u32, best_copies: u32) -> bool {
     copies.is_power_of_two() && best_copies <= copies / 2 && short_count(root).is_none()
 }
 
-pub fn vectors_to_try(tree: &Tree, lp: &Loop) -> &'static [u32] {
-    if is_cold(tree, lp) { &[1] } else { &VECTORS }
+pub fn vectors_to_try(tree: &Tree, lp: &Loop, copies: u32) -> &'static [u32] {
+    // After a loop of integer sums, LLVM adds up the lanes of four or eight copies together, but not those of six.
+    let are_added_up_singly =
+        !lp.carried.is_empty() && !copies.is_power_of_two() && short_count(&tree.root) != Some(copies);
+    match () {
+        _ if are_added_up_singly => &[],
+        _ if is_cold(tree, lp) => &[1],
+        _ => &VECTORS,
+    }
 }
 
 /// Whether an innermost loop is long, carries nothing and walks along rows, of which `outer` crosses some.

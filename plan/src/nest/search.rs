@@ -303,7 +303,7 @@ impl<'a> Search<'a> {
         if lp.trips.as_constant().is_some_and(|trips| trips < lanes.into()) {
             widths.push(lanes / 2);
         }
-        for &vectors in cost::vectors_to_try(tree, lp) {
+        for &vectors in cost::vectors_to_try(tree, lp, copies) {
             // Values of another size would be cut into pieces that three vectors cannot be divided into.
             let can_be_cut = vectors.is_power_of_two() || is_tile && self.has_one_size(nest, tree, lp, lanes);
             if can_be_cut && vectors * lanes <= MOST_LANES && cost::may_widen(size, vectors * copies, self.target) {

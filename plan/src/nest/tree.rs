@@ -75,6 +75,8 @@ pub struct Tree {
     symbols: Vec<Value>,
     /// The counters of the ragged loops.
     ragged: Vec<Value>,
+    /// And those of the divergent ones.
+    divergent: Vec<Value>,
     leaves_last_iteration: bool,
 }
 
@@ -114,7 +116,11 @@ impl Tree {
         let leaves_last_iteration = !nest.form.can_finish || parts.scratch.is_some() || nest.is_open_ended;
         let is_ragged = |lp: &&Loop| nest.graph.leaves(lp.trips.atoms()).iter().any(|leaf| !symbols.contains(leaf));
         let ragged = parts.root.loops().into_iter().filter(is_ragged).map(|lp| lp.counter).collect();
-        Self { parts, variance, symbols, ragged, leaves_last_iteration }
+        let is_divergent = |lp: &&Loop| {
+            !lp.bulk && !lp.runs_in_turn && variance.changes_in(&nest.graph, parts.root.counter, [lp.guard])
+        };
+        let divergent = parts.root.loops().into_iter().skip(1).filter(is_divergent).map(|lp| lp.counter).collect();
+        Self { parts, variance, symbols, ragged, divergent, leaves_last_iteration }
     }
 
     /// A copy for a rewrite to edit.
@@ -190,6 +196,11 @@ impl Tree {
     /// Whether the loop's trip count depends on an outer loop or on the data, as that of a triangle's row does.
     pub fn is_ragged(&self, lp: &Loop) -> bool {
         self.ragged.contains(&lp.counter)
+    }
+
+    /// Whether the root's copies would share this loop, although some may reach it while others skip it.
+    pub fn is_divergent(&self, lp: &Loop) -> bool {
+        self.divergent.contains(&lp.counter)
     }
 
     /// The root's carried values whose next values are known above its first inner loop, and then the others.

@@ -9,6 +9,7 @@ use super::{Emitter, Iterations, State, in_every_lane};
 use crate::analysis::poly::Poly;
 use crate::ir::builder::Builder;
 use crate::ir::form::Carried;
+use crate::ir::graph::Value;
 use crate::ir::program;
 use crate::ir::types::Scalar;
 use crate::lower::widen::Lanes;
@@ -109,7 +110,8 @@ impl<'a> Emitter<'a> {
         }
         let states = copies.iter_mut().map(|lanes| self.initial_state(lp, lanes)).collect_vec();
         let counts = copies.iter_mut().map(|lanes| lanes.translate(&mut self.b, &lp.trips)).collect_vec();
-        if counts.iter().all_equal() || self.is_pricing() {
+        let may_disagree = copies.len() > 1 && self.legal.tree().is_divergent(lp);
+        if counts.iter().all_equal() && !may_disagree || self.is_pricing() {
             let iterations = self.iterations_in_panel(lp).unwrap_or_else(|| Iterations::up_to(counts[0].clone()));
             self.iterate_if_reached(lp, copies, &states, iterations);
             for (lanes, state) in copies.iter_mut().zip(&states) {
@@ -118,8 +120,14 @@ impl<'a> Emitter<'a> {
             return self.checked_segment(below, copies, passed);
         }
         // The copies share the shortest count. Then each finishes its own, and goes on to the segment below.
-        let shared = self.shared_count(lp, &counts);
+        let mut shared = self.shared_count(lp, &counts);
         self.iterate_if_reached(lp, copies, &states, Iterations::up_to(shared.clone()));
+        if may_disagree {
+            let have_shared = self.all_reach(lp, copies);
+            let count = self.b.sum(&shared);
+            let none = self.b.int(0);
+            shared = self.b.select(have_shared, count, none).into();
+        }
         // No copy may store while another's check can still fail.
         let finishes_together = self.legal.tree().root.has_checks();
         for (copy, count) in counts.into_iter().enumerate() {
@@ -146,9 +154,16 @@ impl<'a> Emitter<'a> {
         }
     }
 
-    /// All copies agree on the loop's guard. Lanes need not: those that would skip the loop are inactive in it.
+    /// Whether every copy has a lane that reaches the loop.
+    fn all_reach(&mut self, lp: &Loop, copies: &mut [Lanes<'a>]) -> Value {
+        let asked = if self.legal.tree().is_divergent(lp) { copies.len() } else { 1 };
+        let reach = copies[..asked].iter_mut().map(|lanes| lanes.any(&mut self.b, lp.guard)).collect_vec();
+        self.b.all(reach)
+    }
+
+    /// Runs the loop if all copies reach it. The lanes that would skip it are inactive in it.
     fn iterate_if_reached(&mut self, lp: &'a Loop, copies: &mut [Lanes<'a>], states: &[State], iterations: Iterations) {
-        let is_reached = copies[0].any(&mut self.b, lp.guard);
+        let is_reached = self.all_reach(lp, copies);
         let mut inside = copies.iter().map(Lanes::fork).collect_vec();
         for lanes in &mut inside {
             if lanes.varies(lp.guard) {

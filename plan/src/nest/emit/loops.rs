@@ -102,6 +102,11 @@ impl<'a> Emitter<'a> {
             Some(Mode::Copies(copies)) => {
                 levels::of_copies(copies, count, self.legal.schedule().values().contains(&Mode::Across))
             }
+            // A copy runs all of this loop alone if another has skipped it.
+            Some(Mode::Lanes(width)) if iterations.is_tail && self.legal.tree().is_divergent(lp) => {
+                let one_vector = vector_lanes(self.nest, lp, self.b.target).min(width);
+                levels::of_whole_steps(one_vector, one_vector)
+            }
             // A few iterations are cheaper one by one than in a vector that overlaps the store before it.
             Some(Mode::Lanes(_)) if iterations.is_tail && lp.is_innermost() => vec![Level::SERIAL],
             Some(Mode::Lanes(width)) => self.levels_of_lanes(lp, width, count, iterations.is_tail),

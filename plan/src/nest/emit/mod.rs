@@ -82,8 +82,8 @@ type State = Vec<Held>;
 struct Iterations {
     from: Poly,
     to: Poly,
-    /// They are what one copy has beyond the count that all copies share. So they are few, and the other copies have
-    /// run since this one's earlier iterations.
+    /// They are what one copy has beyond the count that all copies share. So they are mostly few, and the other copies
+    /// have run since this one's earlier iterations.
     is_tail: bool,
 }
 

@@ -17,8 +17,9 @@ pub fn check_copies(nest: &Nest, tree: &Tree, copies: u32) -> Result<(), Refusal
     let root = &tree.root;
     check_count(tree, root, copies)?;
     check_may_abandon_step(nest, root)?;
-    let is_shared = |inner: &Loop| !inner.bulk && !inner.runs_in_turn;
-    if root.loops()[1..].iter().any(|inner| is_shared(inner) && tree.changes_in(nest, root, [inner.guard])) {
+    // Where copies disagree on a guard they run that loop in turn. A probe may do away with the guard, so it is tried first.
+    let may_diverge = |inner: &Loop| nest.probe.is_some() && inner.until.is_none() && !tree.is_fill(inner);
+    if root.loops().into_iter().any(|inner| tree.is_divergent(inner) && !may_diverge(inner)) {
         return Err(Refusal::DivergentLoop);
     }
     for inner in root.loops() {

@@ -16,7 +16,8 @@ use crate::analysis::poly::Poly;
 use crate::analysis::range;
 use crate::ir::form::Origin;
 use crate::ir::graph::{Substitution, Value};
-use crate::ir::op::Binary;
+use crate::ir::op::{Binary, Cast, Op};
+use crate::ir::types::Scalar;
 use crate::nest::context::Nest;
 use crate::nest::loops::{Access, Family};
 
@@ -48,7 +49,10 @@ pub fn of(nest: &mut Nest, access: &Access) -> Option<Extent> {
     let mut least_of = |address: &Poly| {
         let lowered = at_the_ends_of_positions(nest, address);
         let whole = Part::whole(nest, &lowered, access.origin, access.when);
-        least(nest, &whole)
+        least(nest, &whole).or_else(|| {
+            let poly = at_the_ends_of_periods(nest, &lowered)?;
+            least(nest, &Part { poly, ..whole })
+        })
     };
     let start = least_of(&access.address)?;
     let negated_last = least_of(&-&access.address)?;
@@ -150,7 +154,7 @@ fn when_beyond_border(nest: &mut Nest, part: &Part) -> Option<Value> {
 }
 
 /// The sign of the term with the most atoms.
-fn leading_sign(poly: &Poly) -> i128 {
+pub(super) fn leading_sign(poly: &Poly) -> i128 {
     poly.terms().max_by_key(|(atoms, _)| atoms.len()).map_or(0, |(_, factor)| factor.signum())
 }
 
@@ -188,6 +192,39 @@ fn whole_part(nest: &mut Nest, atom: Value, which: Extreme) -> Option<Value> {
     };
     let end = computed(nest, &end)?;
     Some(nest.graph.with(Binary::AShr, end, shift))
+}
+
+/// A lower bound without wrapped indexes, such as `i & mask` and `i % n`, whatever `i` is. `None` if there are none.
+fn at_the_ends_of_periods(nest: &mut Nest, poly: &Poly) -> Option<Poly> {
+    let mut lowered = poly.clone();
+    let mut guards = nest.guards.clone();
+    for atom in poly.atoms().unique() {
+        let Some(last) = last_of_period(nest, atom) else { continue };
+        let stride = lowered.coefficient(atom);
+        let sign = leading_sign(&stride);
+        guards.assume_all(&nest.graph, [&last, &(&stride * sign)]).ok()?;
+        lowered = lowered.substitute(atom, &if sign > 0 { Poly::default() } else { last });
+    }
+    guards.least(&nest.graph, &lowered)?;
+    nest.guards = guards;
+    (lowered != *poly).then_some(lowered)
+}
+
+/// The greatest value of a wrapped index, provided that this is not negative. The least is zero.
+fn last_of_period(nest: &Nest, index: Value) -> Option<Poly> {
+    let graph = &nest.graph;
+    let is_fixed = |value: Value| !nest.guards.varies(graph, &value.into());
+    match (&graph[index].op, &graph[index].args[..]) {
+        _ if is_fixed(index) => None,
+        (Op::Cast(Cast::SExt | Cast::ZExt, _), &[narrow]) if graph.scalar(narrow) != Scalar::Bool => {
+            last_of_period(nest, narrow)
+        }
+        (Op::Binary(Binary::And, _), &[mask, _] | &[_, mask]) if is_fixed(mask) => Some(mask.into()),
+        (Op::Binary(Binary::URem, _), &[_, period]) if is_fixed(period) => Some(&Poly::from(period) - 1),
+        _ => None,
+    }
+    // A constant mask such as `0x7fffffff` says nothing about the array. Small ones give the index a range.
+    .filter(|last| last.atoms().any(|atom| graph.signed_of(atom).is_none()))
 }
 
 /// A lower bound without the counters of the loops whose counts are clamped. The clamps take their place.

@@ -12,6 +12,7 @@ pub mod meetings;
 pub mod order;
 pub mod overlaps;
 mod panels;
+mod pitch;
 pub mod rows;
 pub mod skew;
 mod slack;

@@ -17,6 +17,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::meetings::{Meetings, are_related, between};
+use super::pitch;
 use crate::analysis::poly::Poly;
 use crate::ir::form::Origin;
 use crate::ir::graph::Value;
@@ -89,6 +90,9 @@ pub fn limit(nest: &mut Nest, tree: &Tree, counter: Value, together: Together) -
         // The 25 elements of a small matrix make 625 pairs, but only 49 distances.
         let constant_gap = a.access.address.constant_term() - b.access.address.constant_term();
         if reversals.is_empty() || !asked.insert((Walk::of(a), Walk::of(b), constant_gap, reversals.clone())) {
+            continue;
+        }
+        if pitch::keeps_apart(nest, tree, a, b, depth) {
             continue;
         }
         let meetings = Meetings::of(nest, tree, a, b, depth);

@@ -54,6 +54,7 @@ fn cells<'a>(nest: &Nest, tree: &Tree, row: &'a Loop) -> Option<Vec<Cell<'a>>> {
         && row.accesses().all(is_regular)
         && sums.until.is_none()
         && !tree.is_ragged(sums)
+        && !tree.is_divergent(sums)
         && !tree.changes_in(nest, row, [sums.guard]);
     if !has_shape {
         return None;

@@ -12,7 +12,7 @@ use crate::analysis::poly::{Monomial, Poly};
 use crate::ir::graph::Graph;
 
 /// A constant stride this many times the next smaller one is taken for the length of a row.
-const LEAST_ROW: i128 = 16;
+pub(super) const LEAST_ROW: i128 = 16;
 const MOST_ROWS_APART: i128 = 3;
 const MOST_DIMENSIONS: u32 = 4;
 /// A remainder is right after any number of steps, so a long division may stop here.

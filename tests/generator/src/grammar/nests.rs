@@ -27,7 +27,10 @@ impl Builder {
             _ => {
                 let (batch, outer, inner) = (self.nest_axis(2, 20), self.nest_axis(0, 10), self.nest_axis(1, 10));
                 self.repeat(&batch, |builder| {
-                    builder.repeat(&outer, |builder| builder.maybe_guarded_loop(&outer, &inner))
+                    builder.repeat(&outer, |builder| {
+                        let inner = builder.maybe_ragged(&inner, &outer);
+                        builder.maybe_guarded_loop(&outer, &inner)
+                    })
                 })
             }
         }
@@ -51,6 +54,8 @@ impl Builder {
             2 | 3 => inner.first = outer.index().shifted(self.rng.i64(0..=1)),
             4 => (inner.first, inner.end) = (outer.index(), outer.index() + inner.end),
             5 if !self.index_type.is_unsigned() => inner.end = inner.end - outer.index(),
+            6 => inner.end = inner.end.at_most(outer.index().shifted(self.rng.i64(0..=3))),
+            7 if !self.index_type.is_unsigned() => inner.first = outer.index().shifted(-3).at_least(0),
             _ => {}
         }
         inner
