@@ -38,6 +38,17 @@ __attribute__((noinline)) void count_if_positive(int n, int m, const int *restri
   }
 }
 
+// A bound that is loaded under the condition, and moved out of the nest.
+__attribute__((noinline)) void add_rest(int n, const int *is_on, int *y, const int *restrict last,
+                                        const int *restrict x) {
+  // FORCED-DAG: :[[@LINE+1]]:{{.*}} unrolled and jammed
+  for (int i = 0; i < n; i++) {
+    y[i] = 0;
+    if (*is_on)
+      for (int j = *last; j >= i; j--) y[i] += x[j];
+  }
+}
+
 TRIAL {
   int rows = n % 23, m = between(0, 40), depth = between(0, 20);
   double *a = ARRAY(double, rows * depth);
@@ -45,5 +56,6 @@ TRIAL {
     for (int at = 0; at < rows * depth; at++) a[at] = between(0, 12);
   product(rows, m, depth, a, ARRAY(double, depth * m), ARRAY(double, rows * m));
   solve(rows, m, ARRAY(double, rows * rows), ARRAY(double, rows * m));
+  add_rest(rows, ARRAY(int, 1), ARRAY(int, rows), &m, ARRAY(int, m + 1));
   count_if_positive(rows, m, ARRAY(int, rows * m), ARRAY(int, rows));
 }

@@ -117,6 +117,10 @@ impl Guards {
 
     /// Whether a polynomial is not negative in any iteration, without any further assumption.
     pub fn always_holds(&self, graph: &Graph, poly: &Poly) -> bool {
+        // Nothing is known of a leaf that a rewrite has added, such as a promoted load.
+        if !poly.atoms().all(|atom| self.is_counter(atom) || self.variance.covers(graph, atom)) {
+            return false;
+        }
         let mut trial = self.clone();
         trial.assume(graph, poly).is_ok() && trial.assumed == self.assumed
     }

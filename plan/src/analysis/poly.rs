@@ -57,6 +57,11 @@ impl Poly {
         self.0.iter().flat_map(|(atoms, _)| atoms).copied()
     }
 
+    /// The sign of the term with the most atoms.
+    pub fn leading_sign(&self) -> i128 {
+        self.0.iter().max_by_key(|(atoms, _)| atoms.len()).map_or(0, |(_, factor)| factor.signum())
+    }
+
     pub fn has(&self, atom: Value) -> bool {
         self.atoms().any(|each| each == atom)
     }

@@ -110,6 +110,8 @@ pub fn may_widen(operations: usize, vectors: u32, target: Target) -> bool {
 
 /// The trip count for which a loop is priced, if nothing better is known.
 pub const USUAL_TRIPS: u32 = 120;
+/// That of a loop over the channels of a frame of sound, or of a pixel.
+pub const USUAL_CHANNELS: u32 = 4;
 /// What a loop's remainders cost, in steps of its main loop.
 const REMAINDER_STEPS: f64 = 0.35;
 /// How often a remainder loop's body runs each time it is reached. This only guides the layout of the code.
@@ -125,6 +127,10 @@ pub fn steps(tree: &Tree, lp: &Loop, iterations_per_step: f64) -> f64 {
     // The rows of a triangle are half as long on average.
     let usual = if tree.is_ragged(lp) { USUAL_TRIPS / 2 } else { USUAL_TRIPS };
     let trips = usual.min(lp.hints.trips.unwrap_or(usual));
+    // Such a loop is too short to enter its vector code.
+    if trips <= USUAL_CHANNELS && f64::from(trips) < iterations_per_step {
+        return trips.into();
+    }
     let remainders = if iterations_per_step > 1.0 { REMAINDER_STEPS } else { 0.0 };
     f64::from(trips) / iterations_per_step + remainders
 }
@@ -220,6 +226,26 @@ pub fn llvm_vectorizes_carried_values(nest: &Nest, lp: &Loop) -> bool {
         stride.is_some_and(|bytes| bytes.abs() <= STOCK_LONGEST_STRIDE)
     });
     is_dense && !lp.carried.is_empty() && lp.carried.iter().all(|carried| llvm_handles(nest, lp, carried))
+}
+
+/// Whether LLVM's vector code for an innermost loop never runs. It tests an update in place for overlap once for all of
+/// the loop around it, and that test fails if some array is walked from its last row to its first.
+pub fn fails_llvms_overlap_check(nest: &Nest, tree: &Tree, lp: &Loop) -> bool {
+    let is_parent = |outer: &&Loop| outer.children().any(|child| child.counter == lp.counter);
+    let Some(parent) = tree.root.loops().into_iter().find(is_parent) else { return false };
+    if !lp.is_innermost() || lp.bulk || tree.changes_in(nest, parent, lp.trips.atoms()) {
+        return false;
+    }
+    let descends = |access: &Access| {
+        tree.is_affine(nest, &access.address) && access.address.coefficient(parent.counter).leading_sign() < 0
+    };
+    let is_update =
+        |store: &&Access| store.is_store && lp.accesses().any(|load| !load.is_store && load.address == store.address);
+    let is_checked = |a: &Access, b: &Access| {
+        nest.form.aliases.evidence(a.origin, b.origin).is_none() && (&a.address - &b.address).as_constant().is_none()
+    };
+    let mut updates = lp.accesses().filter(is_update);
+    updates.any(|update| lp.accesses().any(|other| is_checked(update, other) && (descends(update) || descends(other))))
 }
 
 /// LLVM handles a reduction that stands alone, and a value that is only handed on to the next iteration.

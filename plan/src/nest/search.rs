@@ -63,6 +63,9 @@ impl<'a> Search<'a> {
         let mut checker = Checker::new(tree);
         let mut vectorized = Legal::serial(tree);
         for lp in tree.root.loops().into_iter().filter(|lp| lp.is_innermost() && !lp.bulk) {
+            if cost::fails_llvms_overlap_check(nest, tree, lp) {
+                continue;
+            }
             let lanes = vector_lanes(nest, lp, self.target);
             let modes = if cost::llvm_vectorizes_carried_values(nest, lp) {
                 vec![Mode::Stock(lanes)]
@@ -118,7 +121,8 @@ impl<'a> Search<'a> {
             best = cheaper(best, self.best_diagonal(nest, &mut checker)?, cost::MORE_MUST_GAIN);
         }
         let best = best.ok_or(obstacle.unwrap_or(Refusal::NotCandidate))?;
-        if best.cycles * cost::MORE_MUST_GAIN > cycles_without_root && !self.options.force {
+        let would_stay_scalar = source_root.children().any(|lp| cost::fails_llvms_overlap_check(nest, &trees[0], lp));
+        if best.cycles * cost::MORE_MUST_GAIN > cycles_without_root && !would_stay_scalar && !self.options.force {
             return Err(Refusal::NoGain(cycles_without_root / best.cycles));
         }
         Ok(best)

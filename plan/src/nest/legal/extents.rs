@@ -138,7 +138,7 @@ fn when_beyond_border(nest: &mut Nest, part: &Part) -> Option<Value> {
     for condition in &part.conditions {
         let mut counters = nest.guards.counters.iter().map(|&(counter, _)| counter);
         let is_downhill = counters.any(|counter| {
-            leading_sign(&condition.coefficient(counter)) * leading_sign(&part.poly.coefficient(counter)) < 0
+            condition.coefficient(counter).leading_sign() * part.poly.coefficient(counter).leading_sign() < 0
         });
         let mut trial = nest.guards.clone();
         let Some(greatest) = trial.greatest(&nest.graph, condition).filter(|_| is_downhill) else { continue };
@@ -151,11 +151,6 @@ fn when_beyond_border(nest: &mut Nest, part: &Part) -> Option<Value> {
         }
     }
     (!tests.is_empty()).then(|| nest.graph.all(tests))
-}
-
-/// The sign of the term with the most atoms.
-pub(super) fn leading_sign(poly: &Poly) -> i128 {
-    poly.terms().max_by_key(|(atoms, _)| atoms.len()).map_or(0, |(_, factor)| factor.signum())
 }
 
 /// A lower bound without the whole parts of fixed-point positions, such as `i * step >> 16`.
@@ -201,7 +196,7 @@ fn at_the_ends_of_periods(nest: &mut Nest, poly: &Poly) -> Option<Poly> {
     for atom in poly.atoms().unique() {
         let Some(last) = last_of_period(nest, atom) else { continue };
         let stride = lowered.coefficient(atom);
-        let sign = leading_sign(&stride);
+        let sign = stride.leading_sign();
         guards.assume_all(&nest.graph, [&last, &(&stride * sign)]).ok()?;
         lowered = lowered.substitute(atom, &if sign > 0 { Poly::default() } else { last });
     }

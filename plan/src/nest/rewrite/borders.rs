@@ -16,6 +16,7 @@ use itertools::Itertools;
 use super::prune;
 use super::split::{self, Range};
 use crate::analysis::poly::Poly;
+use crate::cost::nest::USUAL_CHANNELS;
 use crate::ir::graph::{Substitution, Value};
 use crate::nest::context::Nest;
 use crate::nest::legal::cases::{self, Case};
@@ -85,7 +86,7 @@ fn with_few_channels(lp: &Loop) -> Loop {
     if let [Statement::Loop(channels)] = &mut edge.body[..]
         && has_channels(lp)
     {
-        channels.hints.trips = Some(LONGEST_PIXEL as u32);
+        channels.hints.trips = Some(USUAL_CHANNELS);
     }
     edge
 }

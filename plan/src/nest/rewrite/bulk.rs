@@ -4,6 +4,8 @@
 //! memset(sums, 0, 4 * n);     =>     for (j = 0; j < n; j++) sums[j] = 0.0f;
 //! ```
 //!
+//! A short `memset` has been lifted as stores of words, and those are cut up likewise.
+//!
 //! Only as elements can the row be interleaved with its private copies, and be cleared in lanes.
 
 use itertools::Itertools;
@@ -12,10 +14,42 @@ use crate::analysis::poly::Poly;
 use crate::ir::types::Scalar;
 use crate::nest::context::Nest;
 use crate::nest::loops::{Access, Loop, Statement};
-use crate::nest::tree::Tree;
+use crate::nest::tree::{Parts, Tree};
 
 pub fn spell_out_bulk_loops(nest: &mut Nest, tree: &Tree) -> Option<Tree> {
-    super::inside_out(nest, tree, spell_out)
+    let by_elements = super::inside_out(nest, tree, spell_out);
+    clear_by_elements(nest, by_elements.as_ref().unwrap_or(tree)).or(by_elements)
+}
+
+/// Cuts up the root's own stores of zeros, where its inner loops access that array as another type.
+fn clear_by_elements(nest: &mut Nest, tree: &Tree) -> Option<Tree> {
+    let mut body = Vec::new();
+    let mut has_changed = false;
+    for statement in &tree.root.body {
+        let Some(stores) = statement.as_access().and_then(|access| stores_of_elements(nest, tree, access)) else {
+            body.push(statement.clone());
+            continue;
+        };
+        body.extend(stores);
+        has_changed = true;
+    }
+    let root = has_changed.then(|| Loop { body, ..tree.root.clone() })?;
+    Some(Tree::new(nest, Parts { root, ..tree.parts() }))
+}
+
+fn stores_of_elements(nest: &mut Nest, tree: &Tree, store: &Access) -> Option<Vec<Statement>> {
+    if !store.is_store || nest.graph.bits_of(store.value) != Some(0) || store.address.has(tree.root.counter) {
+        return None;
+    }
+    let in_loops = tree.root.children().flat_map(Loop::accesses).filter(|access| access.family == store.family);
+    let scalar = in_loops.map(|access| access.scalar).all_equal_value().ok()?;
+    if scalar == store.scalar || scalar.bytes() > store.scalar.bytes() {
+        return None;
+    }
+    let value = nest.graph.constant(scalar, 0);
+    let offsets = (0..store.scalar.bytes()).step_by(scalar.bytes() as usize);
+    let addresses = offsets.map(|offset| &store.address + i128::from(offset));
+    Some(addresses.map(|address| Statement::Access(Access { address, scalar, value, ..store.clone() })).collect())
 }
 
 fn spell_out(nest: &mut Nest, tree: &Tree, lp: &Loop) -> Option<Tree> {

@@ -6,6 +6,7 @@
 
 mod borders;
 mod bulk;
+mod channels;
 mod collapse;
 mod delay;
 mod distribute;
@@ -38,7 +39,8 @@ pub fn checked(nest: &mut Nest, source: Tree) -> Tree {
 /// The rewrites that leave nothing to choose, since every schedule is at least as good after them.
 pub fn simplified(nest: &mut Nest, source: Tree) -> Tree {
     let pruned = apply(nest, prune::prune, &source).unwrap_or(source);
-    apply(nest, collapse::collapse_loops, &pruned).unwrap_or(pruned)
+    let collapsed = apply(nest, collapse::collapse_loops, &pruned).unwrap_or(pruned);
+    apply(nest, channels::mark_as_short, &collapsed).unwrap_or(collapsed)
 }
 
 /// The loops as the source has them, with values kept in registers as LLVM would keep them.
@@ -77,7 +79,11 @@ pub fn candidates(nest: &mut Nest, source: &Tree, plain: Tree) -> Vec<Tree> {
     // The others need every access where the source has it.
     let by_elements = apply(nest, bulk::spell_out_bulk_loops, source);
     trees.extend(variant(nest, privatize::privatize, by_elements.as_ref().unwrap_or(source)));
-    trees.extend(variant(nest, interchange::sink_reductions, source));
+    if let Some(swapped) = apply(nest, interchange::sink_reductions, source) {
+        // The loop over channels may now stand directly in the one over frames.
+        let collapsed = apply(nest, collapse::collapse_loops, &swapped).unwrap_or(swapped);
+        trees.push(keep_in_registers(nest, collapsed));
+    }
     trees.insert(0, plain);
     trees
 }

@@ -17,7 +17,7 @@ use crate::analysis::guards::{Extent, Guards};
 use crate::analysis::poly::Poly;
 use crate::ir::graph::Graph;
 use crate::nest::context::Nest;
-use crate::nest::loops::{Family, Loop, NestedAccess};
+use crate::nest::loops::{Access, Family, Loop, NestedAccess};
 use crate::nest::tree::{Scratch, Tree};
 
 /// The copies of an element take no more than this. More copies would leave room only for short rows.
@@ -107,7 +107,7 @@ fn written_before_read(graph: &Graph, tree: &Tree, guards: &mut Guards, members:
             }
             let is_fed = is_stored_by(graph, &statement[..position], &access.address)
                 || follows_a_store(graph, guards, member, statement, written_above.as_ref());
-            if access.is_store || !is_fed {
+            if access.is_store || !is_fed && !assume_cleared(graph, guards, written_above.as_ref(), &extent, access) {
                 return None;
             }
         }
@@ -117,6 +117,14 @@ fn written_before_read(graph: &Graph, tree: &Tree, guards: &mut Guards, members:
 
 fn contains(graph: &Graph, guards: &Guards, whole: Option<&Extent>, part: &Extent) -> bool {
     whole.is_some_and(|whole| guards.union(graph, whole, part).as_ref() == Some(whole))
+}
+
+/// `float sum[8] = {0};` clears more than the nest uses. Assumes that a load from the start of such a row stays within it.
+fn assume_cleared(graph: &Graph, guards: &mut Guards, written: Option<&Extent>, read: &Extent, load: &Access) -> bool {
+    written.is_some_and(|written| {
+        let is_whole_array = written.length().as_constant().is_some_and(|bytes| bytes > load.scalar.bytes().into());
+        is_whole_array && written.start == read.start && guards.assume(graph, &(&written.end - &read.end)).is_ok()
+    })
 }
 
 /// Whether an access covers its extent without gaps.
