@@ -8,7 +8,8 @@ use super::legal::{Analysis, calls, lag};
 use crate::cost::carry::{LEAST_GAIN_WITH_CALLS, LOOPS_AROUND_A_WINDOW, NARROW_DATA_RATIO};
 use crate::cost::original;
 use crate::cost::price::CYCLES_PER_CALL;
-use crate::ir::form::{Call, Form, Origin};
+use crate::ir::form::{Access, Call, Form, Origin};
+use crate::ir::op::Op;
 use crate::lower::loads::LONGEST_RECORD;
 use crate::target::Target;
 use crate::{Note, Refusal};
@@ -105,6 +106,17 @@ fn is_bookkeeping(analysis: &Analysis, form: &Form) -> bool {
     form.is_incidental && !has_floats && !fills_an_array && analysis.accesses.iter().any(is_scattered)
 }
 
+/// `rows[i] = rows[i - 1] + width`, amid other code. Whatever then uses the rows takes far longer.
+pub fn sets_up_rows(form: &Form) -> bool {
+    let graph = &form.graph;
+    let is_pointer = |access: &Access| graph.cone([access.value]).iter().any(|part| graph.pointers.contains(part));
+    let is_unconditional = |access: &Access| graph.is_true(access.when);
+    let stores_a_sum = |access: &Access| access.is_store && !matches!(graph[access.value].op, Op::Defined(_));
+    form.is_incidental
+        && form.root.accesses().all(|access| is_pointer(access) && is_unconditional(access))
+        && form.root.accesses().any(stores_a_sum)
+}
+
 /// Whether the loop reduces a few taps for each element that the loops around it go through. Each entry would pay for the
 /// site's test and for its registers, and none would reach the plan.
 pub fn is_entered_often(analysis: &Analysis, form: &Form) -> bool {
@@ -113,8 +125,9 @@ pub fn is_entered_often(analysis: &Analysis, form: &Form) -> bool {
         return false;
     }
     let is_serial = analysis.cycles.iter().any(|cycle| matches!(cycle.solution, Solution::Serial));
+    let guesses_from_gathers = analysis.guesses() && analysis.accesses.iter().any(|load| !analysis.is_regular(load));
     let is_in_large_loop = form.is_incidental && form.loops_around > 0;
-    form.loops_around >= LOOPS_AROUND_A_WINDOW || is_in_large_loop && is_serial
+    form.loops_around >= LOOPS_AROUND_A_WINDOW || is_in_large_loop && (is_serial || guesses_from_gathers)
 }
 
 /// Searches, trimming and walks over strings are everywhere in ordinary code, and nearly always end before vectors pay.
@@ -134,6 +147,10 @@ pub fn is_likely_short(analysis: &Analysis, form: &Form) -> bool {
     let goes_backward = |access: &VectorAccess| {
         access.site.address.coefficient(body.lp.counter).as_constant().is_some_and(|stride| stride < 0)
     };
+    // It carries one through the digits of a counter, or through the coordinates of an array of any rank.
+    if form.is_incidental && form.loops_around > 0 && analysis.accesses.iter().any(goes_backward) {
+        return true;
+    }
     let trims = (form.is_incidental || !has_stores(form)) && analysis.accesses.iter().any(goes_backward);
     // A loop that tests its next element at the bottom carries that element, and nothing of substance.
     let only_shifts = |cycle: &Cycle| cycle.only_shifts(&body.graph);

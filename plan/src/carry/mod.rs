@@ -90,7 +90,8 @@ impl Planner<'_> {
         if candidates::is_likely_short(&analysis, form) && !self.options.force {
             return Err(Refusal::LikelyShort);
         }
-        if candidates::is_entered_often(&analysis, form) && !self.options.force {
+        let is_short_here = candidates::is_entered_often(&analysis, form) || candidates::sets_up_rows(form);
+        if is_short_here && !self.options.force {
             return Err(Refusal::ShortInItsPlace);
         }
         if self.options.no_carry {

@@ -268,8 +268,22 @@ fn llvm_handles(nest: &Nest, lp: &Loop, carried: &Carried) -> bool {
 /// have many such nests. Their lists have a link or two, not the usual trips, and each plan would take kilobytes.
 pub fn is_bookkeeping(form: &Form) -> bool {
     let loops = form.root.loops();
-    let has_floats = loops.iter().flat_map(|lp| lp.accesses()).any(|access| form.graph.scalar(access.value).is_float());
-    (form.is_incidental || form.uses_field) && !has_floats && loops[1..].iter().any(|lp| walks_a_list(form, lp))
+    may_keep_books(form) && loops[1..].iter().any(|lp| walks_a_list(form, lp))
+}
+
+/// Likewise if it picks fields from a table of large structs for each entry of another, as the data say.
+pub fn walks_tables_of_structs(nest: &Nest, tree: &Tree) -> bool {
+    let picks_fields = |lp: &Loop| {
+        let stride = |access: &Access| access.address.coefficient(lp.counter).as_constant();
+        lp.accesses().all(|access| stride(access).is_some_and(|bytes| bytes.abs() > STOCK_LONGEST_STRIDE))
+    };
+    let mut innermost = tree.root.loops().into_iter().filter(|lp| lp.is_innermost());
+    nest.probe.is_some() && may_keep_books(nest.form) && innermost.all(picks_fields)
+}
+
+fn may_keep_books(form: &Form) -> bool {
+    let mut accesses = form.root.loops().into_iter().flat_map(|lp| lp.accesses());
+    (form.is_incidental || form.uses_field) && !accesses.any(|access| form.graph.scalar(access.value).is_float())
 }
 
 /// `for (p = first; p; p = p->next)`

@@ -49,6 +49,9 @@ impl Planner<'_> {
         let Counted { mut nest, tree: source, prelude_loads } = counted;
         let form = nest.form;
         verify::verify(&nest, &source);
+        if cost::walks_tables_of_structs(&nest, &source) && !self.is_forced(form) {
+            return Err(Refusal::ShortInItsPlace);
+        }
         legal::overlaps::keep_apart(&mut nest, &source, &prelude_loads)?;
         if self.explains {
             self.explanation = form.graph.budget.clone().apart(|| legal::explain::dependences(&mut nest, &source));
@@ -66,7 +69,7 @@ impl Planner<'_> {
         let best = best?;
 
         let estimate = Estimate { scalar_cycles: search.scalar_cycles, stock_cycles, cycles: best.cycles };
-        let is_forced = self.options.force || form.root.hints.jam != JamHint::Free;
+        let is_forced = self.is_forced(form);
         let entry = match () {
             _ if self.options.force => Entry::Forced,
             _ if self.may_race(form) && !is_forced => Entry::Raced,
@@ -107,6 +110,10 @@ impl Planner<'_> {
         })
     }
 
+    fn is_forced(&self, form: &Form) -> bool {
+        self.options.force || form.root.hints.jam != JamHint::Free
+    }
+
     fn check_is_wanted(&self, form: &Form) -> Result<(), Refusal> {
         let loops = form.root.loops();
         if loops[1..].iter().all(|lp| lp.bulk) {
@@ -115,7 +122,7 @@ impl Planner<'_> {
         if self.options.no_jam {
             return Err(Refusal::Disabled("the option no-jam is set"));
         }
-        if cost::is_bookkeeping(form) && !self.options.force && form.root.hints.jam == JamHint::Free {
+        if cost::is_bookkeeping(form) && !self.is_forced(form) {
             return Err(Refusal::ShortInItsPlace);
         }
         let is_forbidden = match form.root.hints.jam {
