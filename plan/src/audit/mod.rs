@@ -30,6 +30,8 @@ const FUEL: u64 = 640_000;
 const FUEL_TO_REACH: u64 = 4 * FUEL;
 /// What the source may burn on one input. It doubles whenever that was too little, since counts may be constants.
 const FIRST_TRIAL_FUEL: u64 = FUEL / 8;
+/// An iteration counts, makes an access and tests its end. Counts that are constants may need more fuel than there is.
+const LEAST_FUEL_PER_ITERATION: u64 = 6;
 const SCOUT_FUEL: u64 = 4000;
 /// What setting up a run costs.
 const FUEL_TO_START: u64 = 200;
@@ -70,6 +72,9 @@ struct Audit<'a> {
 pub fn audit(form: &Form, program: &Program, effort: u32) -> Result<Coverage, Mismatch> {
     let source = Source::new(form);
     let symbols = Rc::new(Symbols::new(form, program));
+    if symbols.fixed_iterations.saturating_mul(LEAST_FUEL_PER_ITERATION) > FUEL_TO_REACH * u64::from(effort) {
+        return Ok(Coverage::default());
+    }
     let mut audit = Audit {
         source: &source,
         program,

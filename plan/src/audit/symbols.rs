@@ -8,6 +8,7 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::alias::Evidence;
+use crate::analysis::variance::LoopTree;
 use crate::ir::form::{Access, ExitKind, Form, Loop, Origin};
 use crate::ir::graph::{Graph, Value};
 use crate::ir::op::{Binary, Compare, Op};
@@ -56,6 +57,8 @@ pub struct Symbols {
     /// The constants that the loop compares values of each type with.
     pub landmarks: FxHashMap<Scalar, Vec<u64>>,
     pub depth: usize,
+    /// The iterations that the source runs whatever its input is, as far as that is plain to see.
+    pub fixed_iterations: u64,
 }
 
 /// Follows values through operations, carried values and the results of inner loops.
@@ -139,6 +142,23 @@ fn depth(lp: &Loop) -> usize {
     1 + lp.loops()[1..].iter().map(|inner| depth(inner)).max().unwrap_or(0)
 }
 
+/// Those of the deepest loops that always run, and whose ends depend on nothing but their own counters.
+fn fixed_iterations(flow: &Flow, lp: &Loop) -> u64 {
+    let is_own = |leaf: &Value| *leaf == lp.counter || lp.carried.iter().any(|carried| carried.phi == *leaf);
+    let is_fixed = |value: &Value| match flow.graph[*value].op {
+        Op::Defined(_) => is_own(value),
+        Op::Input(_) => false,
+        _ => true,
+    };
+    let tested = flow.graph.cone(lp.exits().map(|exit| exit.when));
+    let has_fixed_end = tested.iter().all(is_fixed) && flow.sources(tested).iter().all(is_fixed);
+    let Some(trips) = lp.hints.trips.filter(|_| flow.graph.is_true(lp.guard) && has_fixed_end) else {
+        return 0;
+    };
+    let inside = lp.inner_loops().into_iter().map(|inner| fixed_iterations(flow, inner)).fold(0, u64::saturating_add);
+    inside.max(1).saturating_mul(trips.into())
+}
+
 /// The inputs and the loads that the program compares with a constant other than zero, each with that constant.
 fn versioned(program: &Program) -> (FxHashMap<u32, u64>, FxHashMap<Origin, u64>) {
     let graph = &program.graph;
@@ -207,6 +227,7 @@ impl Symbols {
             neighbours: Vec::new(),
             landmarks: FxHashMap::default(),
             depth: depth(&form.root),
+            fixed_iterations: fixed_iterations(&flow, &form.root),
         };
         let mut values = Vec::new();
         for value in (0..graph.size()).map(Value) {

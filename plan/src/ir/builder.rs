@@ -2,7 +2,7 @@
 
 use std::ops::{Deref, DerefMut};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::form::Origin;
 use super::graph::{Graph, Value};
@@ -14,6 +14,9 @@ use crate::target::Target;
 
 /// How often a block that handles the unusual is expected to run.
 pub const RARELY: f64 = 0.001;
+
+/// A search writes hundreds of programs, whose tables should not have to grow each time.
+const USUAL_NODES: usize = 800;
 
 /// A list of statements being written. Each has the graph's size at its time, which orders it among the nodes.
 #[derive(Default)]
@@ -59,14 +62,14 @@ impl Builder {
     pub fn new(target: Target, state: impl IntoIterator<Item = Type>) -> Self {
         let (variables, drafts) = (state.into_iter().collect(), vec![Draft::default()]);
         Self {
-            graph: Graph::default(),
+            graph: Graph::with_capacity(USUAL_NODES),
             target,
             freezes_loads: true,
             risks: Vec::new(),
             variables,
             drafts,
             current: 0,
-            homes: FxHashMap::default(),
+            homes: FxHashMap::with_capacity_and_hasher(USUAL_NODES, FxBuildHasher),
             buffers: 0,
             strips: None,
         }

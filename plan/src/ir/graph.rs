@@ -1,5 +1,6 @@
 //! Pure operations, numbered so that equal ones are one node and operands come before their users.
 
+use std::collections::BinaryHeap;
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -45,12 +46,19 @@ impl std::ops::Index<Value> for Graph {
 }
 
 impl Graph {
+    pub fn with_capacity(nodes: usize) -> Self {
+        let mut graph = Self::default();
+        graph.nodes.reserve(nodes);
+        graph.numbers.reserve(nodes);
+        graph
+    }
+
     pub fn size(&self) -> u32 {
         self.nodes.len() as u32
     }
 
     pub fn node(&mut self, op: Op, ty: impl Into<Type>, args: &[Value]) -> Value {
-        let node = Node { op, ty: ty.into(), args: args.into() };
+        let node = Node { op, ty: ty.into(), args: SmallVec::from_slice(args) };
         if let Some(&known) = self.numbers.get(&node) {
             return known;
         }
@@ -281,14 +289,16 @@ impl Graph {
 
     /// The roots and all that they are computed from, operands first.
     pub fn cone(&self, roots: impl IntoIterator<Item = Value>) -> Vec<Value> {
-        let (mut seen, mut pending) = (FxHashSet::default(), Vec::from_iter(roots));
+        // Users have higher numbers than their operands, so the repeats of a value leave the heap together.
+        let mut pending = BinaryHeap::from_iter(roots);
+        let mut cone = Vec::new();
         while let Some(value) = pending.pop() {
-            if seen.insert(value) {
+            if cone.last() != Some(&value) {
+                cone.push(value);
                 pending.extend(&self[value].args);
             }
         }
-        let mut cone = Vec::from_iter(seen);
-        cone.sort_unstable();
+        cone.reverse();
         cone
     }
 

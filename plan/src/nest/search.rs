@@ -10,6 +10,7 @@ use std::fmt;
 
 use itertools::Itertools;
 use lanejam_formats::Options;
+use rustc_hash::FxHashMap;
 
 use super::context::Nest;
 use super::emit;
@@ -42,6 +43,8 @@ pub struct Search<'a> {
     priced: Vec<(Schedule, f64, f64)>,
     /// What the nest costs without any vectors, once [`Self::price_stock`] has run.
     pub scalar_cycles: f64,
+    /// For each innermost loop of the tree, the widest lanes that fewer copies of the root have gained from.
+    widest: FxHashMap<Value, u32>,
 }
 
 impl fmt::Display for Search<'_> {
@@ -55,7 +58,7 @@ impl fmt::Display for Search<'_> {
 
 impl<'a> Search<'a> {
     pub fn new(target: Target, options: &'a Options) -> Self {
-        Self { target, options, priced: Vec::new(), scalar_cycles: f64::INFINITY }
+        Self { target, options, priced: Vec::new(), scalar_cycles: f64::INFINITY, widest: FxHashMap::default() }
     }
 
     /// What the nest costs once LLVM's own vectorizer has had its innermost loops.
@@ -150,13 +153,24 @@ impl<'a> Search<'a> {
                     break;
                 }
             };
+            self.note_widths(&jammed.legal);
             best = cheaper(best, Some(jammed), cost::MORE_MUST_GAIN);
             let best_copies = best.as_ref().map_or(copies, |best| best.legal.copies());
             if cost::has_enough_copies(&tree.root, copies, best_copies) {
                 break;
             }
         }
+        self.widest.clear();
         Ok(best)
+    }
+
+    /// More copies have more independent work and fewer registers, so they gain nothing from wider inner loops.
+    fn note_widths(&mut self, jammed: &Legal) {
+        for lp in jammed.tree().main_loops().into_iter().filter(|lp| lp.is_innermost()) {
+            if let Some(Mode::Lanes(width)) = jammed.mode(lp) {
+                self.widest.insert(lp.counter, width);
+            }
+        }
     }
 
     fn best_wavefront<'t>(
@@ -313,6 +327,9 @@ impl<'a> Search<'a> {
             if can_be_cut && vectors * lanes <= MOST_LANES && cost::may_widen(size, vectors * copies, self.target) {
                 widths.push(vectors * lanes);
             }
+        }
+        if let Some(&widest) = self.widest.get(&lp.counter) {
+            widths.retain(|&width| width <= widest);
         }
         widths
     }

@@ -9,6 +9,7 @@ use crate::ir::types::{Scalar, low_bits};
 
 pub const PAGE: u64 = 4096;
 const LINE: u64 = 64;
+const WORD: usize = size_of::<u64>();
 /// No object lies outside these addresses, so an access near null or across the end of memory is undefined.
 const ADDRESSES: Range<u64> = 1 << 20..1 << 47;
 /// Objects that are placed, and a program's buffers, lie above everything that is invented.
@@ -17,7 +18,8 @@ const FIRST_OBJECT: u64 = 1 << 46;
 /// Each mask has a bit for each byte.
 #[derive(Clone, Copy)]
 struct Bytes {
-    values: [u8; LINE as usize],
+    /// With room to take a whole word from the last byte on.
+    values: [u8; LINE as usize + WORD],
     poison: u64,
 }
 
@@ -51,6 +53,18 @@ struct Piece {
     skipped: usize,
 }
 
+impl Piece {
+    /// Its bits in the word that starts where it does.
+    fn bits(&self) -> u64 {
+        low_bits(8 * self.within.len() as u32)
+    }
+}
+
+/// Widens each of the low bits to a byte.
+fn bits_of_bytes(mask: u64) -> u64 {
+    u64::from_le_bytes(std::array::from_fn(|byte| if mask >> byte & 1 == 1 { u8::MAX } else { 0 }))
+}
+
 fn pieces(address: u64, scalar: Scalar) -> Result<impl Iterator<Item = Piece>, Fault> {
     if !ADDRESSES.contains(&address) {
         return Err(Fault::OutsideObject(address));
@@ -69,8 +83,12 @@ fn pieces(address: u64, scalar: Scalar) -> Result<impl Iterator<Item = Piece>, F
 }
 
 impl Bytes {
+    fn word(&self, at: usize) -> u64 {
+        u64::from_le_bytes(*self.values[at..].first_chunk().expect("a line is padded"))
+    }
+
     fn read(&self, piece: &Piece) -> Lane {
-        let bits = self.values[piece.within.clone()].iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
+        let bits = self.word(piece.within.start) & piece.bits();
         (self.poison & piece.mask == 0).then_some(bits << (8 * piece.skipped))
     }
 
@@ -81,11 +99,10 @@ impl Bytes {
             return;
         };
         self.poison &= !mask;
-        for (at, &byte) in piece.within.clone().zip(&bits.to_le_bytes()[piece.skipped..]) {
-            if mask >> at & 1 == 1 {
-                self.values[at] = byte;
-            }
-        }
+        let start = piece.within.start;
+        let changed = if mask == piece.mask { piece.bits() } else { bits_of_bytes(mask >> start) };
+        let word = self.word(start) & !changed | bits >> (8 * piece.skipped) & changed;
+        self.values[start..start + WORD].copy_from_slice(&word.to_le_bytes());
     }
 }
 
@@ -110,7 +127,7 @@ impl Memory {
     fn line(&mut self, number: u64) -> &mut Line {
         let place = *self.places.entry(number).or_insert(self.lines.len());
         if place == self.lines.len() {
-            let junk = Bytes { values: [0xa7; LINE as usize], poison: 0 };
+            let junk = Bytes { values: [0xa7; LINE as usize + WORD], poison: 0 };
             self.lines.push(Line { now: junk, first: junk, exists: 0, touched: 0, written: 0 });
         }
         &mut self.lines[place]

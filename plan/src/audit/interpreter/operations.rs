@@ -27,7 +27,7 @@ impl Machine {
 
     /// One lane of an operation that needs no other lane.
     #[inline(always)]
-    fn lanewise(&self, node: &Node, from: Scalar, arg: impl Fn(usize) -> Lane) -> Lane {
+    pub(super) fn lanewise(&self, node: &Node, from: Scalar, arg: impl Fn(usize) -> Lane) -> Lane {
         let to = node.ty.scalar;
         let bits = match node.op {
             Op::Const(bits) => bits,

@@ -234,6 +234,11 @@ impl<'a> ProgramRun<'a> {
                 self.lanes[room.start] = Some(self.machine.memory.allocate(bytes.len() as u64, Some(bytes)));
             }
             Op::Buffer { bytes, .. } => self.lanes[room.start] = Some(self.machine.memory.allocate(bytes.into(), None)),
+            // Guards and addresses make up most of what is run, and need no slices of lanes.
+            Op::Binary(..) | Op::Offset | Op::Compare(_) | Op::Select if room.len() == 1 => {
+                let arg = |number: usize| self.lane(node.args[number], 0);
+                self.lanes[room.start] = self.machine.lanewise(node, graph.scalar(node.args[0]), arg);
+            }
             _ => {
                 let (earlier, later) = self.lanes.split_at_mut(room.start);
                 let lanes_of = |arg: &Value| &earlier[self.starts[arg.0 as usize]..][..graph[*arg].ty.lanes as usize];
