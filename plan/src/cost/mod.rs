@@ -4,7 +4,7 @@
 
 pub mod block;
 pub(crate) mod carry;
-pub(crate) mod code;
+pub mod code;
 pub(crate) mod nest;
 pub mod operations;
 pub(crate) mod original;

@@ -1,6 +1,7 @@
 //! Tests of the planner without LLVM: plans run in an interpreter, and analyses are checked by brute force.
 
 mod affine;
+mod code;
 mod comparison;
 mod cycles;
 mod dependences;
