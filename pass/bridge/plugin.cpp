@@ -16,6 +16,8 @@ extern "C" bool lanejam_run(Host *host, Function *function, bool is_before_link,
 
 extern "C" Text lanejam_original_of(Text copy);
 
+extern "C" bool lanejam_skips_pass(Function *function, Text pass);
+
 namespace {
 
 // Made on first use, which comes after the version check. A second copy of the plugin shares the first one's.
@@ -70,6 +72,35 @@ struct NameOriginalsPass : PassInfoMixin<NameOriginalsPass> {
   }
 };
 
+// The function on which the passes between this one and the end of vectorization are running, if any.
+using Current = std::shared_ptr<Function *>;
+
+struct TrackFunctionPass : PassInfoMixin<TrackFunctionPass> {
+  Current current;
+  bool begins;
+
+  TrackFunctionPass(Current current, bool begins) : current(current), begins(begins) {}
+  static StringRef name() { return "lanejam-track-function"; }
+
+  PreservedAnalyses run(Function &function, FunctionAnalysisManager &) {
+    *current = begins ? &function : nullptr;
+    return PreservedAnalyses::all();
+  }
+  static bool isRequired() { return true; }
+};
+
+// The callback is told the function too, but reading that needs a data symbol, which would pre-empt the version check.
+void offerToSkipLaterPasses(PassBuilder &builder, PassInstrumentationCallbacks &instrumentation) {
+  Current current = std::make_shared<Function *>(nullptr);
+  auto track = [current](bool begins) {
+    return [=](FunctionPassManager &passes, OptimizationLevel) { passes.addPass(TrackFunctionPass(current, begins)); };
+  };
+  builder.registerVectorizerStartEPCallback(track(true));
+  builder.registerVectorizerEndEPCallback(track(false));
+  instrumentation.registerShouldRunOptionalPassCallback(
+      [current](StringRef pass, const auto &) { return !*current || !lanejam_skips_pass(*current, pass); });
+}
+
 void addPasses(FunctionPassManager &passes, LaneJamPass pass) {
   passes.addPass(LoopSimplifyPass());
   passes.addPass(LCSSAPass());
@@ -111,8 +142,10 @@ void bridge_register(PassBuilder *builder) {
     if (isBeforeLink(phase) && !optionsFlag().empty())
       passes.addPass(RecordOptionsPass());
   });
-  if (auto *instrumentation = builder->getPassInstrumentationCallbacks())
+  if (auto *instrumentation = builder->getPassInstrumentationCallbacks()) {
     instrumentation->addClassToPassName(LaneJamPass::name(), "lanejam");
+    offerToSkipLaterPasses(*builder, *instrumentation);
+  }
 }
 
 bool bridge_wants_remarks(Host *host) {

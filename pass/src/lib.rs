@@ -6,6 +6,7 @@
 extern crate llvm_sys_211 as llvm_sys;
 
 mod emit;
+mod later_passes;
 mod lift;
 #[allow(unsafe_code)]
 mod llvm;

@@ -14,6 +14,7 @@ mod referee;
 mod scalar;
 mod site;
 mod statements;
+mod statics;
 
 use inkwell::basic_block::BasicBlock;
 use inkwell::builder::BuilderError;
@@ -121,7 +122,7 @@ impl<'a, 'e> Emitter<'a, 'e> {
 pub fn emit(host: Host, jobs: &[Job]) -> Emitted<bool> {
     let ir = Editor::new(host);
     let mut shared = Shared::default();
-    let passes_static_variable = mentions_static_variable(host);
+    let static_variables = statics::named(host);
     // This needs LLVM's analyses, which the first new block outdates.
     for job in jobs {
         prepare_original(host, job);
@@ -138,16 +139,10 @@ pub fn emit(host: Host, jobs: &[Job]) -> Emitted<bool> {
     if !outline::outline_all(host, &ir, &shared.outlines) {
         return Ok(false);
     }
-    // LLVM believes that no loaded pointer leads to a static variable whose address was never stored. The arguments and
-    // results of an outlined function are stored in a struct.
-    if passes_static_variable {
+    if statics::may_escape(host, &static_variables) {
         host.reanalyze_globals();
     }
     Ok(edit::is_valid(ir.function))
-}
-
-fn mentions_static_variable(host: Host) -> bool {
-    host.instructions().flat_map(Value::operands).any(|operand| operand.mentions(Value::is_static_variable))
 }
 
 fn prepare_original(host: Host, job: &Job) {

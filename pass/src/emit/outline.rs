@@ -6,6 +6,7 @@ use inkwell::attributes::AttributeLoc;
 use inkwell::values::FunctionValue;
 use lanejam_formats::Place;
 
+use crate::later_passes::ONLY_PLAN;
 use crate::llvm::edit::{self, Editor};
 use crate::llvm::host::Host;
 use crate::llvm::value::Block;
@@ -26,6 +27,7 @@ pub struct Outline {
     pub place: Option<Place>,
     /// It has instructions of the original, whose alias metadata holds only in their own place.
     pub runs_scalar: bool,
+    pub holds_fallback: bool,
 }
 
 /// Returns whether all the new functions are valid IR.
@@ -36,6 +38,9 @@ pub fn outline_all(host: Host, ir: &Editor, outlines: &[Outline]) -> bool {
         let suffix = outline.level.map_or(".lanejam", |level| level.suffix);
         let Some(function) = ir.outline(&outline.blocks, suffix, saves_registers) else { return false };
         set_attributes(host, ir, function, outline.level);
+        if !outline.holds_fallback {
+            function.add_attribute(AttributeLoc::Function, ir.context.create_string_attribute(ONLY_PLAN, "true"));
+        }
         if !edit::is_valid(function) {
             return false;
         }

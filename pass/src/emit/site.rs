@@ -191,6 +191,7 @@ impl<'a, 'e> Site<'a, 'e> {
         let outline = shared.outlines.last_mut().expect("the plan has just been emitted");
         outline.blocks = blocks;
         outline.runs_scalar = true;
+        outline.holds_fallback = true;
         Ok(())
     }
 
@@ -309,7 +310,8 @@ impl<'a, 'e> Site<'a, 'e> {
         }
         let blocks = emitter.outlined.take().expect("it has just been set");
         let place = self.job.region.latch.terminator().location().and_then(Location::place);
-        shared.outlines.push(Outline { blocks, level: version.level, place, runs_scalar: program.runs_scalar() });
+        let runs_scalar = program.runs_scalar();
+        shared.outlines.push(Outline { blocks, level: version.level, place, runs_scalar, holds_fallback: false });
         Ok(())
     }
 

@@ -87,6 +87,13 @@ unsafe extern "C" fn lanejam_run(
     crate::straight::with_wrapper(host, || crate::run::run(host, &options))
 }
 
+#[unsafe(no_mangle)]
+unsafe extern "C" fn lanejam_skips_pass(function: LLVMValueRef, pass: Text) -> bool {
+    // SAFETY: the name of a pass is static.
+    let pass = unsafe { pass.read() }.unwrap_or_default();
+    crate::later_passes::skips(Value(function), &pass)
+}
+
 /// Empty unless the path is that of a copy that `lanejam fc` made.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn lanejam_original_of(copy: Text) -> Text {
