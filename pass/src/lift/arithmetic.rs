@@ -93,6 +93,11 @@ impl Lifter<'_> {
         }
     }
 
+    fn may_come_from_pointer(&self, integer: graph::Value) -> bool {
+        let parts = self.graph.cone([integer]);
+        parts.iter().any(|part| self.graph.pointers.contains(part) || self.phis.contains_key(part))
+    }
+
     fn is_index_arithmetic(&self, value: Value) -> bool {
         let operands = value.operands();
         let is_linear = match &*value.opcode() {
@@ -165,6 +170,10 @@ impl Lifter<'_> {
             return self.node_for(value, Op::Cast(op, promised), scalar, &args);
         }
         Ok(match &*opcode {
+            // The planner would take the address to lie in that pointer's object, which it may have left.
+            "inttoptr" if self.may_come_from_pointer(args[0]) => {
+                return self.unsupported("a pointer that is made from another by way of an integer", value);
+            }
             "ptrtoint" | "ptrtoaddr" | "inttoptr" | "freeze" => self.graph.resize(args[0], scalar, Cast::ZExt),
             "select" => self.graph.select(args[0], args[1], args[2]),
             "fneg" => self.graph.math(Math::Negate, &args),

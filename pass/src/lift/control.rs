@@ -5,6 +5,7 @@ use lanejam_plan::Refusal;
 use lanejam_plan::ir::form::{self, Carried, Exit, ExitKind, Hints, Item, Origin};
 use lanejam_plan::ir::graph;
 use lanejam_plan::ir::types::Scalar;
+use rustc_hash::FxHashSet;
 
 use super::Lifter;
 use super::breaks::Edge;
@@ -28,6 +29,20 @@ pub(super) fn is_never_reached(block: Block) -> bool {
 }
 
 impl Lifter<'_> {
+    /// Lifting follows phis to their operands, and would never get out of a cycle that is no loop.
+    pub(super) fn check_cycles_are_loops(&mut self, outermost: Loop) -> Result<(), Refusal> {
+        let mut seen = FxHashSet::default();
+        for block in self.host.blocks(outermost) {
+            seen.insert(block);
+            let repeats_loop =
+                |next: Block| self.host.loop_of(next).is_some_and(|lp| lp.header() == next && lp.contains(block));
+            if block.successors().into_iter().any(|next| seen.contains(&next) && !repeats_loop(next)) {
+                return self.unsupported("jumps that form a cycle with two entries", block.terminator());
+            }
+        }
+        Ok(())
+    }
+
     pub(super) fn lift_loop(&mut self, lp: Loop, guard: graph::Value) -> Result<form::Loop, Refusal> {
         let header = lp.header();
         let Some((preheader, latch)) = lp.ends() else {
@@ -54,9 +69,6 @@ impl Lifter<'_> {
                 continue;
             }
             self.lift_effects(block, when, &mut body)?;
-            if block.successors().iter().any(|next| *next != header && (seen.contains(next) || *next == block)) {
-                return self.unsupported("jumps that form a cycle with two entries", block.terminator());
-            }
             body.extend(self.branch(lp, block, when, block == latch && breaks.is_empty(), &breaks)?);
             seen.push(block);
         }

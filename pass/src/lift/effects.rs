@@ -106,7 +106,8 @@ impl Lifter<'_> {
 
     /// Asks of the loads that a single loop may skip whether they could be made anyway, which takes LLVM long.
     pub(super) fn mark_readable(&self, root: &mut form::Loop) {
-        if !self.region.is_single_loop {
+        // A sanitizer may have poisoned part of an object.
+        if !self.region.is_single_loop || self.is_sanitized() {
             return;
         }
         let mut is_below_exit = false;

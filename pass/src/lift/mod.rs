@@ -133,6 +133,9 @@ pub fn lift(host: Host, region: &Region, links: &mut Links, purpose: Purpose) ->
         locals: FxHashMap::default(),
         variable_arrays: Vec::new(),
     };
+    for &lp in &region.loops {
+        lifter.check_cycles_are_loops(lp)?;
+    }
     lifter.find_locals()?;
     let always = lifter.graph.truth(true);
     let mut root = match region.loops[..] {

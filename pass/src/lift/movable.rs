@@ -23,7 +23,9 @@ impl Lifter<'_> {
         if self.links.inputs.iter().any(is_label) {
             return self.unsupported("the address of a label", self.region.header.terminator());
         }
-        for instruction in self.region.instructions() {
+        // The phis of the exits get their values from the moved blocks.
+        let exit_phis = self.region.blocks.iter().flat_map(|block| block.successors()).flat_map(|next| next.phis());
+        for instruction in self.region.instructions().chain(exit_phis) {
             if instruction.operands().iter().any(is_label) {
                 return self.unsupported("the address of a label", instruction);
             }

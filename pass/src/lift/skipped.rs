@@ -9,6 +9,7 @@ use lanejam_plan::ir::op::Op;
 use lanejam_plan::ir::types::Scalar;
 use lanejam_plan::{Refusal, environment};
 use llvm_sys::LLVMRealPredicate::*;
+use rustc_hash::FxHashSet;
 
 use super::rounding::fusion;
 use super::{Lifter, intrinsics};
@@ -166,17 +167,22 @@ fn is_pure(instruction: Value) -> bool {
 }
 
 /// Adds that a test has this outcome: `a && b` as its two parts, since other uses may share only one.
-fn add_parts(conditions: &mut Vec<Condition>, test: Value, outcome: bool) {
-    let operands = test.operands();
-    let is = |at: usize, truth: bool| operands[at].constant_bits() == Some(truth.into());
-    let second = match (&*test.opcode(), outcome) {
-        ("and", true) | ("or", false) => operands[1],
-        ("select", true) if is(2, false) => operands[1],
-        ("select", false) if is(1, true) => operands[2],
-        _ => return conditions.push(Condition::Is(test, outcome)),
-    };
-    add_parts(conditions, operands[0], outcome);
-    add_parts(conditions, second, outcome);
+fn add_parts(conditions: &mut Vec<Condition>, whole: Value, outcome: bool) {
+    let mut pending = vec![whole];
+    let mut seen = FxHashSet::default();
+    while let Some(test) = pending.pop() {
+        if !seen.insert(test) {
+            continue;
+        }
+        let operands = test.operands();
+        let is = |at: usize, truth: bool| operands[at].constant_bits() == Some(truth.into());
+        match (&*test.opcode(), outcome) {
+            ("and", true) | ("or", false) => pending.extend([operands[1], operands[0]]),
+            ("select", true) if is(2, false) => pending.extend([operands[1], operands[0]]),
+            ("select", false) if is(1, true) => pending.extend([operands[2], operands[0]]),
+            _ => conditions.push(Condition::Is(test, outcome)),
+        }
+    }
 }
 
 fn selects_an_operand(select: Value, test: Value) -> bool {
