@@ -172,8 +172,7 @@ impl Chooser<'_, '_> {
     fn contest(&self, gain: f64) -> Contest {
         match gain {
             _ if !self.may_race() => Contest::None,
-            _ if self.has_unknown_cost() => Contest::Shifting,
-            cost::STEADY_GAIN.. => Contest::Steady,
+            cost::STEADY_GAIN.. if !self.has_unknown_cost() => Contest::Steady,
             _ if self.original_branches_on_data() => Contest::AgainstBranches,
             _ => Contest::Shifting,
         }

@@ -160,7 +160,7 @@ fn the_winner_follows_the_data() {
 
 #[test]
 fn an_original_that_learns_a_repeated_input_gets_the_practice_to_win() {
-    let learning_curve = [10.5, 10.9, 5.3, 3.5, 2.8, 2.3, 2.0, 1.4];
+    let learning_curve = [10.1, 10.7, 10.0, 4.0, 2.5, 2.0, 1.8, 1.0];
     let mut site = Site::against_branches();
     for _ in 0..40 {
         let practice = (site.ran[ORIGINAL as usize] / SHORT) as usize;
@@ -173,7 +173,7 @@ fn an_original_that_learns_a_repeated_input_gets_the_practice_to_win() {
 fn an_original_that_learns_nothing_gets_little_practice() {
     let mut site = Site::against_branches();
     site.slowdown(100, SHORT, &[10.5, 2.9]);
-    assert!(site.ran[ORIGINAL as usize] <= 4 * SHORT, "{:?}", site.ran);
+    assert!(site.ran[ORIGINAL as usize] <= 5 * SHORT, "{:?}", site.ran);
 }
 
 #[test]

@@ -36,8 +36,8 @@ const MOST_WASTE: i64 = 16;
 /// No cold cache explains a margin of this many ticks. A challenger that loses by so much, and by half, has lost the race.
 const ROUT_TICKS: i64 = 8000;
 /// A program that repeats one input lets the branch predictor learn it, but only while the original runs. On Zen 5,
-/// successive calls of a filter over 10,000 elements take 10.5, 10.9, 5.3, 3.5, 2.8 and at last 1.4 ticks for each.
-const DUELS_TO_LEARN: i64 = 2;
+/// successive calls of a filter over 10,000 elements take 10.1, 10.7, 10.0, 4.0, 2.5 and at last 1.0 ticks for each.
+const DUELS_TO_LEARN: i64 = 3;
 /// After those, the original is still learning if its margin is below the race's mean by this share.
 const LEARNING_SHARE: i64 = 4;
 /// Rates are ticks for this much work.
