@@ -52,6 +52,11 @@ pub fn check_lanes(nest: &Nest, tree: &Tree, lp: &Loop, width: u32) -> Result<()
     check_widening(nest, tree, lp, lp)
 }
 
+/// The copies of a register tile share their loads, so in each loop inside its lanes they must have the same active lanes.
+pub fn check_tile(tree: &Tree, lp: &Loop) -> Result<(), Refusal> {
+    if lp.loops()[1..].iter().any(|inner| tree.is_divergent(inner)) { Err(Refusal::DivergentLoop) } else { Ok(()) }
+}
+
 /// Whether the body of `lp` can run in lanes that come from the iterations of `source`.
 ///
 /// An inner loop that only some lanes enter is no obstacle: the others are inactive in it.

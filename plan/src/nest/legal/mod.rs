@@ -209,6 +209,7 @@ impl<'t> Checker<'t> {
                 Some(Mode::Lanes(width)) => {
                     control::check_lanes(nest, tree, lp, width)?;
                     if copies > 1 && !lp.is_innermost() {
+                        control::check_tile(tree, lp)?;
                         self.check_order(nest, root, Together::AroundLanes(lp.counter), copies)?;
                     }
                     self.check_order(nest, lp, Together::Lanes(lp.counter), width)?;
