@@ -3,9 +3,10 @@
 use inkwell::IntPredicate;
 use inkwell::values::BasicValueEnum;
 use lanejam_plan::environment::modes;
-use lanejam_plan::ir::graph::{self, Graph};
-use lanejam_plan::ir::op::Compare;
-use lanejam_plan::ir::types::Type;
+use lanejam_plan::ir::graph;
+use lanejam_plan::ir::op::{Compare, Math};
+use lanejam_plan::ir::program::Program;
+use lanejam_plan::ir::types::{Scalar, Type};
 
 use super::{Emitted, Emitter};
 use crate::lift::Links;
@@ -14,8 +15,10 @@ use crate::lift::Links;
 const MXCSR_BUFFER: u32 = u32::MAX;
 
 /// Whether `<` may raise invalid for a quiet NaN in this program, which lets LLVM use minimum and maximum instructions.
-pub fn may_signal(links: &Links, graph: &Graph) -> bool {
-    links.signals_on_nan && !(0..graph.size()).any(|number| graph.is_idle_constant(graph::Value(number)))
+pub fn may_signal(links: &Links, program: &Program) -> bool {
+    let graph = &program.graph;
+    let has_idle_lanes = (0..graph.size()).any(|number| graph.is_idle_constant(graph::Value(number)));
+    links.signals_on_nan && !has_idle_lanes && !program.compares_more
 }
 
 impl<'a> Emitter<'a, '_> {
@@ -32,6 +35,21 @@ impl<'a> Emitter<'a, '_> {
         self.ir
             .call_intrinsic_with_words(name, Some(self.ty(result)), operands, &[predicate, "fpexcept.ignore"])
             .basic()
+    }
+
+    /// `fmin` or `fmax`. The instructions for those raise invalid for a quiet NaN.
+    pub(super) fn extreme_quietly(
+        &self,
+        op: Math,
+        ty: Type,
+        operands: &[BasicValueEnum<'a>],
+    ) -> Emitted<BasicValueEnum<'a>> {
+        let (first, second) = (operands[0], operands[1]);
+        let ordered = if op == Math::MaxNum { [first, second] } else { [second, first] };
+        let is_beaten = self.compare_quietly(Compare::FloatLess, Scalar::Bool.lanes(ty.lanes), &ordered);
+        let winner = self.select(is_beaten, second, first)?;
+        let is_number = self.compare(Compare::FloatOrdered, first, first)?;
+        self.select(is_number, winner, second)
     }
 
     /// Whether any of these bits of MXCSR differs from its default.

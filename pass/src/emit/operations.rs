@@ -106,7 +106,7 @@ impl<'a> Emitter<'a, '_> {
         Ok(self.ir.call_intrinsic(name, result, args))
     }
 
-    fn select(
+    pub(super) fn select(
         &self,
         condition: BasicValueEnum<'a>,
         yes: BasicValueEnum<'a>,
@@ -157,7 +157,12 @@ impl<'a> Emitter<'a, '_> {
         self.ir.builder.build_extract_element(chosen.into_vector_value(), self.index(0), "")
     }
 
-    fn compare(&self, test: Compare, a: BasicValueEnum<'a>, b: BasicValueEnum<'a>) -> Emitted<BasicValueEnum<'a>> {
+    pub(super) fn compare(
+        &self,
+        test: Compare,
+        a: BasicValueEnum<'a>,
+        b: BasicValueEnum<'a>,
+    ) -> Emitted<BasicValueEnum<'a>> {
         let builder = &self.ir.builder;
         let predicate = match test {
             Compare::Equal => Ok(IntPredicate::EQ),
@@ -212,6 +217,9 @@ impl<'a> Emitter<'a, '_> {
             Op::UnusualMode(bits) => self.is_unusual_mode(bits)?,
             Op::Compare(test @ (Compare::FloatLess | Compare::FloatLessOrEqual)) if !self.may_signal => {
                 self.compare_quietly(test, ty, &numbers)
+            }
+            Op::Math(op @ (Math::MinNum | Math::MaxNum)) if !self.may_signal => {
+                self.extreme_quietly(op, ty, &numbers)?
             }
             Op::Compare(test) => self.compare(test, numbers[0], numbers[1])?,
             Op::Select if ty.lanes == 1 && ty.scalar.is_float() && self.is_quiet_test(args[0], ty.scalar) => {

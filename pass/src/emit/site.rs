@@ -235,7 +235,7 @@ impl<'a, 'e> Site<'a, 'e> {
         let mut emitter =
             Emitter::new(self.ir, shared, &program.graph, &self.job.links.inputs, variables, self.fallback);
         emitter.site = Some((self, declined));
-        emitter.may_signal = floats::may_signal(&self.job.links, &program.graph);
+        emitter.may_signal = floats::may_signal(&self.job.links, program);
         Ok(emitter)
     }
 

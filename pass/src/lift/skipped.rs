@@ -35,15 +35,7 @@ impl Lifter<'_> {
             return Ok(self.graph.node(op, scalar, args));
         }
         let active = self.active(instruction)?;
-        let mut idled = self.graph.idle_unless(active, &op, args);
-        if environment::is_min_or_max(&op) {
-            // The state of a running extreme must stay recognizable; its scan makes comparisons of its own.
-            for (at, operand) in instruction.operands().iter().enumerate().take(args.len()) {
-                if self.links.state.contains(operand) {
-                    idled[at] = args[at];
-                }
-            }
-        }
+        let idled = self.graph.idle_unless(active, &op, args);
         Ok(self.graph.node(op, scalar, &idled))
     }
 
@@ -132,6 +124,10 @@ impl Lifter<'_> {
         }
         // Lifting adds a test of its own to a square root that may set `errno`.
         if instructions.iter().any(|call| call.opcode() == "call" && call.intrinsic().is_empty()) {
+            return false;
+        }
+        let is_extreme = |call: &&Value| matches!(&*call.intrinsic(), "llvm.minnum" | "llvm.maxnum");
+        if !instructions.iter().filter(is_extreme).all(|&call| self.is_never_skipped(call)) {
             return false;
         }
         instructions.iter().filter(|test| test.opcode() == "fcmp").all(|&test| match test.float_predicate() {

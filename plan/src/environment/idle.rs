@@ -12,7 +12,13 @@ use crate::ir::op::{Binary, Cast, Math, Op};
 use crate::ir::types::Scalar;
 
 /// A quiet NaN that AVX2 can put into lanes with an `or`.
-const IDLE_NAN: u64 = u64::MAX;
+pub const IDLE_NAN: u64 = u64::MAX;
+
+/// Whether the result is the idle NaN, or another quiet one, if any operand is.
+pub fn passes_nan(op: &Op) -> bool {
+    on_nan(op) == Some(OnNan::Passes)
+        || matches!(op, Op::Math(Math::Fence | Math::Negate | Math::FloatAbs) | Op::Cast(Cast::FpExt, _))
+}
 
 impl Graph {
     /// The operands with which `op` gives the same result where `active` holds, and raises no flag elsewhere.
@@ -68,11 +74,7 @@ impl Graph {
 
     /// Whether a value is a quiet NaN wherever `active` does not hold.
     fn is_idle_nan(&self, value: Value, active: Value) -> bool {
-        let passes_nan = |op: &Op| {
-            on_nan(op) == Some(OnNan::Passes)
-                || matches!(op, Op::Binary(Binary::Or, _) | Op::Cast(Cast::Bits, _))
-                || matches!(op, Op::Math(Math::Fence | Math::Negate | Math::FloatAbs) | Op::Cast(Cast::FpExt, _))
-        };
+        let passes_nan = |op: &Op| passes_nan(op) || matches!(op, Op::Binary(Binary::Or, _) | Op::Cast(Cast::Bits, _));
         let mut pending = vec![value];
         let mut seen = Vec::new();
         while let Some(value) = pending.pop() {

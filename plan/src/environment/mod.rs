@@ -9,12 +9,13 @@
 //! | Its vector form raises a flag that the scalar one does not | it is spelled another way | `conversion` |
 //! | The program has changed the rounding mode, or unmasked an exception | the original loop runs | `modes` |
 //!
-//! The flags in question are invalid, overflow and divide-by-zero. Emission adds comparisons that are quiet on a NaN.
+//! The flags in question are invalid, overflow and divide-by-zero. Emission adds comparisons that are quiet on a NaN,
+//! and makes `fmin` and `fmax` from those.
 
 mod conversion;
 mod dropped_lanes;
 mod guards;
-mod idle;
+pub(crate) mod idle;
 pub mod modes;
 mod speculation;
 
@@ -36,12 +37,9 @@ fn on_nan(op: &Op) -> Option<OnNan> {
         Op::Cast(Cast::FpToSi | Cast::FpToUi, _) | Op::Math(Math::ToSignedSat | Math::ToUnsignedSat) => {
             Some(OnNan::Raises)
         }
-        _ => is_min_or_max(op).then_some(OnNan::Raises),
+        Op::Math(Math::Minimum | Math::Maximum) => Some(OnNan::Raises),
+        _ => None,
     }
-}
-
-pub fn is_min_or_max(op: &Op) -> bool {
-    matches!(op, Op::Math(Math::MinNum | Math::MaxNum | Math::Minimum | Math::Maximum))
 }
 
 /// Whether an operation raises a flag for some operands that are not signalling NaNs.

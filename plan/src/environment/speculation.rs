@@ -6,7 +6,7 @@
 
 use smallvec::SmallVec;
 
-use super::{is_min_or_max, may_raise};
+use super::may_raise;
 use crate::ir::builder::Builder;
 use crate::ir::fold;
 use crate::ir::graph::Value;
@@ -68,7 +68,7 @@ impl Builder {
         let first = operands[0];
         let limit = safe_magnitude(result);
         match op {
-            _ if is_min_or_max(op) => {
+            Op::Math(Math::Minimum | Math::Maximum) => {
                 let is_ordered = self.compare(Compare::FloatOrdered, first, operands[1]);
                 self.not(is_ordered)
             }

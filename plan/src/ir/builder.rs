@@ -79,7 +79,7 @@ impl Builder {
         (0..self.graph.size()).for_each(|number| _ = self.home(Value(number)));
         let results = (0..state as u32).map(Variable).chain(self.strips.map(|strips| strips.done)).collect();
         let body = place::place(&self.graph, self.drafts, &self.homes, results);
-        Program { graph: self.graph, variables: self.variables, body, strips: self.strips }
+        Program { graph: self.graph, variables: self.variables, body, strips: self.strips, compares_more: false }
     }
 
     /// Declares that the program can run in strips.

@@ -23,6 +23,8 @@ pub struct Program {
     pub variables: Vec<Type>,
     pub body: Vec<Statement>,
     pub strips: Option<Strips>,
+    /// It may compare floats that the source never does, such as those past an exit.
+    pub compares_more: bool,
 }
 
 /// The variables through which a program runs a part of its loop. Whoever starts it sets both.

@@ -11,6 +11,8 @@ use super::Analysis;
 use super::cycles::Solution;
 use crate::analysis::logic::{Logic, Set};
 use crate::carry::body::{BitStore, Role};
+use crate::environment::idle::passes_nan;
+use crate::environment::may_raise;
 use crate::ir::graph::{Graph, Value};
 use crate::ir::op::{Binary, Op};
 use crate::ir::types::Scalar;
@@ -69,9 +71,15 @@ fn propagate(graph: &Graph, logic: &mut Logic, uses: &[Use]) -> UseSets {
         add_use(&mut sets, value, logic.set(graph, when));
     }
     let roots = uses.iter().flat_map(|root| [root.value, root.when]);
-    for value in graph.cone(roots).into_iter().rev() {
+    let values = graph.cone(roots);
+    let idle = idle_sets(graph, logic, &values);
+    for &value in values.iter().rev() {
         let node = &graph[value];
-        let wanted = sets[&value].clone();
+        let mut wanted = sets[&value].clone();
+        // Even where its result is not used, other operands than the source's could raise a flag.
+        if may_raise(&node.op) {
+            wanted = wanted.or(&Set::everything().without(&idle[&value]));
+        }
         let is_mask = node.ty.scalar == Scalar::Bool;
         for (at, &operand) in node.args.iter().enumerate() {
             let set = match (&node.op, at) {
@@ -83,6 +91,25 @@ fn propagate(graph: &Graph, logic: &mut Logic, uses: &[Use]) -> UseSets {
             };
             add_use(&mut sets, operand, set);
         }
+    }
+    sets
+}
+
+/// The iterations in which each value is the NaN of an idle lane. Operands have to come first.
+fn idle_sets(graph: &Graph, logic: &mut Logic, values: &[Value]) -> FxHashMap<Value, Set> {
+    let mut sets = FxHashMap::<Value, Set>::default();
+    for &value in values {
+        let node = &graph[value];
+        let set = match graph.as_select(value) {
+            Some((condition, yes, no)) if node.ty.scalar.is_float() => {
+                let holds = logic.set(graph, condition);
+                sets[&yes].and(&holds).or(&sets[&no].without(&holds))
+            }
+            _ if graph.is_idle_constant(value) => Set::everything(),
+            _ if passes_nan(&node.op) => node.args.iter().fold(Set::nothing(), |set, operand| set.or(&sets[operand])),
+            _ => Set::nothing(),
+        };
+        sets.insert(value, set);
     }
     sets
 }

@@ -14,6 +14,7 @@ use super::update::Update;
 use crate::analysis::alias::{Aliases, Movement, Overlap};
 use crate::analysis::logic::Set;
 use crate::carry::body::Body;
+use crate::environment::idle::IDLE_NAN;
 use crate::ir::form::Origin;
 use crate::ir::graph::{Graph, Reach, Value};
 use crate::ir::op::{Compare, Math, Op};
@@ -186,7 +187,7 @@ fn contender(body: &mut Body, order: Order, applied: Value, operand: Value) -> O
     if body.logic.implies(graph, is_number, applied) {
         return Some(operand);
     }
-    Some(graph.replace_unless(applied, operand, ty.scalar.float_bits(f64::NAN)))
+    Some(graph.replace_unless(applied, operand, IDLE_NAN))
 }
 
 fn as_follower(

@@ -180,6 +180,19 @@ impl Analysis {
         self.cycles.iter().any(|cycle| matches!(cycle.solution, Solution::Guess(_)))
     }
 
+    /// Whether a step may compare floats that the source does not: those past an exit or a doubt, under a wrong guess,
+    /// or that a state is reset to in the last iteration.
+    pub fn compares_more(&self) -> bool {
+        let resets_float = |cycle: &Cycle| {
+            let is_reset = cycle.update().is_some_and(|update| update.op.is_some() && update.fresh.is_some());
+            is_reset && self.body.graph.scalar(cycle.first().phi).is_float()
+        };
+        !self.exits.checked.is_empty()
+            || !self.body.assumptions.doubts.is_empty()
+            || self.guesses()
+            || self.cycles.iter().any(resets_float)
+    }
+
     /// Whether lanes are moved by permutes that masks look up, eight lanes at a time.
     pub fn moves_by_tables(&self) -> bool {
         let is_permuted = |cycle: &Cycle| {
