@@ -139,6 +139,7 @@ fn count_loops(form: &Form, approach: Approach) -> Result<Counted<'_>, Refusal> 
     let loads = source.prelude.loads().to_vec();
     let prelude_loads = loads.iter().map(|load| source.access(load, Family::Prelude)).collect();
     source.cover_hand_over(&closed_forms);
+    source.check_needs_have_counts()?;
     if approach == Approach::ClampedBounds && !windows::settle(&mut source, &mut root, &mut closed_forms) {
         return Err(Refusal::NotCandidate);
     }
@@ -238,6 +239,17 @@ impl Source {
         match self.last_iteration(lp) {
             Err(_) if self.looks_ahead() && lp.counter == self.root.counter => Ok(ends::bound_root(self, lp)),
             last => last,
+        }
+    }
+
+    /// A need may have been found before its loop turned out to have no count. The guess must not bound it.
+    fn check_needs_have_counts(&self) -> Result<(), Refusal> {
+        let local_needs = self.local_needs.iter().flat_map(|local| &local.needs);
+        let leaves = self.graph.leaves(self.needs.iter().chain(local_needs).flat_map(Poly::atoms));
+        let is_needed = |lp: &&form::Loop| self.uncounted.contains(&lp.counter) && leaves.contains(&lp.counter);
+        match self.root.loops().into_iter().find(is_needed).and_then(|lp| lp.exits().last()) {
+            Some(latch) => Err(Refusal::Uncounted(latch.origin)),
+            None => Ok(()),
         }
     }
 
