@@ -60,6 +60,10 @@ void bridge_copy_loop(BasicBlock **blocks, size_t count, BasicBlock *preheader, 
   }
   copies[preheader] = entry;
   remapInstructionsInBlocks(copied, copies);
+  // A scope that the loop declares holds within one iteration, so not between the loop and its copy.
+  SmallVector<MDNode *> scopes;
+  identifyNoAliasScopesToClone(ArrayRef(blocks, count), scopes);
+  cloneAndAdaptNoAliasScopes(scopes, copied, entry->getContext(), "between");
   auto copyOf = [&](Value *value) { return copies.count(value) ? static_cast<Value *>(copies[value]) : value; };
   for (auto [block, copy] : zip(ArrayRef(blocks, count), copied))
     for (BasicBlock *successor : successors(block))
@@ -142,6 +146,12 @@ Function *bridge_outline(BasicBlock **blocks, size_t count, Text suffix, bool sa
   // The results are read at once, so that only the call's own block needs a stack frame.
   for (Instruction *next = call; next; next = next->getNextNode())
     if (auto *result = dyn_cast<LoadInst>(next)) result->setVolatile(true);
+  // The structs of all loops in a function can then share their place in its frame.
+  if (auto *values = call->arg_empty() ? nullptr : dyn_cast<AllocaInst>(call->getArgOperand(0))) {
+    BasicBlock *block = call->getParent();
+    IRBuilder<>(block, block->getFirstInsertionPt()).CreateLifetimeStart(values);
+    IRBuilder<>(block->getTerminator()).CreateLifetimeEnd(values);
+  }
   return outlined;
 }
 

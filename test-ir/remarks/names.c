@@ -40,3 +40,23 @@ void squares(long n, const int *x, int *y) {
   // CHECK: :[[@LINE+1]]:3: remark: left as it is: an address in `y` is not a linear function of the loop indexes
   for (long i = 0; i < n; i++) y[i * i] = held = x[i] ? x[i] : held;
 }
+
+int lookup(int);
+
+__attribute__((target_clones("avx2", "default"))) int weight(int value) { return lookup(value); }
+
+void calls_a_clone(long n, const int *x, int *y) {
+  int held = 0;
+  // CHECK: :[[@LINE+1]]:3: remark: left as it is: it calls `weight`
+  for (long i = 0; i < n; i++) y[i] = held = x[i] ? weight(held) : held;
+}
+
+void has_a_copy(long n, const int *restrict x, int *restrict y) {
+  int last = 0;
+  // CHECK: :[[@LINE+1]]:3: remark: vectorized{{.*}}conditional scalar `last`
+  for (long i = 0; i < n; i++) {
+    int old = last;
+    if (x[i] > 0) last = x[i];
+    y[i] = last - old;
+  }
+}

@@ -17,7 +17,13 @@ const ENTRY_HOOKS: [&str; 5] =
     ["fentry-call", "split-stack", "function-instrument", "xray-instruction-threshold", "patchable-function-entry"];
 
 /// These ask for reports on the functions that the user wrote.
-const REPORTS: [&str; 3] = ["warn-stack-size", "instrument-function-entry-inlined", "instrument-function-exit-inlined"];
+const REPORTS: [&str; 5] = [
+    "warn-stack-size",
+    "dontcall-error",
+    "dontcall-warn",
+    "instrument-function-entry-inlined",
+    "instrument-function-exit-inlined",
+];
 
 /// The blocks of one version of one loop. Only the first is entered from outside.
 pub struct Outline {

@@ -35,7 +35,7 @@ pub fn may_escape(host: Host, variables: &FxHashSet<Value>) -> bool {
     let callees = host.instructions().filter(|call| call.opcode() == "call").filter_map(|call| call.operands().pop());
     let outlined = callees.filter(|callee| callee.attribute(DONE).is_some()).unique();
     let instructions = host.instructions().chain(outlined.flat_map(Value::body));
-    let mut pending = instructions.flat_map(handed_on).filter(|value| value.is_pointer()).collect_vec();
+    let mut pending = instructions.flat_map(handed_on).collect_vec();
     let mut seen = FxHashSet::default();
     while let Some(value) = pending.pop() {
         if value.mentions(|part| variables.contains(&part)) {

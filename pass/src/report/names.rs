@@ -2,6 +2,9 @@
 //!
 //! Names need `-g`. A name that a compiler or a library made up is no help, so the kind of thing and its line stand in.
 
+use std::cmp::Reverse;
+
+use itertools::Itertools;
 use lanejam_formats::symbol::{source_name, source_name_at};
 
 use crate::llvm::value::Value;
@@ -100,7 +103,11 @@ fn variable(value: Value) -> Option<String> {
     // rustc makes up `iter` for each `for`.
     variables.retain(|variable| variable.name != "iter" || !variable.location.file().ends_with(".rs"));
     // The outermost scope has the name that the loop's author wrote, not that of an inlined helper.
-    let outermost = variables.into_iter().min_by_key(|variable| variable.location.frames().count());
+    // Within it, a variable that also holds the next value is the one that is carried, and not a copy.
+    let holdings = variables.iter().map(|variable| variable.name.clone()).counts();
+    let outermost = variables
+        .into_iter()
+        .min_by_key(|variable| (variable.location.frames().count(), Reverse(holdings[&variable.name])));
     let argument = || Some(value.symbol()).filter(|name| value.is_argument() && is_users(name));
     outermost.map(|variable| variable.name).or_else(argument)
 }
@@ -112,7 +119,7 @@ fn is_users(name: &str) -> bool {
 }
 
 fn callee(call: Value) -> Option<String> {
-    let function = call.operands().pop().filter(|callee| callee.is_function())?;
+    let function = call.operands().pop().filter(|callee| callee.is_global())?;
     let symbol = function.symbol();
     if let Some(intrinsic) = call.intrinsic().strip_prefix("llvm.") {
         // Those of one word are named after functions of the C library.

@@ -50,12 +50,39 @@ pub fn terms(sum: Value) -> Vec<Term> {
 pub(super) fn doubt(host: Host, folding: &mut Folding, instruction: Value) -> Option<Doubt> {
     // The back end writes a whole power out as products.
     let is_power = instruction.intrinsic() == "llvm.powi" && instruction.may_contract();
-    let why = if is_product(instruction) || is_power {
+    let why = if assumes_of_product(instruction) {
+        Some("an assumption reads a product, and is dropped before the product is fused")
+    } else if shares_square(instruction) {
+        Some("a power is written out as products, which may be merged with another")
+    } else if is_product(instruction) || is_power {
         doubt_about_product(host, folding, instruction)
     } else {
         doubt_about_sum(host, instruction)
     };
     why.map(|why| Doubt { why, at: instruction })
+}
+
+fn assumes_of_product(instruction: Value) -> bool {
+    let mut pending = if instruction.intrinsic() == "llvm.assume" { instruction.operands() } else { Vec::new() };
+    let mut seen = FxHashSet::default();
+    while let Some(value) = pending.pop() {
+        if is_product(value) {
+            return true;
+        }
+        if value.block().is_some() && value.opcode() != "load" && seen.insert(value) {
+            pending.extend(value.operands());
+        }
+    }
+    false
+}
+
+/// Whether this is a whole power of a value whose square is computed too. Every other product in it starts from that.
+fn shares_square(power: Value) -> bool {
+    if power.intrinsic() != "llvm.powi" {
+        return false;
+    }
+    let base = power.operands()[0];
+    !base.is_constant() && base.users().any(|user| is_product(user) && user.operands() == [base, base])
 }
 
 fn doubt_about_sum(host: Host, sum: Value) -> Option<&'static str> {
@@ -68,7 +95,7 @@ fn doubt_about_sum(host: Host, sum: Value) -> Option<&'static str> {
         return Some("a product may be moved out of its loop");
     }
     if lp.is_some_and(|lp| terms.iter().any(|term| is_made_again(host, lp, term.product))) {
-        return Some("a product is made again in a later iteration, and the two may be merged");
+        return Some("a product is made twice, and the two may be merged");
     }
     if terms.len() == 2 && may_be_rewritten(terms[0]) {
         return Some("a sum has two products, and either may be the one that is fused");
@@ -141,7 +168,24 @@ pub fn may_be_hoisted(lp: Loop, value: Value) -> bool {
 fn is_made_again(host: Host, lp: Loop, product: Value) -> bool {
     let block = product.block().expect("a product is in a block");
     let mut others = block.instructions().filter(|&other| other != product && other.opcode() == "fmul");
-    others.any(|other| may_recur(host, lp, [product, other], DEPTH))
+    others.any(|other| may_recur(host, lp, [product, other], DEPTH) || may_be_equal(host, [product, other], DEPTH))
+}
+
+/// Whether two values of one iteration differ only in loads that the vectorizer's checks let LLVM merge.
+fn may_be_equal(host: Host, [a, b]: [Value; 2], depth: u32) -> bool {
+    if a == b || depth == 0 || a.block().is_none() || a.block() != b.block() || a.opcode() != b.opcode() {
+        return a == b;
+    }
+    let all_equal = |others: &[Value]| {
+        a.operands().iter().zip(others).all(|(&one, &other)| may_be_equal(host, [one, other], depth - 1))
+    };
+    let operands = b.operands();
+    match &*a.opcode() {
+        "phi" => false,
+        "load" => a.scalar().is_some() && host.distance(a, b) == Some(0),
+        "fadd" | "fmul" => all_equal(&operands) || all_equal(&[operands[1], operands[0]]),
+        _ => all_equal(&operands),
+    }
 }
 
 /// Whether one value may be what the other is in another iteration.

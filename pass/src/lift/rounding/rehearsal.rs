@@ -36,6 +36,8 @@ fn later_passes(host: Host) -> String {
         "loop-sink",
         "instsimplify",
         "simplifycfg<switch-range-to-icmp>",
+        // Instruction selection merges equal products, which then have two uses.
+        "early-cse",
     ]
     .join(",")
 }

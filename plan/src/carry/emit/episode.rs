@@ -9,6 +9,7 @@ use super::step;
 use super::trackers::{Count, Tracker};
 use crate::carry::body::Role;
 use crate::carry::legal::accesses::VectorAccess;
+use crate::carry::legal::fixed_work;
 use crate::ir::builder::Builder;
 use crate::ir::graph::Value;
 use crate::ir::op::Binary;
@@ -71,7 +72,12 @@ impl<'a> Episode<'a> {
         let run = b.zeroed(Scalar::I64);
         let steps = b.open(true);
         let position = b.get(run);
+        let first_of_step = b.size();
         step::emit(b, self, position, steps)?;
+        let analysis = self.job.analysis;
+        if fixed_work::is_hazardous(&analysis.body, &analysis.exits) {
+            b.check_raisers_stay_in(steps, first_of_step)?;
+        }
         let next = b.with(Binary::Add, position, width);
         b.set(run, next);
         let may_miss = b.is_left(steps);

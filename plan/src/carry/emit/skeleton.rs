@@ -56,9 +56,6 @@ pub fn emit(b: &mut Builder, job: Job) -> Result<(), Refusal> {
     test_plain_guards(b, job, done);
     let sizes = Call { iterations, inner: None, is_promising: false }.sizes(b);
     b.push(Statement::Dispatch(sizes));
-    if let Some(count) = first_count.filter(|_| first_count != expected_count) {
-        test_trip_count(b, job, done, count);
-    }
     b.push(Statement::Reached(Milestone::WarmUp));
 
     let whole = b.open(false);

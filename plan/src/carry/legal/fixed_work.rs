@@ -1,24 +1,33 @@
-//! Refuses floating-point work that is the same in every step, if a step can miss before it gets there.
+//! Refuses floating-point work that is the same in every step, if the source might never do it.
 //!
 //! ```c
 //! for (i = 0; i < n; i++) { if (x[i] < 0) abort(); y[i] = x[i] * (s->total / s->step); }
 //! ```
 //!
 //! Once both fields are in registers, the quotient would be computed before the first step. It could then raise a flag in
-//! a call that never divides.
+//! a call that never divides. The same goes for a quotient that an assumption has made fixed, since it would be computed
+//! above the test of that assumption.
 
 use rustc_hash::FxHashSet;
 
 use super::exits::Exits;
 use crate::analysis::variance::{LoopTree, Variance};
-use crate::carry::body::Body;
+use crate::carry::body::{Assumptions, Body};
 use crate::environment::may_raise;
-use crate::ir::form::{Carried, Form};
+use crate::ir::form::Carried;
 use crate::ir::graph::{Graph, Value};
 use crate::refusal::Refusal;
 
-pub fn check(body: &Body, form: &Form, exits: &Exits, variance: &Variance) -> Result<(), Refusal> {
-    if exits.checked.is_empty() && !form.root.calls().any(|call| call.is_rare) {
+/// Whether a call can get past the dispatch, and yet the source never run the iterations that a step stands for.
+pub fn is_hazardous(body: &Body, exits: &Exits) -> bool {
+    let Assumptions { versioning, lasting, passing, doubts, limits, .. } = &body.assumptions;
+    let tests = [versioning.tests(), lasting, passing, doubts, limits];
+    !exits.checked.is_empty() || tests.iter().any(|tests| !tests.is_empty())
+}
+
+/// Finds what LLVM could hoist. Emission also looks for what the plan itself does, as where two counters cancel.
+pub fn check(body: &Body, exits: &Exits, variance: &Variance) -> Result<(), Refusal> {
+    if !is_hazardous(body, exits) {
         return Ok(());
     }
     let graph = &body.graph;

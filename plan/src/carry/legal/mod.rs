@@ -11,7 +11,7 @@ pub mod cycles;
 pub mod demand;
 pub mod exits;
 pub mod finals;
-mod fixed_work;
+pub mod fixed_work;
 mod hazards;
 pub mod lag;
 pub mod linear;
@@ -74,7 +74,7 @@ pub fn analyse(mut body: Body, form: &Form, target: Target) -> Result<Analysis, 
     needs.extend(body.assumptions.needs.iter().cloned());
     let mut exits = exits::sort(&mut body, form.can_finish, &mut needs);
     let mut affine = body.affine();
-    fixed_work::check(&body, form, &exits, affine.variance())?;
+    fixed_work::check(&body, &exits, affine.variance())?;
     let cycles = cycles::find(&mut body, &mut affine)?;
     for check in &mut exits.checked {
         check.count_room(&mut body, &cycles, affine.variance());

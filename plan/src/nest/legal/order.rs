@@ -22,7 +22,7 @@ use crate::analysis::poly::Poly;
 use crate::ir::form::Origin;
 use crate::ir::graph::Value;
 use crate::nest::context::Nest;
-use crate::nest::loops::{Family, NestedAccess, Statement};
+use crate::nest::loops::{Family, Loop, NestedAccess, Statement};
 use crate::nest::tree::Tree;
 
 /// No schedule runs more iterations together than this.
@@ -160,7 +160,8 @@ fn reversals(nest: &Nest, a: &NestedAccess, b: &NestedAccess, depth: usize, toge
     let a_position = a.positions[common - 1];
     let b_position = b.positions[common - 1];
     if b_position <= a_position
-        && let Some(more) = reversal_in_body(nest, &a.loops[common - 1].body[b_position..=a_position], together)
+        && let Some(more) =
+            reversal_in_body(nest, a.loops[0], &a.loops[common - 1].body[b_position..=a_position], together)
     {
         reversals.push([same_iteration, more].concat());
     }
@@ -168,7 +169,7 @@ fn reversals(nest: &Nest, a: &NestedAccess, b: &NestedAccess, depth: usize, toge
 }
 
 /// The conditions under which a later iteration runs the first of these statements before an earlier one runs the last.
-fn reversal_in_body(nest: &Nest, statements: &[Statement], together: Together) -> Option<Vec<Poly>> {
+fn reversal_in_body(nest: &Nest, root: &Loop, statements: &[Statement], together: Together) -> Option<Vec<Poly>> {
     if matches!(together, Together::Lanes(_)) {
         return Some(vec![]);
     }
@@ -177,8 +178,8 @@ fn reversal_in_body(nest: &Nest, statements: &[Statement], together: Together) -
         // Copies run a segment one after another.
         (0, _) => None,
         // What lies beyond the shortest copy's count runs with the segment below it, copy by copy. So only the
-        // iterations that the earlier copy has too are run too soon.
-        (1, Some(lp)) if !lp.bulk && !lp.runs_in_turn => {
+        // iterations that the earlier copy has too are run too soon. In a root with checks, all tails come first.
+        (1, Some(lp)) if !lp.bulk && !lp.runs_in_turn && !root.has_checks() => {
             Some(vec![&(&lp.trips - &Poly::from(nest.second_counter(lp.counter))) - 1])
         }
         _ => Some(vec![]),

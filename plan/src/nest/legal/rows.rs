@@ -157,7 +157,7 @@ pub(super) fn check_early_loads(nest: &mut Nest, tree: &Tree) -> Result<(), Refu
         let has_left_its_check = is_hoisted && probe(nest).watches(origin);
         if has_left_its_check
             || (is_hoisted || is_probed) && may_overwrite(nest, tree, store, load, is_hoisted)
-            || is_probed && is_tested_too_late(nest, store.access, load.access, &probed)
+            || is_probed && is_tested_too_late(nest, store, load, &probed)
         {
             return Err(Refusal::UnboundedLoad(origin));
         }
@@ -165,14 +165,21 @@ pub(super) fn check_early_loads(nest: &mut Nest, tree: &Tree) -> Result<(), Refu
     Ok(())
 }
 
-/// Tests that scan different loops run one after the other, so one might read past an exit that the other tests.
+/// The probe must not read past an inner loop's exit. Tests that scan different loops run one after the other, and a
+/// hoisted load is made after only the first iteration of a scan.
 fn check_scans(nest: &Nest) -> Result<(), Refusal> {
-    let scans = probe(nest).tests.iter().map(|&test| probe(nest).sources(&nest.graph, [test]).scanned);
-    let mut inner_exits = nest.form.root.loops().into_iter().skip(1).flat_map(|lp| lp.exits());
-    match inner_exits.find(|exit| exit.kind != ExitKind::Latch) {
-        Some(exit) if !scans.filter(|scan| !scan.is_empty()).all_equal() => Err(Refusal::Uncounted(exit.origin)),
-        _ => Ok(()),
+    let probe = probe(nest);
+    let scans = probe.tests.iter().map(|&test| probe.sources(&nest.graph, [test]).scanned);
+    let scans = scans.filter(|scan| !scan.is_empty()).unique().count();
+    for lp in nest.form.root.loops().into_iter().skip(1) {
+        let Some(exit) = lp.exits().find(|exit| exit.kind != ExitKind::Latch) else { continue };
+        let inside = lp.loops().into_iter().flat_map(|lp| lp.accesses()).map(|access| access.origin).collect_vec();
+        let is_hoisted_from_below = |load: &Origin| *load > exit.origin && !inside.contains(load);
+        if scans > 1 || scans == 1 && probe.hoisted.iter().any(is_hoisted_from_below) {
+            return Err(Refusal::Uncounted(exit.origin));
+        }
     }
+    Ok(())
 }
 
 /// Whether a store may reach a load of its own family that follows it.
@@ -186,10 +193,13 @@ fn may_overwrite(nest: &mut Nest, tree: &Tree, store: &NestedAccess, load: &Nest
 
 /// The probe must not follow a stale value. It tests each iteration's stores against the whole of a table before it
 /// goes on to the next, but crossings only at the end and watched stores not at all. And it cannot test a store before
-/// the loads below it.
-fn is_tested_too_late(nest: &mut Nest, store: &Access, load: &Access, probed: &[Origin]) -> bool {
+/// the loads below it, which include those of the next iteration of an inner loop.
+fn is_tested_too_late(nest: &mut Nest, store: &NestedAccess, load: &NestedAccess, probed: &[Origin]) -> bool {
+    let share_inner_loop = store.positions[0] == load.positions[0];
+    let (store, load) = (store.access, load.access);
     let overlap = nest.form.aliases.overlap(load.origin, store.origin, Movement::LoadAboveStore);
-    let is_followed_below_store = probed.iter().any(|&later| later > load.origin && later > store.origin);
+    let is_below_store = |later: Origin| share_inner_loop || later > store.origin;
+    let is_followed_below_store = probed.iter().any(|&later| later > load.origin && is_below_store(later));
     overlap == Overlap::Possible
         && store.family != load.family
         && (is_followed_below_store || probe(nest).watches(store.origin) || Group::of(nest, load).extent.is_none())
