@@ -16,13 +16,17 @@ void columns(long n, const float *restrict a, float *restrict y) {
 
 // Only the first copy loads a row of `a`; each of the others takes what the one before it stored.
 // CHECK-LABEL: define {{.*}} @accumulate.lanejam(
-// CHECK: [[ROW0:%[^ ]+]] = fadd <8 x float>
+// CHECK: fadd <8 x float>
+// CHECK-NEXT: [[ROW0:%[^ ]+]] = call {{.*}} @llvm.arithmetic.fence
 // CHECK-NOT: load <8 x float>
-// CHECK: [[ROW1:%[^ ]+]] = fadd <8 x float> {{.*}}[[ROW0]]{{(,|$)}}
+// CHECK: fadd <8 x float> {{.*}}[[ROW0]]{{(,|$)}}
+// CHECK-NEXT: [[ROW1:%[^ ]+]] = call {{.*}} @llvm.arithmetic.fence
 // CHECK-NOT: load <8 x float>
-// CHECK: [[ROW2:%[^ ]+]] = fadd <8 x float> {{.*}}[[ROW1]]{{(,|$)}}
+// CHECK: fadd <8 x float> {{.*}}[[ROW1]]{{(,|$)}}
+// CHECK-NEXT: [[ROW2:%[^ ]+]] = call {{.*}} @llvm.arithmetic.fence
 // CHECK-NOT: load <8 x float>
-// CHECK: [[ROW3:%[^ ]+]] = fadd <8 x float> {{.*}}[[ROW2]]{{(,|$)}}
+// CHECK: fadd <8 x float> {{.*}}[[ROW2]]{{(,|$)}}
+// CHECK-NEXT: [[ROW3:%[^ ]+]] = call {{.*}} @llvm.arithmetic.fence
 // CHECK: store <8 x float> [[ROW3]]
 void accumulate(float (*a)[800]) {
   for (long j = 0; j < 100; j++)

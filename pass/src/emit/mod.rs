@@ -10,6 +10,7 @@ mod memory;
 mod operations;
 mod outline;
 mod race;
+mod raisers;
 mod referee;
 mod scalar;
 mod site;
@@ -23,7 +24,7 @@ use itertools::Itertools;
 use lanejam_plan::Plan;
 use lanejam_plan::ir::graph::{self, Graph};
 use lanejam_plan::ir::program::Label;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::bound::Bound;
 use self::counters::Counters;
@@ -77,6 +78,8 @@ struct Emitter<'a, 'e> {
     counters: Option<Counters<'a, 'e>>,
     /// Comparisons may raise invalid for a quiet NaN.
     may_signal: bool,
+    /// The vectors that get a fence, since some of their lanes may go unused.
+    partly_used: FxHashSet<graph::Value>,
     variables: Vec<PointerValue<'a>>,
     values: FxHashMap<graph::Value, BasicValueEnum<'a>>,
     ends: FxHashMap<Label, BasicBlock<'a>>,
@@ -104,6 +107,7 @@ impl<'a, 'e> Emitter<'a, 'e> {
             site: None,
             counters: None,
             may_signal: false,
+            partly_used: FxHashSet::default(),
             variables,
             values: FxHashMap::default(),
             ends: FxHashMap::default(),

@@ -4,6 +4,7 @@ use inkwell::types::{BasicType, BasicTypeEnum, IntType, VectorType};
 use inkwell::values::{BasicValue, BasicValueEnum, InstructionOpcode, IntValue, PointerValue};
 use inkwell::{FloatPredicate, IntPredicate};
 use itertools::Itertools;
+use lanejam_plan::environment::may_raise;
 use lanejam_plan::ir::graph::{self, Node};
 use lanejam_plan::ir::op::{Binary, Cast, Compare, Math, Op};
 use lanejam_plan::ir::types::{Scalar, Type};
@@ -191,7 +192,6 @@ impl<'a> Emitter<'a, '_> {
     }
 
     pub(super) fn operation(&mut self, value: graph::Value) -> Emitted<BasicValueEnum<'a>> {
-        let builder = &self.ir.builder;
         let Node { ref op, ty, ref args } = self.graph[value];
         let are_pointers = |at: usize| args[at..].iter().all(|arg| self.values[arg].is_pointer_value());
         match *op {
@@ -204,6 +204,18 @@ impl<'a> Emitter<'a, '_> {
             _ => {}
         }
         let numbers: Vec<_> = args.iter().map(|&arg| self.number(arg)).try_collect()?;
+        if ty.is_vector() && may_raise(op) { self.raiser(value, numbers) } else { self.apply(value, ty, numbers) }
+    }
+
+    /// The operation of `value` on these operands, with a result of this type.
+    pub(super) fn apply(
+        &mut self,
+        value: graph::Value,
+        ty: Type,
+        numbers: Vec<BasicValueEnum<'a>>,
+    ) -> Emitted<BasicValueEnum<'a>> {
+        let builder = &self.ir.builder;
+        let Node { ref op, ref args, .. } = self.graph[value];
         let result = self.ty(ty);
         Ok(match *op {
             Op::Const(bits) => self.splat_constant(ty, bits)?,

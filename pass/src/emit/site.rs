@@ -16,6 +16,7 @@ use inkwell::values::{BasicValue, IntValue, PointerValue};
 use itertools::Itertools;
 use lanejam_plan::cost::race::shared::NEVER;
 use lanejam_plan::cost::race::{Contest, ORIGINAL};
+use lanejam_plan::environment::unused_lanes;
 use lanejam_plan::ir::program::{Program, Statement};
 use rustc_hash::FxHashSet;
 
@@ -236,6 +237,7 @@ impl<'a, 'e> Site<'a, 'e> {
             Emitter::new(self.ir, shared, &program.graph, &self.job.links.inputs, variables, self.fallback);
         emitter.site = Some((self, declined));
         emitter.may_signal = floats::may_signal(&self.job.links, program);
+        emitter.partly_used = unused_lanes::partly_used(program);
         Ok(emitter)
     }
 

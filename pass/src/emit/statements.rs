@@ -51,11 +51,11 @@ impl<'a> Emitter<'a, '_> {
             match *statement {
                 Statement::Compute(value) => {
                     let result = self.operation(value)?;
-                    self.values.insert(value, result);
+                    self.define(value, result)?;
                 }
                 Statement::Get(value, variable) => {
                     let result = self.get(variable, self.ty(self.graph[value].ty))?;
-                    self.values.insert(value, result);
+                    self.define(value, result)?;
                 }
                 Statement::Set(variable, value) => {
                     let value = match self.carried(variable) {

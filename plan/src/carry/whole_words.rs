@@ -38,6 +38,7 @@ pub fn without_end_tests(source: &Form) -> Option<Form> {
     let exits = words::assume(&mut form, tests, tested[0].origin);
     form.root.body.splice(..0, exits);
     words::join_ends(&mut form.graph, &mut form.root)?;
+    words::forgo_head_starts_if_updates_differ(&mut form, lp);
     Some(form)
 }
 

@@ -13,7 +13,9 @@
 
 use itertools::Itertools;
 
+use super::rewrite::passed_exits;
 use crate::analysis::affine::Affine;
+use crate::analysis::logic::Logic;
 use crate::analysis::poly::Poly;
 use crate::ir::depth::Depths;
 use crate::ir::form::{Access, Exit, ExitKind, Form, Item, Loop, Origin};
@@ -42,10 +44,10 @@ pub fn unroll(nest: &Form) -> Option<Form> {
     }
     form.root.body = body;
     form.root.substitute(&mut form.graph, &mut results);
-    // `at += len` may have become `at += 32`, which is wrong for the short words that scalar code has passed.
-    form.root.hints.is_flattened = has_assumptions && !has_same_updates(&nest.root, &form.root);
     copy_aliases(nest, &mut form);
     join_ends(&mut form.graph, &mut form.root)?;
+    let unassumed = if has_assumptions { nest.root.clone() } else { form.root.clone() };
+    forgo_head_starts_if_updates_differ(&mut form, &unassumed);
     Some(form)
 }
 
@@ -101,8 +103,12 @@ fn in_source(origin: Origin) -> Origin {
     Origin(origin.0 % ORIGINS_PER_COPY)
 }
 
-fn has_same_updates(a: &Loop, b: &Loop) -> bool {
-    a.carried.iter().zip(&b.carried).all(|(a, b)| a.next == b.next)
+/// An assumption, or the exit that tests it, may turn `at += len` into `at += 32`. That is wrong for the short words that
+/// scalar code has passed, so the count of iterations no longer gives the carried values.
+pub fn forgo_head_starts_if_updates_differ(form: &mut Form, unassumed: &Loop) {
+    let mut simplified = form.root.clone();
+    passed_exits::assume(&mut form.graph, &mut Logic::default(), &mut simplified);
+    form.root.hints.is_flattened = simplified.carried.iter().zip(&unassumed.carried).any(|(a, b)| a.next != b.next);
 }
 
 fn gathers_bits(graph: &Graph, inner: &Loop) -> bool {

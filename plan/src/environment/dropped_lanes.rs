@@ -1,8 +1,9 @@
-//! Keeps an operation off the lanes that a shuffle of its operands has dropped.
+//! Keeps an operation off the lanes that a shuffle or a select of its operands has dropped.
 //!
 //! `for (k = 0; k < 3; k++) out[k] = a[k] / b[k]` on records of four fields shuffles `a` and `b` alike. LLVM would divide
 //! first and shuffle once, and the fourth fields might raise a flag. It moves a shuffle past casts, integer arithmetic
-//! and an operation with a constant too, but not past a fence.
+//! and an operation with a constant too, but not past a fence. Likewise it would make `x / (y != 0 ? y : 1)` a
+//! division by `y` in all lanes, and choose afterwards.
 
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
@@ -50,6 +51,7 @@ impl Graph {
                 picks.iter().map(|pick| pick % lanes).unique().count() < lanes as usize
             }
             Op::Extract(_) => true,
+            Op::Select => node.ty.is_vector(),
             // LLVM repeats a scalar by shuffling a vector whose other lanes are undefined.
             Op::Build => !node.args.iter().all_unique(),
             _ => false,

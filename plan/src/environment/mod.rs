@@ -5,12 +5,13 @@
 //! | An operation runs in a lane that the source skips | it gets operands that raise no flag | `idle` |
 //! | It runs before anyone knows whether the source gets there | scalar code takes a step that could raise one | `speculation` |
 //! | A guard needs it | the loop is left alone | `guards` |
-//! | LLVM would run it on lanes that a shuffle has dropped | a fence stands between the two | `dropped_lanes` |
+//! | LLVM would run it on lanes that a shuffle or a select has dropped | a fence stands between the two | `dropped_lanes` |
+//! | LLVM would change the operands of lanes whose results are not used | a fence follows it | `unused_lanes` |
 //! | Its vector form raises a flag that the scalar one does not | it is spelled another way | `conversion` |
 //! | The program has changed the rounding mode, or unmasked an exception | the original loop runs | `modes` |
 //!
 //! The flags in question are invalid, overflow and divide-by-zero. Emission adds comparisons that are quiet on a NaN,
-//! and makes `fmin` and `fmax` from those.
+//! and makes `fmin` and `fmax` from those. It also fills a register with the operands of a shorter vector.
 
 mod conversion;
 mod dropped_lanes;
@@ -18,6 +19,7 @@ mod guards;
 pub(crate) mod idle;
 pub mod modes;
 mod speculation;
+pub mod unused_lanes;
 
 use crate::ir::op::{Binary, Cast, Math, Op};
 

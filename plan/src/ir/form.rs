@@ -73,7 +73,7 @@ pub struct Hints {
     pub tests_overflow: bool,
     /// Each carried value starts from one of the loop around it, which has no other use, not even after that loop.
     pub takes_over: bool,
-    /// The loop was made from a nest, and the original's count of iterations does not give its carried values.
+    /// The loop was made from a nest or on assumptions, and the original's count of iterations does not give its carried values.
     pub is_flattened: bool,
     /// One iteration stands for several of the original, which can therefore take over only for all the rest.
     pub is_unrolled: bool,

@@ -106,6 +106,8 @@ impl Builder {
         let divisor = self.harmless_divisor(dividend, divisor, is_signed);
         let conversion = if fits_signed { Cast::SiToFp } else { Cast::UiToFp };
         let [above, below] = [dividend, divisor].map(|operand| self.cast(conversion, operand, Scalar::F64));
+        // LLVM would divide by the source's divisor, and choose afterwards.
+        let below = self.math(Math::Fence, &[below]);
         let ratio = self.binary(Binary::FDiv, above, below);
         let quotient = self.convert_toward_zero(ratio, fits_signed);
         if matches!(op, Binary::SDiv | Binary::UDiv) {

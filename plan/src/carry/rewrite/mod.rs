@@ -20,7 +20,7 @@ mod lagging;
 mod merge;
 mod packed_flags;
 mod padded_records;
-mod passed_exits;
+pub(super) mod passed_exits;
 mod previous;
 mod ranges;
 mod rare_calls;
