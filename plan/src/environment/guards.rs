@@ -5,8 +5,9 @@
 
 use super::may_raise;
 use crate::ir::builder::Builder;
+use crate::ir::form::Origin;
 use crate::ir::graph::Value;
-use crate::ir::program::Label;
+use crate::ir::program::{Label, Statement};
 use crate::refusal::Refusal;
 
 impl Builder {
@@ -16,13 +17,19 @@ impl Builder {
         if operations.any(may_raise) { Err(Refusal::EarlyFlag) } else { Ok(()) }
     }
 
-    /// Refuses if an operation from number `first` on would be moved out of this loop, and so above its tests.
-    pub fn check_raisers_stay_in(&mut self, lp: Label, first: u32) -> Result<(), Refusal> {
-        for value in (first..self.size()).map(Value) {
-            if may_raise(&self[value].op) && self.home(value) < lp.0 as usize {
-                return Err(Refusal::EarlyFlag);
+    /// Refuses if an operation from number `first` on, or one of these calls, could be moved out of a loop and so above
+    /// the tests in it.
+    pub fn check_work_stays_in(&mut self, lp: Label, first: u32, pure_calls: &[Origin]) -> Result<(), Refusal> {
+        let raisers = (first..self.size()).map(Value).filter(|&value| may_raise(&self[value].op));
+        let mut operands = Vec::from_iter(raisers.map(|raiser| vec![raiser]));
+        for statement in self.statements_in(lp) {
+            if let Statement::Call { args, origin, .. } = statement
+                && pure_calls.contains(origin)
+            {
+                operands.push(args.clone());
             }
         }
-        Ok(())
+        let mut is_fixed = |values: Vec<Value>| values.into_iter().all(|value| self.home(value) < lp.0 as usize);
+        if operands.into_iter().any(&mut is_fixed) { Err(Refusal::EarlyFlag) } else { Ok(()) }
     }
 }

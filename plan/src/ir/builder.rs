@@ -101,6 +101,11 @@ impl Builder {
         home
     }
 
+    /// What has been written into this block and those opened since.
+    pub fn statements_in(&self, block: Label) -> impl Iterator<Item = &Statement> {
+        self.drafts[block.0 as usize..].iter().flat_map(|draft| &draft.statements).map(|(_, statement)| statement)
+    }
+
     pub fn push(&mut self, statement: Statement) {
         if let Some(result) = statement.result() {
             self.homes.insert(result, self.current);

@@ -32,6 +32,7 @@ use super::lag::LagLoops;
 use super::scalar::{self, ScalarRuns};
 use crate::analysis::poly::Poly;
 use crate::carry::body::Body;
+use crate::carry::legal::calls;
 use crate::cost::carry as cost;
 use crate::cost::race::Call;
 use crate::ir::builder::{Builder, RARELY};
@@ -65,11 +66,15 @@ pub fn emit(b: &mut Builder, job: Job) -> Result<(), Refusal> {
     let trips = f64::from(cost::expected_trips(job.analysis.body.lp.hints));
     let expected = job.longest_episode.map_or(trips, |longest| trips.min(longest.into()));
 
-    let episodes = b.open(scalar.are_used() || job.longest_episode.is_some());
+    let repeats = scalar.are_used() || job.longest_episode.is_some();
+    let episodes = b.open(repeats);
     let attempt = b.open(false);
     let stop = strips.map(|strips| strips.stop);
     Attempt { job, scalar, done, stop, cap, expected, whole, attempt }.emit(b)?;
     b.close(attempt, 1.0);
+    if repeats {
+        b.check_work_stays_in(episodes, 0, &calls::pure(job.analysis))?;
+    }
     b.close(episodes, trips / expected);
     b.close(whole, 1.0);
 

@@ -73,6 +73,8 @@ pub fn join_pair(body: &mut Body, low: Access, high: Access, joined: Scalar) -> 
     let mut origins = [low.origin, high.origin];
     origins.sort_by_key(|&origin| body.position(origin));
     let [earlier, later] = origins;
+    // They are neighbours only if the address that is dropped does not wrap.
+    body.assumptions.addresses.push(high.address);
     *body.access(later) = Access { value, origin: later, ..low };
     body.roles.absorb(earlier, later);
     *body.access(later)

@@ -150,6 +150,11 @@ pub(super) fn check_early_loads(nest: &mut Nest, tree: &Tree) -> Result<(), Refu
     let probed = numbers.iter().map(|&number| probe(nest).loads[number].origin).collect_vec();
     let accesses = tree.root.nested_accesses();
     let (stores, loads): (Vec<_>, Vec<_>) = accesses.iter().partition(|nested| nested.access.is_store);
+    for store in stores.iter().filter(|store| is_scanned(nest, store.access)) {
+        if let Some(load) = nest.prelude.loads().iter().find(|load| may_overlap(nest, load.origin, store.access)) {
+            return Err(Refusal::UnboundedLoad(load.origin));
+        }
+    }
     for (load, store) in loads.into_iter().cartesian_product(stores) {
         let origin = load.access.origin;
         let is_hoisted = hoisted.contains(&origin);
@@ -157,7 +162,7 @@ pub(super) fn check_early_loads(nest: &mut Nest, tree: &Tree) -> Result<(), Refu
         let has_left_its_check = is_hoisted && probe(nest).watches(origin);
         if has_left_its_check
             || (is_hoisted || is_probed) && may_overwrite(nest, tree, store, load, is_hoisted)
-            || is_probed && is_tested_too_late(nest, store, load, &probed)
+            || is_probed && is_tested_too_late(nest, store.access, load.access, &probed)
         {
             return Err(Refusal::UnboundedLoad(origin));
         }
@@ -193,14 +198,24 @@ fn may_overwrite(nest: &mut Nest, tree: &Tree, store: &NestedAccess, load: &Nest
 
 /// The probe must not follow a stale value. It tests each iteration's stores against the whole of a table before it
 /// goes on to the next, but crossings only at the end and watched stores not at all. And it cannot test a store before
-/// the loads below it, which include those of the next iteration of an inner loop.
-fn is_tested_too_late(nest: &mut Nest, store: &NestedAccess, load: &NestedAccess, probed: &[Origin]) -> bool {
-    let share_inner_loop = store.positions[0] == load.positions[0];
-    let (store, load) = (store.access, load.access);
-    let overlap = nest.form.aliases.overlap(load.origin, store.origin, Movement::LoadAboveStore);
-    let is_below_store = |later: Origin| share_inner_loop || later > store.origin;
-    let is_followed_below_store = probed.iter().any(|&later| later > load.origin && is_below_store(later));
-    overlap == Overlap::Possible
+/// the loads below it, nor one that it scans before any load at all.
+fn is_tested_too_late(nest: &mut Nest, store: &Access, load: &Access, probed: &[Origin]) -> bool {
+    let is_scanned = is_scanned(nest, store);
+    let is_followed_below_store =
+        probed.iter().any(|&later| later > load.origin && (is_scanned || later > store.origin));
+    may_overlap(nest, load.origin, store)
         && store.family != load.family
         && (is_followed_below_store || probe(nest).watches(store.origin) || Group::of(nest, load).extent.is_none())
+}
+
+/// Whether the probe finds the rows of an access only by going through an inner loop.
+fn is_scanned(nest: &Nest, access: &Access) -> bool {
+    let probe = probe(nest);
+    let mut from_data = probe.atoms_of_bounds(&access.address);
+    from_data.retain(|&atom| probe.last_of(atom).is_none());
+    !probe.sources(&nest.graph, from_data).scanned.is_empty()
+}
+
+fn may_overlap(nest: &Nest, load: Origin, store: &Access) -> bool {
+    nest.form.aliases.overlap(load, store.origin, Movement::LoadAboveStore) == Overlap::Possible
 }
