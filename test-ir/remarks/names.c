@@ -60,3 +60,18 @@ void has_a_copy(long n, const int *restrict x, int *restrict y) {
     y[i] = last - old;
   }
 }
+
+float step(float);
+
+#define FILL_AND_WALK \
+  for (int i = 0; i < n; i++) y[i] = last = x[i] > 0 ? x[i] : last; \
+  for (int i = 0; i < n; i++) \
+    for (int j = 0; j < i; j++) last = step(last);
+
+// The first loop is no special case of the nest, although the two share a location.
+float expands_two_loops(int n, const float *x, float *restrict y) {
+  float last = 0;
+  // CHECK: :[[@LINE+1]]:3: remark: vectorized
+  FILL_AND_WALK
+  return last;
+}

@@ -17,8 +17,12 @@ const MXCSR_BUFFER: u32 = u32::MAX;
 /// Whether `<` may raise invalid for a quiet NaN in this program, which lets LLVM use minimum and maximum instructions.
 pub fn may_signal(links: &Links, program: &Program) -> bool {
     let graph = &program.graph;
-    let has_idle_lanes = (0..graph.size()).any(|number| graph.is_idle_constant(graph::Value(number)));
-    links.signals_on_nan && !has_idle_lanes && !program.compares_more
+    let has_other_lanes = |value: graph::Value| {
+        let ty = graph[value].ty;
+        let is_part_of_a_register = ty.scalar.is_float() && ty.is_vector() && ty.bytes() < 16;
+        is_part_of_a_register || graph.is_idle_constant(value)
+    };
+    links.signals_on_nan && !program.compares_more && !(0..graph.size()).map(graph::Value).any(has_other_lanes)
 }
 
 impl<'a> Emitter<'a, '_> {

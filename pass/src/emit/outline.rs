@@ -16,8 +16,10 @@ use crate::machine::Level;
 const ENTRY_HOOKS: [&str; 5] =
     ["fentry-call", "split-stack", "function-instrument", "xray-instruction-threshold", "patchable-function-entry"];
 
-/// These ask for reports on the functions that the user wrote.
-const REPORTS: [&str; 5] = [
+/// These describe a function that the user wrote, or ask for reports on it.
+const USERS_OWN: [&str; 7] = [
+    "alloc-family",
+    "modular-format",
     "warn-stack-size",
     "dontcall-error",
     "dontcall-warn",
@@ -70,7 +72,7 @@ fn set_attributes(host: Host, ir: &Editor, function: FunctionValue, level: Optio
     };
     // The pass gets to this function too, and the loops of a race have no mark of their own.
     set(super::DONE, "true");
-    for name in REPORTS {
+    for name in USERS_OWN {
         function.remove_string_attribute(AttributeLoc::Function, name);
     }
     // A frame of more than a page could reach past the stack's guard page. Windows probes every such frame anyway.

@@ -46,7 +46,7 @@ fn declare<'a>(caller: &Editor<'a>) -> FunctionValue<'a> {
     let signature = context.i64_type().fn_type(&parameters, false);
     let function = caller.module.add_function(&NAME, signature, Some(Linkage::Internal));
     function.set_call_conventions(PRESERVE_MOST);
-    for name in ["noinline", "nounwind", "noimplicitfloat", "noredzone"] {
+    for name in ["noinline", "nounwind", "noimplicitfloat", "noredzone", "nosanitize_coverage"] {
         let attribute = context.create_enum_attribute(Attribute::get_named_enum_kind_id(name), 0);
         function.add_attribute(AttributeLoc::Function, attribute);
     }

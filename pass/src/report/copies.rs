@@ -69,7 +69,26 @@ fn mark_special_cases(nodes: &mut [Node]) {
         let node = &nodes[position];
         let own = &inner_loops[position];
         let has_more = |&other: &usize| inner_loops[other].len() > own.len() && inner_loops[other].is_superset(own);
-        let lacks_loops = node.location.is_some() && copies[&(node.location, depths[position])].iter().any(has_more);
+        // The loops of one macro share a location as well, but can run one after the other.
+        let is_alternative = |&other: &usize| !leads_to(nodes, position, other) && !leads_to(nodes, other, position);
+        let mut fuller_copies = copies[&(node.location, depths[position])].iter().filter(|other| has_more(other));
+        let lacks_loops = node.location.is_some() && fuller_copies.any(is_alternative);
         nodes[position].is_special_case = lacks_loops || node.parent.is_some_and(|outer| nodes[outer].is_special_case);
     }
+}
+
+/// Whether one loop can be followed by another, within an iteration of the loops around the first.
+fn leads_to(nodes: &[Node], from: usize, to: usize) -> bool {
+    let around = successors(nodes[from].parent, |&outer| nodes[outer].parent);
+    let mut seen: FxHashSet<_> = around.map(|outer| nodes[outer].lp.header()).collect();
+    let mut pending = vec![nodes[from].lp.header()];
+    while let Some(block) = pending.pop() {
+        if block == nodes[to].lp.header() {
+            return true;
+        }
+        if seen.insert(block) {
+            pending.extend(block.successors());
+        }
+    }
+    false
 }

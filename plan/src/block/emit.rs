@@ -66,7 +66,9 @@ pub fn program(
         }
         Scope::Iteration { .. } => emitter.repeat(form, trips)?,
     }
-    Ok(Emitted { program: emitter.b.finish(unrolled.finals.len()), moves_lanes: emitter.moves_lanes })
+    // LLVM may leave anything in the lanes that pad a pack.
+    let program = Program { compares_more: true, ..emitter.b.finish(unrolled.finals.len()) };
+    Ok(Emitted { program, moves_lanes: emitter.moves_lanes })
 }
 
 impl Emitter<'_> {

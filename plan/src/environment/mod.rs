@@ -21,7 +21,7 @@ pub mod modes;
 mod speculation;
 pub mod unused_lanes;
 
-use crate::ir::op::{Binary, Cast, Math, Op};
+use crate::ir::op::{Binary, Cast, Compare, Math, Op};
 
 /// How an operation that can raise a flag treats a quiet NaN.
 #[derive(Clone, Copy, PartialEq)]
@@ -47,4 +47,9 @@ fn on_nan(op: &Op) -> Option<OnNan> {
 /// Whether an operation raises a flag for some operands that are not signalling NaNs.
 pub fn may_raise(op: &Op) -> bool {
     on_nan(op).is_some()
+}
+
+/// Whether an operation raises invalid for a NaN in a plan that need not compare quietly.
+pub fn may_signal(op: &Op) -> bool {
+    matches!(op, Op::Compare(Compare::FloatLess | Compare::FloatLessOrEqual) | Op::Math(Math::MinNum | Math::MaxNum))
 }

@@ -11,7 +11,7 @@ use super::emulated::is_emulated;
 use super::masks::Mask;
 use super::vectors::Span;
 use crate::analysis::poly::Poly;
-use crate::environment::may_raise;
+use crate::environment::{may_raise, may_signal};
 use crate::ir::builder::Builder;
 use crate::ir::graph::{Graph, Value};
 use crate::ir::op::{Binary, Cast, Math, NoWrap, Op};
@@ -304,7 +304,7 @@ impl<'a> Lanes<'a> {
             ref op => (op.clone(), false),
         };
         let mut args = b.speculate(&op, node.ty.scalar, args);
-        if may_raise(&op) {
+        if may_raise(&op) || may_signal(&op) {
             args = args.into_iter().map(|arg| b.fence_dropped_lanes(arg)).collect();
         }
         let ty = node.ty.scalar.lanes(lanes);

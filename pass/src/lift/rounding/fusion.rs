@@ -3,21 +3,19 @@
 //! It sees one block at a time, and fuses only a product that has no other use. So in
 //! `y(i) = p + s; p = a(i) * c(i)` the product is rounded, unless the loop is unrolled first.
 
-use std::iter::successors;
-
 use lanejam_plan::ir::fold;
 use rustc_hash::FxHashSet;
 
 use super::folding::Folding;
-use super::{Doubt, carrying_loop};
+use super::{Doubt, carrying_loop, twins};
 use crate::llvm::host::{Host, Loop};
 use crate::llvm::value::Value;
 
 /// LLVM unrolls no longer scalar loop completely.
-const MOST_UNROLLED_TRIPS: u32 = 128;
+pub(super) const MOST_UNROLLED_TRIPS: u32 = 128;
 
 /// How many operations are looked through; the back end's limit is six.
-const DEPTH: u32 = 6;
+pub(super) const DEPTH: u32 = 6;
 
 /// A product that the back end can fuse into a sum.
 #[derive(Clone, Copy)]
@@ -52,7 +50,7 @@ pub(super) fn doubt(host: Host, folding: &mut Folding, instruction: Value) -> Op
     let is_power = instruction.intrinsic() == "llvm.powi" && instruction.may_contract();
     let why = if assumes_of_product(instruction) {
         Some("an assumption reads a product, and is dropped before the product is fused")
-    } else if shares_square(instruction) {
+    } else if twins::shares_base(instruction) {
         Some("a power is written out as products, which may be merged with another")
     } else if is_product(instruction) || is_power {
         doubt_about_product(host, folding, instruction)
@@ -76,15 +74,6 @@ fn assumes_of_product(instruction: Value) -> bool {
     false
 }
 
-/// Whether this is a whole power of a value whose square is computed too. Every other product in it starts from that.
-fn shares_square(power: Value) -> bool {
-    if power.intrinsic() != "llvm.powi" {
-        return false;
-    }
-    let base = power.operands()[0];
-    !base.is_constant() && base.users().any(|user| is_product(user) && user.operands() == [base, base])
-}
-
 fn doubt_about_sum(host: Host, sum: Value) -> Option<&'static str> {
     let terms = terms(sum);
     if terms.iter().any(|term| may_be_parted(term.product, sum)) {
@@ -94,7 +83,7 @@ fn doubt_about_sum(host: Host, sum: Value) -> Option<&'static str> {
     if lp.is_some_and(|lp| terms.iter().any(|term| may_be_hoisted(lp, term.product))) {
         return Some("a product may be moved out of its loop");
     }
-    if lp.is_some_and(|lp| terms.iter().any(|term| is_made_again(host, lp, term.product))) {
+    if lp.is_some_and(|lp| terms.iter().any(|term| twins::has_twin(host, lp, term.product))) {
         return Some("a product is made twice, and the two may be merged");
     }
     if terms.len() == 2 && may_be_rewritten(terms[0]) {
@@ -164,80 +153,10 @@ pub fn may_be_hoisted(lp: Loop, value: Value) -> bool {
     true
 }
 
-/// In `w * a(i - 1) + w * a(i + 1)`, an unrolled loop has each product twice. Merged, it has two uses.
-fn is_made_again(host: Host, lp: Loop, product: Value) -> bool {
-    let block = product.block().expect("a product is in a block");
-    let mut others = block.instructions().filter(|&other| other != product && other.opcode() == "fmul");
-    others.any(|other| may_recur(host, lp, [product, other], DEPTH) || may_be_equal(host, [product, other], DEPTH))
-}
-
-/// Whether two values of one iteration differ only in loads that the vectorizer's checks let LLVM merge.
-fn may_be_equal(host: Host, [a, b]: [Value; 2], depth: u32) -> bool {
-    if a == b || depth == 0 || a.block().is_none() || a.block() != b.block() || a.opcode() != b.opcode() {
-        return a == b;
-    }
-    let all_equal = |others: &[Value]| {
-        a.operands().iter().zip(others).all(|(&one, &other)| may_be_equal(host, [one, other], depth - 1))
-    };
-    let operands = b.operands();
-    match &*a.opcode() {
-        "phi" => false,
-        "load" => a.scalar().is_some() && host.distance(a, b) == Some(0),
-        "fadd" | "fmul" => all_equal(&operands) || all_equal(&[operands[1], operands[0]]),
-        _ => all_equal(&operands),
-    }
-}
-
-/// Whether one value may be what the other is in another iteration.
-fn may_recur(host: Host, lp: Loop, [a, b]: [Value; 2], depth: u32) -> bool {
-    if a == b {
-        return may_be_hoisted(lp, a);
-    }
-    let [a, b] = [a, b].map(|value| undelayed(host, lp, value));
-    if a == b {
-        return true;
-    }
-    if depth == 0
-        || a.opcode() != b.opcode()
-        || [a, b].iter().any(|value| value.block().is_none_or(|at| !lp.contains(at)))
-    {
-        return false;
-    }
-    let all_recur = |others: &[Value]| {
-        a.operands().iter().zip(others).all(|(&one, &other)| may_recur(host, lp, [one, other], depth - 1))
-    };
-    let operands = b.operands();
-    match &*a.opcode() {
-        "load" => a.scalar().is_some() && !may_be_hoisted(lp, a) && may_read_again(host, lp, [a, b]),
-        "fadd" | "fmul" => all_recur(&operands) || all_recur(&[operands[1], operands[0]]),
-        _ => all_recur(&operands),
-    }
-}
-
-/// Whether two loads may read one element in iterations that an unrolled loop runs together.
-fn may_read_again(host: Host, lp: Loop, [a, b]: [Value; 2]) -> bool {
-    // The vectorizer tests whether an unknown stride is one.
-    let stride = host.stride(a, lp).unwrap_or(1);
-    host.distance(a, b)
-        .is_some_and(|distance| distance % stride == 0 && (distance / stride).abs() <= MOST_UNROLLED_TRIPS.into())
-}
-
-/// What a carried value was in the iteration that computed it.
-fn undelayed(host: Host, lp: Loop, value: Value) -> Value {
-    let earlier = |&value: &Value| {
-        let (_, latch) = carrying_loop(host, value).filter(|&own| own == lp)?.ends()?;
-        Some(value.incoming_from(latch))
-    };
-    successors(Some(value), earlier).take(lanejam_plan::MOST_CARRIED).last().unwrap_or(value)
-}
-
 /// Whether the back end may rewrite the first of two products, as it does `-a * b + c * d` into `c * d - a * b`,
 /// and `2 * a` into `a + a`, before it fuses.
 fn may_be_rewritten(first: Term) -> bool {
-    let is_two = |factor: Value| {
-        let number = factor.scalar().zip(factor.constant_bits()).map(|(scalar, bits)| fold::float(scalar, bits));
-        number.is_some_and(|number| number.abs() == 2.0)
-    };
+    let is_two = |factor: Value| magnitude(factor) == Some(2.0);
     first.is_negated || first.product.operands().into_iter().any(is_two) || has_negation(first.product, DEPTH)
 }
 
@@ -295,5 +214,10 @@ fn is_short(host: Host, lp: Loop) -> bool {
 }
 
 fn is_zero(value: Value) -> bool {
-    value.scalar().zip(value.constant_bits()).is_some_and(|(scalar, bits)| fold::float(scalar, bits) == 0.0)
+    magnitude(value) == Some(0.0)
+}
+
+/// The absolute value of a constant.
+pub(super) fn magnitude(value: Value) -> Option<f64> {
+    Some(fold::float(value.scalar()?, value.constant_bits()?).abs())
 }

@@ -6,7 +6,7 @@
 //! | Shape | Is | Provided that | See |
 //! |---|---|---|---|
 //! | `llvm.fmuladd`, as C has by default | fused | its factors never become constants | `folding` |
-//! | a sum with a product that is in its block and has no other use | fused | the same, and the two stay together | `fusion` |
+//! | a sum with a product that is in its block and has no other use | fused | the same, and the two stay together | `fusion`, `twins` |
 //! | a sum of two such products | fused with the first | nothing can swap them | `fusion`, `packing` |
 //! | any other product | rounded | it cannot become one of those | `fusion` |
 //!
@@ -18,6 +18,7 @@ pub mod fusion;
 mod packing;
 pub mod rehearsal;
 mod surroundings;
+mod twins;
 
 use lanejam_plan::Refusal;
 

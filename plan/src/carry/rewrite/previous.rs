@@ -103,6 +103,7 @@ impl Search<'_> {
         let linear = self.affine.of(&mut self.body.graph, address);
         if linear.poly == self.class.address {
             self.found.may_stay = true;
+            self.found.addresses.push(address);
             return Some(self.phi);
         }
         let is_match = |other: &&Class| other.address == linear.poly && other.size == self.class.size;

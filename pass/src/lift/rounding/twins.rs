@@ -1,0 +1,108 @@
+//! Finds products that LLVM may merge with a twin. A merged product has two uses, and is no longer fused.
+//!
+//! In `w * a(i - 1) + w * a(i + 1)`, an unrolled loop has each product twice. Within one iteration, `x * 0.3` is a twin of
+//! `x * -0.3`, since the back end moves signs.
+
+use std::iter::successors;
+
+use super::carrying_loop;
+use super::fusion::{DEPTH, MOST_UNROLLED_TRIPS, is_product, magnitude, may_be_hoisted};
+use crate::llvm::host::{Host, Loop};
+use crate::llvm::value::Value;
+
+pub(super) fn has_twin(host: Host, lp: Loop, product: Value) -> bool {
+    let block = product.block().expect("a product is in a block");
+    let mut others = block.instructions().filter(|&other| other != product && other.opcode() == "fmul");
+    others.any(|other| may_recur(host, lp, [product, other], DEPTH) || may_be_equal(host, [product, other], DEPTH))
+}
+
+/// Whether this is a whole power of a value of which another is computed too. The back end writes them out as products.
+pub(super) fn shares_base(power: Value) -> bool {
+    let is_power = |value: Value| value.intrinsic() == "llvm.powi";
+    if !is_power(power) {
+        return false;
+    }
+    let base = power.operands()[0];
+    let is_square = |user: Value| is_product(user) && user.operands() == [base, base];
+    !base.is_constant() && base.users().any(|user| user != power && (is_power(user) || is_square(user)))
+}
+
+/// Whether two values of one iteration differ only in signs, and in loads that the vectorizer's checks let LLVM merge.
+fn may_be_equal(host: Host, pair: [Value; 2], depth: u32) -> bool {
+    let [a, b] = pair.map(without_sign);
+    if is_same(a, b) {
+        return true;
+    }
+    if depth == 0 || a.block().is_none() || a.block() != b.block() {
+        return false;
+    }
+    match &*a.opcode() {
+        "phi" => false,
+        "load" => b.opcode() == "load" && a.scalar().is_some() && host.distance(a, b) == Some(0),
+        _ => are_alike(a, b, |operands| may_be_equal(host, operands, depth - 1)),
+    }
+}
+
+/// Whether one value may be what the other is in another iteration.
+fn may_recur(host: Host, lp: Loop, pair: [Value; 2], depth: u32) -> bool {
+    let [a, b] = pair.map(without_sign);
+    if is_same(a, b) {
+        return may_be_hoisted(lp, a);
+    }
+    let [a, b] = [a, b].map(|value| undelayed(host, lp, value));
+    if a == b {
+        return true;
+    }
+    if depth == 0 || [a, b].iter().any(|value| value.block().is_none_or(|at| !lp.contains(at))) {
+        return false;
+    }
+    match &*a.opcode() {
+        "load" => {
+            b.opcode() == "load" && a.scalar().is_some() && !may_be_hoisted(lp, a) && may_read_again(host, lp, [a, b])
+        }
+        _ => are_alike(a, b, |operands| may_recur(host, lp, operands, depth - 1)),
+    }
+}
+
+fn without_sign(value: Value) -> Value {
+    if value.opcode() == "fneg" { value.operands()[0] } else { value }
+}
+
+fn is_same(a: Value, b: Value) -> bool {
+    a == b || a.is_float() && magnitude(a).is_some() && magnitude(a) == magnitude(b)
+}
+
+/// Whether two instructions apply one operation to operands that match.
+fn are_alike(a: Value, b: Value, do_match: impl Fn([Value; 2]) -> bool) -> bool {
+    let (opcode, operands) = spelling(a);
+    let (other_opcode, others) = spelling(b);
+    let all_match = |others: &[Value]| operands.iter().zip(others).all(|(&one, &other)| do_match([one, other]));
+    let commutes = opcode == "fadd" || opcode == "fmul";
+    opcode == other_opcode && (all_match(&others) || commutes && all_match(&[others[1], others[0]]))
+}
+
+/// The opcode and the operands that the back end gives an instruction: `x * 2` becomes `x + x`.
+fn spelling(instruction: Value) -> (String, Vec<Value>) {
+    let opcode = instruction.opcode().to_string();
+    match instruction.operands()[..] {
+        [term, two] if opcode == "fmul" && magnitude(two) == Some(2.0) => ("fadd".to_owned(), vec![term, term]),
+        ref operands => (opcode, operands.to_vec()),
+    }
+}
+
+/// Whether two loads may read one element in iterations that an unrolled loop runs together.
+fn may_read_again(host: Host, lp: Loop, [a, b]: [Value; 2]) -> bool {
+    // The vectorizer tests whether an unknown stride is one.
+    let stride = host.stride(a, lp).unwrap_or(1);
+    host.distance(a, b)
+        .is_some_and(|distance| distance % stride == 0 && (distance / stride).abs() <= MOST_UNROLLED_TRIPS.into())
+}
+
+/// What a carried value was in the iteration that computed it.
+fn undelayed(host: Host, lp: Loop, value: Value) -> Value {
+    let earlier = |&value: &Value| {
+        let (_, latch) = carrying_loop(host, value).filter(|&own| own == lp)?.ends()?;
+        Some(value.incoming_from(latch))
+    };
+    successors(Some(value), earlier).take(lanejam_plan::MOST_CARRIED).last().unwrap_or(value)
+}
