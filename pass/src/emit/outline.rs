@@ -2,7 +2,7 @@
 //!
 //! The copies that inlining has made of one loop share that function.
 
-use inkwell::attributes::AttributeLoc;
+use inkwell::attributes::{Attribute, AttributeLoc};
 use inkwell::values::FunctionValue;
 use lanejam_formats::Place;
 
@@ -13,11 +13,12 @@ use crate::llvm::value::Block;
 use crate::machine::Level;
 
 /// These run code before a function's prologue that may change registers which the C convention does not keep.
-const ENTRY_HOOKS: [&str; 5] =
-    ["fentry-call", "split-stack", "function-instrument", "xray-instruction-threshold", "patchable-function-entry"];
+const ENTRY_HOOKS: [&str; 3] = ["fentry-call", "split-stack", "patchable-function-entry"];
 
 /// These describe a function that the user wrote, or ask for reports on it.
-const USERS_OWN: [&str; 7] = [
+const USERS_OWN: [&str; 9] = [
+    "function-instrument",
+    "xray-instruction-threshold",
     "alloc-family",
     "modular-format",
     "warn-stack-size",
@@ -75,6 +76,9 @@ fn set_attributes(host: Host, ir: &Editor, function: FunctionValue, level: Optio
     for name in USERS_OWN {
         function.remove_string_attribute(AttributeLoc::Function, name);
     }
+    // A list may exempt the caller from coverage hooks by its name, which this function lacks.
+    let no_coverage = Attribute::get_named_enum_kind_id("nosanitize_coverage");
+    function.add_attribute(AttributeLoc::Function, ir.context.create_enum_attribute(no_coverage, 0));
     // A frame of more than a page could reach past the stack's guard page. Windows probes every such frame anyway.
     if !host.platform().is_windows && host.function.attribute("probe-stack").is_none() {
         set("probe-stack", "inline-asm");

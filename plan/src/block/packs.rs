@@ -144,9 +144,10 @@ pub fn pack(unrolled: &mut Unrolled, layout: Layout, target: Target) -> Option<P
     }
     let finals = finals.iter().map(|&value| packer.uniform(value)).collect::<Option<_>>()?;
     let checks = packer.packs_by_shape(checks)?.into_iter().map(|pack| pack.template).collect();
-    let homes = packer.find_homes()?;
-    let above_checks = packer.templates.iter().filter(|(values, _)| values.iter().all(|each| unchecked.contains(each)));
-    let unchecked = above_checks.map(|(_, &template)| template).sorted().collect();
+    let above_checks = packer.graph.cone(unchecked.iter().copied());
+    let homes = packer.find_homes(&above_checks)?;
+    let templates = packer.templates.iter().filter(|(values, _)| values.iter().all(|each| unchecked.contains(each)));
+    let unchecked = templates.map(|(_, &template)| template).sorted().collect();
     let lane_counter = packer.graph.define(Scalar::I64);
     let columns = packer.columns;
     Some(Packed { layout, width: width as u32, lane_counter, stores, finals, checks, unchecked, columns, homes })
@@ -213,11 +214,15 @@ impl Packer<'_> {
     }
 
     /// The values of one shape are equally deep, so no pack comes to need itself.
-    fn find_homes(&mut self) -> Option<FxHashMap<Value, Home>> {
+    ///
+    /// What is computed above the checks is not speculated, so it shares no pack with the rest. `above_checks` is sorted.
+    fn find_homes(&mut self, above_checks: &[Value]) -> Option<FxHashMap<Value, Home>> {
         let mut homes = FxHashMap::default();
         while !self.wanted.is_empty() {
             let homeless = self.wanted.drain(..).unique().filter(|value| !homes.contains_key(value)).collect_vec();
-            for group in self.shapes.groups(self.graph, homeless) {
+            let (above, below): (Vec<_>, Vec<_>) =
+                homeless.into_iter().partition(|value| above_checks.binary_search(value).is_ok());
+            for group in [above, below].map(|values| self.shapes.groups(self.graph, values)).concat() {
                 homes.extend(group.iter().copied().zip(self.homes(&group)?));
             }
         }

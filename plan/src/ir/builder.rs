@@ -33,6 +33,8 @@ pub struct Builder {
     pub freezes_loads: bool,
     /// For each speculation under way, the lanes in which its operations could have raised a flag.
     pub(crate) risks: Vec<Vec<Value>>,
+    /// The values of the form that have been operands of an operation which may signal.
+    pub(crate) compared: Vec<Value>,
     variables: Vec<Type>,
     /// Indexed by label; a block's statement is written with an empty body.
     drafts: Vec<Draft>,
@@ -66,6 +68,7 @@ impl Builder {
             target,
             freezes_loads: true,
             risks: Vec::new(),
+            compared: Vec::new(),
             variables,
             drafts,
             current: 0,
@@ -99,6 +102,11 @@ impl Builder {
         let home = self.graph[value].args.clone().into_iter().map(|arg| self.home(arg)).max().unwrap_or(0);
         self.homes.insert(value, home);
         home
+    }
+
+    /// The label that the next block will get.
+    pub fn next_label(&self) -> Label {
+        Label(self.drafts.len() as u32)
     }
 
     /// What has been written into this block and those opened since.

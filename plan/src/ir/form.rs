@@ -208,6 +208,12 @@ impl Loop {
         self.accesses().any(|load| tested.contains(&load.value) && !graph.leaves([load.address]).is_empty())
     }
 
+    /// The calls that LLVM is free to move, in this loop and those inside it.
+    pub fn pure_calls(&self) -> Vec<Origin> {
+        let calls = self.loops().into_iter().flat_map(Loop::calls);
+        calls.filter(|call| !call.sets_errno).map(|call| call.origin).collect()
+    }
+
     pub fn calls(&self) -> impl Iterator<Item = &Call> {
         self.body.iter().filter_map(|item| if let Item::Call(call) = item { Some(call) } else { None })
     }

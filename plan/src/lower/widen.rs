@@ -304,6 +304,9 @@ impl<'a> Lanes<'a> {
             ref op => (op.clone(), false),
         };
         let mut args = b.speculate(&op, node.ty.scalar, args);
+        if may_signal(&op) {
+            b.compared.extend(&node.args);
+        }
         if may_raise(&op) || may_signal(&op) {
             args = args.into_iter().map(|arg| b.fence_dropped_lanes(arg)).collect();
         }

@@ -9,7 +9,7 @@ use lanejam_plan::ir::fold;
 use lanejam_plan::ir::types::Scalar;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Doubt, carrying_loop, fusion};
+use super::{CALL_MAY_FOLD, Doubt, carrying_loop, fusion};
 use crate::llvm::host::Host;
 use crate::llvm::value::{Block, Value};
 
@@ -104,7 +104,7 @@ impl Folding {
     /// as it does `pow(x, -1)`.
     pub fn doubt_about_call(&mut self, call: Value) -> Option<Doubt> {
         let may_fold = call.is_float() && arguments(call).into_iter().any(|argument| self.may_fold(argument));
-        may_fold.then_some(Doubt { why: "an argument of a call may become a constant", at: call })
+        may_fold.then_some(Doubt { why: CALL_MAY_FOLD, at: call })
     }
 
     fn may_fold_inexactly(&mut self, product: Value) -> bool {

@@ -50,7 +50,7 @@ pub(super) fn doubt(host: Host, folding: &mut Folding, instruction: Value) -> Op
     let is_power = instruction.intrinsic() == "llvm.powi" && instruction.may_contract();
     let why = if assumes_of_product(instruction) {
         Some("an assumption reads a product, and is dropped before the product is fused")
-    } else if twins::shares_base(instruction) {
+    } else if twins::shares_base(host, instruction) {
         Some("a power is written out as products, which may be merged with another")
     } else if is_product(instruction) || is_power {
         doubt_about_product(host, folding, instruction)

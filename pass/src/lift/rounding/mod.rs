@@ -23,7 +23,7 @@ mod twins;
 use lanejam_plan::Refusal;
 
 use self::folding::Folding;
-use super::{Lifter, intrinsics};
+use super::{Lifter, Links, intrinsics};
 use crate::llvm::host::{Host, Loop};
 use crate::llvm::value::Value;
 
@@ -32,6 +32,19 @@ use crate::llvm::value::Value;
 struct Doubt {
     why: &'static str,
     at: Value,
+}
+
+const CALL_MAY_FOLD: &str =
+    "an argument of a call may become a constant, and LLVM then give other bits than the library";
+
+impl Doubt {
+    fn refusal(self, links: &mut Links) -> Refusal {
+        match self.why {
+            // This one alone would stay with contraction off, so it must not get that advice.
+            CALL_MAY_FOLD => Refusal::UncertainBits(self.why),
+            why => Refusal::UncertainRounding { why, at: links.origin(self.at) },
+        }
+    }
 }
 
 /// Whether the back end has fused multiply-adds for this function.
@@ -105,8 +118,8 @@ impl Lifter<'_> {
         }
         let mut folding = Folding::new(host);
         for &call in instructions.iter().filter(|&&call| is_inexact_call(call)) {
-            if let Some(Doubt { why, at }) = doubt_about_call(host, &mut folding, call) {
-                return Err(Refusal::UncertainRounding { why, at: self.origin(at) });
+            if let Some(doubt) = doubt_about_call(host, &mut folding, call) {
+                return Err(doubt.refusal(self.links));
             }
         }
         if !self.has_fma {
@@ -118,6 +131,10 @@ impl Lifter<'_> {
                 let why = "the link will optimize a product again";
                 return Err(Refusal::UncertainRounding { why, at: self.origin(product) });
             }
+            if self.is_sanitized() {
+                let why = "a sanitizer's check may come between a product and its sum";
+                return Err(Refusal::UncertainRounding { why, at: self.origin(product) });
+            }
             self.links.to_rehearse = instructions.to_vec();
         }
         // A product just above the region may be the first value of a sum within it.
@@ -127,10 +144,7 @@ impl Lifter<'_> {
             .find_map(|instruction| fusion::doubt(host, &mut folding, instruction))
             .or_else(|| instructions.iter().find_map(|&instruction| folding.doubt(instruction)))
             .or_else(|| packing::doubt(host, self.region));
-        match doubt {
-            Some(Doubt { why, at }) => Err(Refusal::UncertainRounding { why, at: self.origin(at) }),
-            None => Ok(()),
-        }
+        doubt.map_or(Ok(()), |doubt| Err(doubt.refusal(self.links)))
     }
 
     /// A function without fused multiply-adds gets them if the link inlines it into one that has them.

@@ -59,10 +59,7 @@ impl Rehearsal {
             let anywhere = || surroundings::doubt(host).or_else(|| self.doubt_about_parted_products(host));
             doubt = *self.doubt_anywhere.get_or_init(anywhere);
         }
-        match doubt {
-            Some(Doubt { why, at }) => Err(Refusal::UncertainRounding { why, at: links.origin(at) }),
-            None => Ok(()),
-        }
+        doubt.map_or(Ok(()), |doubt| Err(doubt.refusal(links)))
     }
 
     /// Any product that is rounded now may be waiting for the loops before its sum to go.

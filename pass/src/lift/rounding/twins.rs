@@ -6,7 +6,7 @@
 use std::iter::successors;
 
 use super::carrying_loop;
-use super::fusion::{DEPTH, MOST_UNROLLED_TRIPS, is_product, magnitude, may_be_hoisted};
+use super::fusion::{DEPTH, MOST_UNROLLED_TRIPS, is_product, magnitude, may_be_hoisted, terms};
 use crate::llvm::host::{Host, Loop};
 use crate::llvm::value::Value;
 
@@ -17,14 +17,17 @@ pub(super) fn has_twin(host: Host, lp: Loop, product: Value) -> bool {
 }
 
 /// Whether this is a whole power of a value of which another is computed too. The back end writes them out as products.
-pub(super) fn shares_base(power: Value) -> bool {
+pub(super) fn shares_base(host: Host, power: Value) -> bool {
     let is_power = |value: Value| value.intrinsic() == "llvm.powi";
-    if !is_power(power) {
-        return false;
-    }
-    let base = power.operands()[0];
-    let is_square = |user: Value| is_product(user) && user.operands() == [base, base];
-    !base.is_constant() && base.users().any(|user| user != power && (is_power(user) || is_square(user)))
+    let Some(block) = power.block().filter(|_| is_power(power)) else { return false };
+    let is_base = |value: Value| {
+        let pair = [power.operands()[0], value];
+        may_be_equal(host, pair, DEPTH) || host.loop_of(block).is_some_and(|lp| may_recur(host, lp, pair, DEPTH))
+    };
+    block.instructions().filter(|&other| other != power).any(|other| {
+        let is_square = is_product(other) && other.operands().into_iter().all(is_base);
+        is_square || is_power(other) && is_base(other.operands()[0])
+    })
 }
 
 /// Whether two values of one iteration differ only in signs, and in loads that the vectorizer's checks let LLVM merge.
@@ -77,16 +80,25 @@ fn are_alike(a: Value, b: Value, do_match: impl Fn([Value; 2]) -> bool) -> bool 
     let (opcode, operands) = spelling(a);
     let (other_opcode, others) = spelling(b);
     let all_match = |others: &[Value]| operands.iter().zip(others).all(|(&one, &other)| do_match([one, other]));
-    let commutes = opcode == "fadd" || opcode == "fmul";
-    opcode == other_opcode && (all_match(&others) || commutes && all_match(&[others[1], others[0]]))
+    let commutes = matches!(&*opcode, "fadd" | "fmul" | "fma");
+    let swapped = || [&[others[1], others[0]], &others[2..]].concat();
+    opcode == other_opcode && (all_match(&others) || commutes && all_match(&swapped()))
 }
 
-/// The opcode and the operands that the back end gives an instruction: `x * 2` becomes `x + x`.
+/// The opcode and the operands that the back end gives an instruction: `x * 2` becomes `x + x`, and a multiply-add is
+/// the same however it was written.
 fn spelling(instruction: Value) -> (String, Vec<Value>) {
     let opcode = instruction.opcode().to_string();
-    match instruction.operands()[..] {
+    let operands = instruction.operands();
+    if let Some(term) = terms(instruction).first() {
+        return ("fma".to_owned(), [term.product.operands(), vec![operands[1 - term.side]]].concat());
+    }
+    if matches!(&*instruction.intrinsic(), "llvm.fma" | "llvm.fmuladd") {
+        return ("fma".to_owned(), operands[..3].to_vec());
+    }
+    match operands[..] {
         [term, two] if opcode == "fmul" && magnitude(two) == Some(2.0) => ("fadd".to_owned(), vec![term, term]),
-        ref operands => (opcode, operands.to_vec()),
+        _ => (opcode, operands),
     }
 }
 

@@ -9,7 +9,7 @@ use super::step;
 use super::trackers::{Count, Tracker};
 use crate::carry::body::Role;
 use crate::carry::legal::accesses::VectorAccess;
-use crate::carry::legal::{calls, fixed_work};
+use crate::carry::legal::fixed_work;
 use crate::ir::builder::Builder;
 use crate::ir::graph::Value;
 use crate::ir::op::Binary;
@@ -76,7 +76,7 @@ impl<'a> Episode<'a> {
         step::emit(b, self, position, steps)?;
         let analysis = self.job.analysis;
         if fixed_work::is_hazardous(&analysis.body, &analysis.exits) {
-            b.check_work_stays_in(steps, first_of_step, &calls::pure(analysis))?;
+            b.check_work_stays_in(steps, first_of_step, &analysis.body.lp.pure_calls())?;
         }
         let next = b.with(Binary::Add, position, width);
         b.set(run, next);

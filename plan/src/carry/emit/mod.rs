@@ -56,5 +56,6 @@ pub fn program(legal: &Legal, target: Target, tuning: Tuning) -> Result<Program,
     let handed_over = &analysis.body.entry.values;
     let mut b = Builder::new(target, handed_over.iter().map(|value| analysis.body.graph[value.leaf].ty));
     skeleton::emit(&mut b, job)?;
-    Ok(Program { compares_more: analysis.compares_more(), ..b.finish(handed_over.len()) })
+    let compares_more = analysis.compares_more(&b.compared);
+    Ok(Program { compares_more, ..b.finish(handed_over.len()) })
 }

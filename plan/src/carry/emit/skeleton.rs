@@ -32,7 +32,6 @@ use super::lag::LagLoops;
 use super::scalar::{self, ScalarRuns};
 use crate::analysis::poly::Poly;
 use crate::carry::body::Body;
-use crate::carry::legal::calls;
 use crate::cost::carry as cost;
 use crate::cost::race::Call;
 use crate::ir::builder::{Builder, RARELY};
@@ -73,7 +72,7 @@ pub fn emit(b: &mut Builder, job: Job) -> Result<(), Refusal> {
     Attempt { job, scalar, done, stop, cap, expected, whole, attempt }.emit(b)?;
     b.close(attempt, 1.0);
     if repeats {
-        b.check_work_stays_in(episodes, 0, &calls::pure(job.analysis))?;
+        b.check_work_stays_in(episodes, 0, &body.lp.pure_calls())?;
     }
     b.close(episodes, trips / expected);
     b.close(whole, 1.0);

@@ -7,7 +7,7 @@
 use itertools::Itertools;
 
 use super::{Analysis, demand};
-use crate::ir::form::{Call, Origin};
+use crate::ir::form::Call;
 use crate::refusal::Refusal;
 
 /// LLVM takes a call without effects out from under its condition, and may later put it back. Making it in every lane
@@ -44,11 +44,6 @@ pub fn invariant(analysis: &Analysis) -> Vec<&Call> {
         }
     }
     found
-}
-
-/// The calls that LLVM is free to move.
-pub fn pure(analysis: &Analysis) -> Vec<Origin> {
-    analysis.body.lp.calls().filter(|call| !call.sets_errno).map(|call| call.origin).collect()
 }
 
 /// Whether the order of the calls may show in `errno`. Those without a result all set the same code.

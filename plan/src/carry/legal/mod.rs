@@ -33,8 +33,9 @@ use super::body::{Body, MOST_ITERATIONS};
 use crate::analysis::alias::Aliases;
 use crate::analysis::poly::Poly;
 use crate::analysis::variance::Variance;
+use crate::environment::may_signal;
 use crate::ir::form::Form;
-use crate::ir::graph::Value;
+use crate::ir::graph::{Graph, Value};
 use crate::ir::types::Scalar;
 use crate::refusal::Refusal;
 use crate::target::Target;
@@ -54,6 +55,8 @@ pub struct Analysis {
     pub lag: Option<Lag>,
     /// The number of iterations that an episode sets out to run.
     pub length: Value,
+    /// The floats that the source compares, before any rewrite.
+    compared_by_source: Vec<Value>,
     /// No load may read bytes that the source does not.
     pub is_sanitized: bool,
     /// Polynomials that must not be negative in any iteration of an episode.
@@ -103,6 +106,7 @@ pub fn analyse(mut body: Body, form: &Form, target: Target) -> Result<Analysis, 
         costly_arms: Vec::new(),
         lag: None,
         length,
+        compared_by_source: compared_floats(&form.graph),
         is_sanitized,
         needs,
     };
@@ -110,6 +114,11 @@ pub fn analyse(mut body: Body, form: &Form, target: Target) -> Result<Analysis, 
     finals::find_wanted(&mut analysis, &form.aliases);
     analysis.costly_arms = arms::costly(&analysis);
     Ok(analysis)
+}
+
+fn compared_floats(graph: &Graph) -> Vec<Value> {
+    let nodes = (0..graph.size()).map(|number| &graph[Value(number)]);
+    nodes.filter(|node| may_signal(&node.op)).flat_map(|node| node.args.iter().copied()).collect()
 }
 
 /// Where a rare call would have been made, a step has a wrong product. It has to miss before anything uses that.
@@ -181,8 +190,10 @@ impl Analysis {
     }
 
     /// Whether a step may compare floats that the source does not: those past an exit or a doubt, under a wrong guess,
-    /// or that a state is reset to in the last iteration.
-    pub fn compares_more(&self) -> bool {
+    /// that a state is reset to in the last iteration, or that a rewrite has put among the `compared`.
+    pub fn compares_more(&self, compared: &[Value]) -> bool {
+        let is_new =
+            |value: &Value| !self.compared_by_source.contains(value) && self.body.graph.bits_of(*value).is_none();
         let resets_float = |cycle: &Cycle| {
             let is_reset = cycle.update().is_some_and(|update| update.op.is_some() && update.fresh.is_some());
             is_reset && self.body.graph.scalar(cycle.first().phi).is_float()
@@ -191,6 +202,7 @@ impl Analysis {
             || !self.body.assumptions.doubts.is_empty()
             || self.guesses()
             || self.cycles.iter().any(resets_float)
+            || compared.iter().any(is_new)
     }
 
     /// Whether lanes are moved by permutes that masks look up, eight lanes at a time.

@@ -94,6 +94,8 @@ pub fn program(
     b.decline_if(fails);
     b.check_guards_raise_no_flag()?;
 
+    // Whatever is the same throughout the nest would be computed above the probe, whose first test may fail.
+    let below_probe = b.next_label();
     let state = emitter.enter_root(&mut top);
     let left = tree.iterations_left_to_original(&tree.root);
     let trips = top.translate(&mut emitter.b, &(&tree.root.trips - i128::from(left)));
@@ -108,6 +110,9 @@ pub fn program(
                 b.push(Statement::Finish);
             }
         }
+    }
+    if nest.probe.as_ref().is_some_and(|probe| probe.has_tests()) {
+        emitter.b.check_work_stays_in(below_probe, 0, &nest.form.root.pure_calls())?;
     }
     Ok(emitter.b.finish(carried.len()))
 }

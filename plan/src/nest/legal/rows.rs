@@ -150,7 +150,7 @@ pub(super) fn check_early_loads(nest: &mut Nest, tree: &Tree) -> Result<(), Refu
     let probed = numbers.iter().map(|&number| probe(nest).loads[number].origin).collect_vec();
     let accesses = tree.root.nested_accesses();
     let (stores, loads): (Vec<_>, Vec<_>) = accesses.iter().partition(|nested| nested.access.is_store);
-    for store in stores.iter().filter(|store| is_scanned(nest, store.access)) {
+    for store in stores.iter().filter(|store| may_be_tested_after_a_scan(nest, store.access)) {
         if let Some(load) = nest.prelude.loads().iter().find(|load| may_overlap(nest, load.origin, store.access)) {
             return Err(Refusal::UnboundedLoad(load.origin));
         }
@@ -174,8 +174,7 @@ pub(super) fn check_early_loads(nest: &mut Nest, tree: &Tree) -> Result<(), Refu
 /// hoisted load is made after only the first iteration of a scan.
 fn check_scans(nest: &Nest) -> Result<(), Refusal> {
     let probe = probe(nest);
-    let scans = probe.tests.iter().map(|&test| probe.sources(&nest.graph, [test]).scanned);
-    let scans = scans.filter(|scan| !scan.is_empty()).unique().count();
+    let scans = count_scans(nest);
     for lp in nest.form.root.loops().into_iter().skip(1) {
         let Some(exit) = lp.exits().find(|exit| exit.kind != ExitKind::Latch) else { continue };
         let inside = lp.loops().into_iter().flat_map(|lp| lp.accesses()).map(|access| access.origin).collect_vec();
@@ -198,22 +197,28 @@ fn may_overwrite(nest: &mut Nest, tree: &Tree, store: &NestedAccess, load: &Nest
 
 /// The probe must not follow a stale value. It tests each iteration's stores against the whole of a table before it
 /// goes on to the next, but crossings only at the end and watched stores not at all. And it cannot test a store before
-/// the loads below it, nor one that it scans before any load at all.
+/// the loads below it, and some stores only after a whole scan.
 fn is_tested_too_late(nest: &mut Nest, store: &Access, load: &Access, probed: &[Origin]) -> bool {
-    let is_scanned = is_scanned(nest, store);
-    let is_followed_below_store =
-        probed.iter().any(|&later| later > load.origin && (is_scanned || later > store.origin));
+    let is_late = may_be_tested_after_a_scan(nest, store);
+    let is_followed_below_store = probed.iter().any(|&later| later > load.origin && (is_late || later > store.origin));
     may_overlap(nest, load.origin, store)
         && store.family != load.family
         && (is_followed_below_store || probe(nest).watches(store.origin) || Group::of(nest, load).extent.is_none())
 }
 
-/// Whether the probe finds the rows of an access only by going through an inner loop.
-fn is_scanned(nest: &Nest, access: &Access) -> bool {
+/// Whether the probe finds a store's rows only by a scan, or may finish one scan to begin another.
+fn may_be_tested_after_a_scan(nest: &Nest, access: &Access) -> bool {
     let probe = probe(nest);
     let mut from_data = probe.atoms_of_bounds(&access.address);
     from_data.retain(|&atom| probe.last_of(atom).is_none());
-    !probe.sources(&nest.graph, from_data).scanned.is_empty()
+    !probe.sources(&nest.graph, from_data).scanned.is_empty() || count_scans(nest) > 1
+}
+
+/// The different sets of inner loops that the probe's tests go through.
+fn count_scans(nest: &Nest) -> usize {
+    let probe = probe(nest);
+    let scans = probe.tests.iter().map(|&test| probe.sources(&nest.graph, [test]).scanned);
+    scans.filter(|scan| !scan.is_empty()).unique().count()
 }
 
 fn may_overlap(nest: &Nest, load: Origin, store: &Access) -> bool {
