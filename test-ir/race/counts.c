@@ -89,6 +89,16 @@ __attribute__((noinline)) void strided(int *restrict y, const int *restrict x, l
   for (long i = 0; i < n; i++) y[i * stride] = last = x[i * stride] ? x[i * stride] : last;
 }
 
+// A bounds check leaves less than one wide step, so only the narrower steps of the remainder run.
+// UNRACED-NEXT: {{^ +}}1 0 0 0
+// RACED-NEXT: {{^ +}}1 0 0 0
+__attribute__((noinline)) void cut_short(unsigned char *restrict bits, const char *x, long length, long n) {
+  for (long i = 0; i < n; i++) {
+    if (i >= length) _exit(0);
+    bits[i >> 3] |= (x[i] > 0) << (i & 7);
+  }
+}
+
 int zeros[100000], three[1000] = {0, 0, -1};
 char wanted[100000];
 int numbers[200000];
@@ -116,4 +126,5 @@ int main(void) {
     }
     wait(0);
   }
+  cut_short((unsigned char *)states, wanted, few - 18, many);
 }

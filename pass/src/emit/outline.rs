@@ -13,10 +13,11 @@ use crate::llvm::value::Block;
 use crate::machine::Level;
 
 /// These run code before a function's prologue that may change registers which the C convention does not keep.
-const ENTRY_HOOKS: [&str; 3] = ["fentry-call", "split-stack", "patchable-function-entry"];
+const ENTRY_HOOKS: [&str; 2] = ["split-stack", "patchable-function-entry"];
 
 /// These describe a function that the user wrote, or ask for reports on it.
-const USERS_OWN: [&str; 9] = [
+const USERS_OWN: [&str; 10] = [
+    "fentry-call",
     "function-instrument",
     "xray-instruction-threshold",
     "alloc-family",

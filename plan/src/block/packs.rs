@@ -144,13 +144,31 @@ pub fn pack(unrolled: &mut Unrolled, layout: Layout, target: Target) -> Option<P
     }
     let finals = finals.iter().map(|&value| packer.uniform(value)).collect::<Option<_>>()?;
     let checks = packer.packs_by_shape(checks)?.into_iter().map(|pack| pack.template).collect();
-    let above_checks = packer.graph.cone(unchecked.iter().copied());
+    let above_checks = cone_through_totals(packer.graph, totals, unchecked.iter().copied().collect());
     let homes = packer.find_homes(&above_checks)?;
     let templates = packer.templates.iter().filter(|(values, _)| values.iter().all(|each| unchecked.contains(each)));
     let unchecked = templates.map(|(_, &template)| template).sorted().collect();
     let lane_counter = packer.graph.define(Scalar::I64);
     let columns = packer.columns;
     Some(Packed { layout, width: width as u32, lane_counter, stores, finals, checks, unchecked, columns, homes })
+}
+
+/// All that these values are computed from, in order. A total is a leaf, but is computed from its terms.
+fn cone_through_totals(graph: &Graph, totals: &[Total], mut roots: Vec<Value>) -> Vec<Value> {
+    let mut unreached = totals.iter().collect_vec();
+    loop {
+        let cone = graph.cone(roots.iter().copied());
+        let is_reached = |total: &mut &Total| {
+            total.running.iter().chain([&total.result]).any(|leaf| cone.binary_search(leaf).is_ok())
+        };
+        let reached = unreached.extract_if(.., is_reached).collect_vec();
+        if reached.is_empty() {
+            return cone;
+        }
+        for total in reached {
+            roots.extend(total.terms.iter().chain(&total.conditions).chain([&total.init]));
+        }
+    }
 }
 
 fn shapes_of_leaves(unrolled: &Unrolled) -> Shapes {

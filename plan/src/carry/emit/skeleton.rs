@@ -192,7 +192,6 @@ impl<'a> Attempt<'a> {
         let is_unsafe = b.not(is_safe);
         b.when(is_unsafe, RARELY, |b| self.after_failed_guard(b, count, length, vectors));
         b.check_guards_raise_no_flag()?;
-        b.push(Statement::Reached(Milestone::Episode));
         self.run_episode(b, &mut start, length)?;
         b.close(vectors, 1.0);
 
@@ -212,6 +211,7 @@ impl<'a> Attempt<'a> {
         let is_too_short = is_short(b, wanted, self.job.width);
         let has_steps = b.and_not(is_remainder, is_too_short);
         b.leave_unless(has_steps, self.whole);
+        b.push(Statement::Reached(Milestone::Guards));
         for tests in [&lasting_tests(&analysis.body), &analysis.body.assumptions.passing] {
             let hold = all_hold(b, &mut start, tests);
             b.leave_unless(hold, self.whole);
@@ -262,6 +262,7 @@ impl<'a> Attempt<'a> {
 
     /// Falls through only after a miss.
     fn run_episode(&self, b: &mut Builder, start: &mut Lanes<'a>, length: Value) -> Result<(), Refusal> {
+        b.push(Statement::Reached(Milestone::Episode));
         let credit = self.scalar.credit;
         let episode = Episode::start(b, self.job, start, credit);
         let run = match self.job.analysis.lag {
