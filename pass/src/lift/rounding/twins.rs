@@ -1,7 +1,7 @@
 //! Finds products that LLVM may merge with a twin. A merged product has two uses, and is no longer fused.
 //!
 //! In `w * a(i - 1) + w * a(i + 1)`, an unrolled loop has each product twice. Within one iteration, `x * 0.3` is a twin of
-//! `x * -0.3`, since the back end moves signs.
+//! `x * -0.3`, since the back end moves signs. Two values that are alike as deep as the search goes count as twins.
 
 use std::iter::successors;
 
@@ -36,13 +36,13 @@ fn may_be_equal(host: Host, pair: [Value; 2], depth: u32) -> bool {
     if is_same(a, b) {
         return true;
     }
-    if depth == 0 || a.block().is_none() || a.block() != b.block() {
+    if a.block().is_none() || a.block() != b.block() {
         return false;
     }
     match &*a.opcode() {
         "phi" => false,
         "load" => b.opcode() == "load" && a.scalar().is_some() && host.distance(a, b) == Some(0),
-        _ => are_alike(a, b, |operands| may_be_equal(host, operands, depth - 1)),
+        _ => are_alike(a, b, |operands| depth == 0 || may_be_equal(host, operands, depth - 1)),
     }
 }
 
@@ -56,14 +56,14 @@ fn may_recur(host: Host, lp: Loop, pair: [Value; 2], depth: u32) -> bool {
     if a == b {
         return true;
     }
-    if depth == 0 || [a, b].iter().any(|value| value.block().is_none_or(|at| !lp.contains(at))) {
+    if [a, b].iter().any(|value| value.block().is_none_or(|at| !lp.contains(at))) {
         return false;
     }
     match &*a.opcode() {
         "load" => {
             b.opcode() == "load" && a.scalar().is_some() && !may_be_hoisted(lp, a) && may_read_again(host, lp, [a, b])
         }
-        _ => are_alike(a, b, |operands| may_recur(host, lp, operands, depth - 1)),
+        _ => are_alike(a, b, |operands| depth == 0 || may_recur(host, lp, operands, depth - 1)),
     }
 }
 
