@@ -4,6 +4,7 @@
 
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ValueTracking.h"
+#include "llvm/BinaryFormat/Dwarf.h"
 #include "llvm/IR/DebugProgramInstruction.h"
 
 using namespace llvm;
@@ -25,11 +26,19 @@ void bridge_file(DILocation *location, void *string) {
 
 Value *bridge_underlying_object(Value *pointer) { return getUnderlyingObject(pointer); }
 
+// Whether a record computes its variable from values, as `last + 1`, and does not just name or convert one.
+static bool isComputed(DbgVariableRecord *record) {
+  auto isArithmetic = [](auto operation) { return operation.getOp() >= dwarf::DW_OP_abs && operation.getOp() <= dwarf::DW_OP_ne; };
+  DIExpression *expression = record->getExpression();
+  return record->hasArgList() || (expression->isImplicit() && any_of(expression->expr_ops(), isArithmetic));
+}
+
 // Lists each source variable that holds this value, and then the location that says so.
 void bridge_variables(Value *value, void *list) {
   SmallVector<DbgVariableRecord *> records;
   if (!isa<Constant>(value)) versions::findDebugRecords(value, records);
   for (auto *record : reverse(records)) {
+    if (isComputed(record)) continue;
     lanejam_push(list, record->getVariable());
     lanejam_push(list, record->getDebugLoc().get());
   }

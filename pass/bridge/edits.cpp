@@ -92,13 +92,15 @@ void bridge_exit_on_equality(Host *host, Loop *loop) {
   test->setPredicate(loop->contains(loop->getLoopLatch()->getTerminator()->getSuccessor(0)) ? CmpInst::ICMP_NE : CmpInst::ICMP_EQ);
 }
 
-// Adds an option to the loop that `branch` closes, after dropping those whose names start with `dropped`.
+// Adds an option to the loop that `branch` closes, after dropping those whose names start with one of the words in `dropped`.
 void bridge_set_loop_option(Instruction *branch, Text name, unsigned value, Text dropped) {
   LLVMContext &context = branch->getContext();
   SmallVector<Metadata *> option{MDString::get(context, name.ref())};
   if (!name.ref().ends_with(".disable")) option.push_back(ConstantAsMetadata::get(ConstantInt::get(Type::getInt32Ty(context), value)));
   MDNode *old = branch->getMetadata(LLVMContext::MD_loop);
-  branch->setMetadata(LLVMContext::MD_loop, makePostTransformationMetadata(context, old, {dropped.ref()}, {MDNode::get(context, option)}));
+  SmallVector<StringRef> prefixes;
+  dropped.ref().split(prefixes, ' ');
+  branch->setMetadata(LLVMContext::MD_loop, makePostTransformationMetadata(context, old, prefixes, {MDNode::get(context, option)}));
 }
 
 void bridge_copy_position(Instruction *from, Instruction *to) {

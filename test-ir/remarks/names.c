@@ -75,3 +75,15 @@ float expands_two_loops(int n, const float *x, float *restrict y) {
   FILL_AND_WALK
   return last;
 }
+
+void has_a_derived_variable(long n, const int *x, int *y) {
+  int last = 0;
+  // CHECK: :[[@LINE+1]]:3: remark: vectorized{{.*}}conditional scalar `last`
+  for (long i = 0; i < n; i++) {
+    int next = x[i] - last;
+    if (x[i] > 0) last = x[i];
+    next = last + 1;
+    next = next * 2;
+    y[i] = last;
+  }
+}

@@ -149,16 +149,25 @@ pub fn emit(host: Host, jobs: &[Job]) -> Emitted<bool> {
     Ok(edit::is_valid(ir.function))
 }
 
+/// What a pragma can ask for, and LLVM may no longer manage in a loop that pauses.
+const REQUESTS: [&str; 5] = [
+    "llvm.loop.unroll_and_jam.",
+    "llvm.loop.unroll.enable",
+    "llvm.loop.unroll.full",
+    "llvm.loop.unroll.count",
+    "llvm.loop.distribute.enable",
+];
+
 fn prepare_original(host: Host, job: &Job) {
     for lp in job.region.blocks.iter().filter_map(|&block| host.loop_of(block).filter(|lp| lp.header() == block)) {
         let latch = lp.ends().expect("a lifted loop has a latch").1;
         // With a second way in, LLVM forgets the tests before a loop, and would no longer unroll one that ends on `>`.
         host.exit_on_equality(lp);
-        // The requests have been met, so LLVM must not warn that they were not.
+        // The plan stands in for what was requested, so LLVM must not warn that it could not do that.
         if lp.option("llvm.loop.vectorize.enable") == Some(1) {
-            latch.set_loop_option("llvm.loop.isvectorized", 1, "llvm.loop.vectorize.");
+            latch.set_loop_option("llvm.loop.isvectorized", 1, &["llvm.loop.vectorize."]);
         }
-        latch.set_loop_option(DONE, 1, "llvm.loop.unroll_and_jam.");
+        latch.set_loop_option(DONE, 1, &REQUESTS);
     }
 }
 

@@ -67,7 +67,7 @@ impl CopiedLoop {
         site.set(left, after)?;
         let goes_on = builder.build_int_compare(IntPredicate::NE, after, site.int(0), "")?;
         builder.build_conditional_branch(goes_on, header.basic(), out)?;
-        Block::of(again).set_loop_option(DONE, 1, DONE);
+        Block::of(again).set_loop_option(DONE, 1, &[DONE]);
 
         builder.position_at_end(out);
         for (next, &variable) in self.nexts.iter().zip(&site.state) {

@@ -18,7 +18,7 @@ const RARE: f64 = 0.1;
 /// Keeps this pass, the vectorizer and the unroller off the loop that has this latch.
 pub(super) fn seal(latch: Block) {
     for option in [DONE, "llvm.loop.isvectorized", "llvm.loop.unroll.disable"] {
-        latch.set_loop_option(option, 1, option);
+        latch.set_loop_option(option, 1, &[option]);
     }
 }
 

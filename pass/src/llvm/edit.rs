@@ -128,10 +128,11 @@ impl Block {
         super::value::block(unsafe { ffi::bridge_split_off_predecessors(self.0, region.as_ptr().cast(), region.len()) })
     }
 
-    /// Adds an option to the loop of which this is the latch, and drops those that start with `dropped`.
-    pub fn set_loop_option(self, name: &str, value: u32, dropped: &str) {
+    /// Adds an option to the loop of which this is the latch, and drops those that start with any of `dropped`.
+    pub fn set_loop_option(self, name: &str, value: u32, dropped: &[&str]) {
+        let dropped = dropped.join(" ");
         // SAFETY: the texts outlive the call.
-        unsafe { ffi::bridge_set_loop_option(self.terminator().0, name.into(), value, dropped.into()) }
+        unsafe { ffi::bridge_set_loop_option(self.terminator().0, name.into(), value, dropped.as_str().into()) }
     }
 }
 
