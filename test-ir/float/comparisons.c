@@ -37,6 +37,22 @@ void running_maximum(int n, const float *x, float *y) {
   for (int i = 0; i < n; i++) y[i] = most = x[i] > most ? x[i] : most;
 }
 
+// The last lanes are compared in a short vector, which must not cost the main loop its `maxps`.
+// ASM-LABEL: place_of_largest.lanejam:
+// ASM: vmaxps
+int place_of_largest(int n, const float *x) {
+  float most = -1;
+  int place = -1;
+  // CHECK: :[[@LINE+1]]:{{.*}} vectorized
+  for (int i = 0; i < n; i++) {
+    if (fabsf(x[i]) > most) {
+      most = fabsf(x[i]);
+      place = i;
+    }
+  }
+  return place;
+}
+
 TRIAL {
   float *x = floats_with(n, NAN), *y = ARRAY(float, n);
   WATCH(OBSERVE(keeps_positive(n, x, y)));
@@ -44,4 +60,5 @@ TRIAL {
   WATCH(fills_forward(n, x, y));
   float *numbers = ARRAY(float, n);
   WATCH(running_maximum(n, numbers, y));
+  WATCH(OBSERVE(place_of_largest(n, numbers)));
 }

@@ -11,21 +11,25 @@ use lanejam_plan::ir::types::{Scalar, Type};
 use super::{Emitted, Emitter};
 use crate::lift::Links;
 
+const NARROWEST_REGISTER_BYTES: u32 = 16;
+
 /// No plan has this many buffers.
 const MXCSR_BUFFER: u32 = u32::MAX;
 
 /// Whether `<` may raise invalid for a quiet NaN in this program, which lets LLVM use minimum and maximum instructions.
 pub fn may_signal(links: &Links, program: &Program) -> bool {
     let graph = &program.graph;
-    let has_other_lanes = |value: graph::Value| {
-        let ty = graph[value].ty;
-        let is_part_of_a_register = ty.scalar.is_float() && ty.is_vector() && ty.bytes() < 16;
-        is_part_of_a_register || graph.is_idle_constant(value)
-    };
-    links.signals_on_nan && !program.compares_more && !(0..graph.size()).map(graph::Value).any(has_other_lanes)
+    let has_idle_lanes = (0..graph.size()).any(|number| graph.is_idle_constant(graph::Value(number)));
+    links.signals_on_nan && !program.compares_more && !has_idle_lanes
 }
 
 impl<'a> Emitter<'a, '_> {
+    /// The back end compares a whole register, and may leave anything in the lanes that a short vector lacks.
+    pub(super) fn must_be_quiet(&self, operand: graph::Value) -> bool {
+        let ty = self.graph[operand].ty;
+        !self.may_signal || ty.is_vector() && ty.bytes() < NARROWEST_REGISTER_BYTES
+    }
+
     /// `a < b` or `a <= b`. For a plain `fcmp` LLVM chooses an instruction that raises invalid for a quiet NaN, unless
     /// it branches on the result.
     pub(super) fn compare_quietly(

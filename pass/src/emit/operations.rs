@@ -227,10 +227,10 @@ impl<'a> Emitter<'a, '_> {
             Op::Binary(op, _) => self.binary(op, ty, numbers[0], numbers[1], self.graph.signed_of(args[1]))?,
             Op::Cast(op, _) => builder.build_cast(cast_opcode(op), numbers[0], result, "")?,
             Op::UnusualMode(bits) => self.is_unusual_mode(bits)?,
-            Op::Compare(test @ (Compare::FloatLess | Compare::FloatLessOrEqual)) if !self.may_signal => {
+            Op::Compare(test @ (Compare::FloatLess | Compare::FloatLessOrEqual)) if self.must_be_quiet(args[0]) => {
                 self.compare_quietly(test, ty, &numbers)
             }
-            Op::Math(op @ (Math::MinNum | Math::MaxNum)) if !self.may_signal => {
+            Op::Math(op @ (Math::MinNum | Math::MaxNum)) if self.must_be_quiet(args[0]) => {
                 self.extreme_quietly(op, ty, &numbers)?
             }
             Op::Compare(test) => self.compare(test, numbers[0], numbers[1])?,
