@@ -44,6 +44,8 @@ fn replace<const SIZE: usize>(bytes: &mut [u8], old: [u8; SIZE], new: [u8; SIZE]
 
 fn are_close<const SIZE: usize>(ours: &[u8], theirs: &[u8], read: fn([u8; SIZE]) -> f64) -> bool {
     const TOLERANCE: f64 = 1e-3;
+    // Zeros of two signs are not close: they can be all that shows of a stock build's loading the wrong element.
+    let is_rounded_otherwise = |a: f64, b: f64| a != b && (a - b).abs() < TOLERANCE * (1.0 + a.abs());
     let mut pairs = ours.as_chunks().0.iter().zip(theirs.as_chunks().0);
-    pairs.all(|(&a, &b)| a == b || (read(a) - read(b)).abs() < TOLERANCE * (1.0 + read(a).abs()))
+    pairs.all(|(&a, &b)| a == b || is_rounded_otherwise(read(a), read(b)))
 }
