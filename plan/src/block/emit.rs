@@ -10,10 +10,9 @@ use super::unroll::{Scope, Unrolled};
 use crate::analysis::poly::Poly;
 use crate::cost::block as cost;
 use crate::cost::race::Call;
-use crate::environment::may_raise;
 use crate::ir::builder::{Builder, RARELY};
 use crate::ir::form::Form;
-use crate::ir::graph::{Reach, Value};
+use crate::ir::graph::Value;
 use crate::ir::op::Binary;
 use crate::ir::program::{Label, Program, Statement, Variable};
 use crate::lower::widen::Lanes;
@@ -64,7 +63,7 @@ pub fn program(
             emitter.block();
             emitter.b.push(Statement::Finish);
         }
-        Scope::Iteration { .. } => emitter.repeat(form, trips)?,
+        Scope::Iteration { .. } => emitter.repeat(form, trips),
     }
     // LLVM may leave anything in the lanes that pad a pack.
     let program = Program { compares_more: true, ..emitter.b.finish(unrolled.finals.len()) };
@@ -97,7 +96,7 @@ impl Emitter<'_> {
     }
 
     /// The original takes over at an iteration whose checks fail.
-    fn repeat(&mut self, form: &Form, trips: Value) -> Result<(), Refusal> {
+    fn repeat(&mut self, form: &Form, trips: Value) {
         self.load_invariants(form.root.counter);
         let b = &mut self.b;
         let strips = b.strips(1);
@@ -114,11 +113,10 @@ impl Emitter<'_> {
             self.lanes.bind_scalar(carried.phi, if is_pointer { state } else { b.freeze(state) });
         }
         self.check(iterations);
-        let first_after_checks = self.b.size();
-        self.block();
         if !self.packed.checks.is_empty() {
-            self.refuse_invariant_raisers(first_after_checks, form.root.counter)?;
+            self.b.anchor_raisers_to(number);
         }
+        self.block();
 
         let b = &mut self.b;
         let next = b.with(Binary::Add, number, 1);
@@ -127,19 +125,6 @@ impl Emitter<'_> {
         let done = b.get(strips.done);
         let is_complete = b.identical(done, trips);
         b.when(is_complete, RARELY, |b| b.push(Statement::Finish));
-        Ok(())
-    }
-
-    /// An operation that is the same in all iterations would move in front of the loop, and raise a flag that a check is
-    /// there to prevent. Those before `first` are harmless: they are speculated, or precede the checks in the source too.
-    fn refuse_invariant_raisers(&self, first: u32, counter: Value) -> Result<(), Refusal> {
-        let b = &self.b;
-        let invariant_loads = self.loaded.iter().filter(|((start, _), _)| !start.row.has(counter));
-        let invariant_leaves = b.leaves(invariant_loads.map(|(_, &load)| load));
-        let leaves = b.leaves((0..b.size()).map(Value));
-        let mut varying = Reach::from(leaves.into_iter().filter(|leaf| !invariant_leaves.contains(leaf)));
-        let mut raisers = (first..b.size()).map(Value).filter(|&value| may_raise(&b[value].op));
-        if raisers.all(|raiser| varying.includes(b, raiser)) { Ok(()) } else { Err(Refusal::EarlyFlag) }
     }
 
     /// The guards keep the stores of all iterations away from an array that is only read.

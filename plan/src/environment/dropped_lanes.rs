@@ -51,7 +51,8 @@ impl Graph {
                 picks.iter().map(|pick| pick % lanes).unique().count() < lanes as usize
             }
             Op::Extract(_) => true,
-            Op::Select => node.ty.is_vector(),
+            // A quiet minimum or maximum is emitted as selects.
+            Op::Select | Op::Math(Math::MinNum | Math::MaxNum) => node.ty.is_vector(),
             // LLVM repeats a scalar by shuffling a vector whose other lanes are undefined.
             Op::Build => !node.args.iter().all_unique(),
             _ => false,

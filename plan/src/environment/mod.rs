@@ -4,6 +4,7 @@
 //! |---|---|---|
 //! | An operation runs in a lane that the source skips | it gets operands that raise no flag | `idle` |
 //! | It runs before anyone knows whether the source gets there | scalar code takes a step that could raise one | `speculation` |
+//! | LLVM would move it above a block's check, out of the loop | an operand depends on the counter | `anchors` |
 //! | A guard needs it | the loop is left alone | `guards` |
 //! | LLVM would run it on lanes that a shuffle or a select has dropped | a fence stands between the two | `dropped_lanes` |
 //! | LLVM would change the operands of lanes whose results are not used | a fence follows it | `unused_lanes` |
@@ -13,6 +14,7 @@
 //! The flags in question are invalid, overflow and divide-by-zero. Emission adds comparisons that are quiet on a NaN,
 //! and makes `fmin` and `fmax` from those. It also fills a register with the operands of a shorter vector.
 
+mod anchors;
 mod conversion;
 mod dropped_lanes;
 mod guards;

@@ -22,6 +22,7 @@ pub fn test_on_entry(form: &Form, program: &mut Program) {
     let mut has_float_work = (0..form.graph.size()).any(|number| depends_on_mode(&form.graph, Value(number)));
     // Scalar iterations may be compiled for another CPU than the original is.
     has_float_work |= form.computes_floats && program.runs_scalar();
+    has_float_work |= may_compare_known_denormal(&form.graph);
     let mut free_label = 0;
     program::walk(&program.body, &mut |statement| match statement {
         // A plan may divide integers as floats.
@@ -50,6 +51,20 @@ pub fn test_on_entry(form: &Form, program: &mut Program) {
 
 fn depends_on_mode(graph: &Graph, value: Value) -> bool {
     computes_with_floats(graph, value) || selects_an_extreme(graph, value)
+}
+
+/// Whether unrolling may leave a comparison of a constant denormal, which folds as if that were never taken for zero.
+fn may_compare_known_denormal(graph: &Graph) -> bool {
+    let mut values = (0..graph.size()).map(Value);
+    let compares_floats =
+        |value: Value| matches!(graph[value].op, Op::Compare(_)) && graph.scalar(graph[value].args[0]).is_float();
+    let may_be_denormal = |value: Value| match (&graph[value].op, graph.scalar(value)) {
+        (Op::Cast(Cast::Bits, _), scalar) => scalar.is_float(),
+        (&Op::Const(bits), Scalar::F32) => f32::from_bits(bits as u32).is_subnormal(),
+        (&Op::Const(bits), Scalar::F64) => f64::from_bits(bits).is_subnormal(),
+        _ => false,
+    };
+    values.clone().any(compares_floats) && (!graph.tables.is_empty() || values.any(may_be_denormal))
 }
 
 /// Lanes past the exit compare numbers that the source never sees, which may be signalling NaNs.

@@ -45,10 +45,11 @@ impl Builder {
 
     /// The operands to give `op`: during speculation, ones with which it raises no flag.
     pub fn speculate(&mut self, op: &Op, result: Scalar, operands: &[Value]) -> SmallVec<[Value; 3]> {
-        if self.risks.is_empty() || !may_raise(op) {
-            return operands.into();
-        }
         let mut operands = SmallVec::from(operands);
+        self.anchor_operands(op, &mut operands);
+        if self.risks.is_empty() || !may_raise(op) {
+            return operands;
+        }
         // Rounded to nearest, a sum with one safe term raises nothing. The older term is the less likely to be a guess.
         let tested = match op {
             Op::Binary(Binary::FAdd | Binary::FSub, _) if operands[0] < operands[1] => 0..1,

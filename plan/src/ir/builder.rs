@@ -33,6 +33,8 @@ pub struct Builder {
     pub freezes_loads: bool,
     /// For each speculation under way, the lanes in which its operations could have raised a flag.
     pub(crate) risks: Vec<Vec<Value>>,
+    /// A zero that seems to change in each iteration, if operations that may raise a flag have to stay in their loop.
+    pub(crate) anchor: Option<Value>,
     /// The values of the form that have been operands of an operation which may signal.
     pub(crate) compared: Vec<Value>,
     variables: Vec<Type>,
@@ -68,6 +70,7 @@ impl Builder {
             target,
             freezes_loads: true,
             risks: Vec::new(),
+            anchor: None,
             compared: Vec::new(),
             variables,
             drafts,
