@@ -53,6 +53,12 @@ impl Aliases {
         self.evidence.get(&(a.min(b), a.max(b))).copied()
     }
 
+    /// Whether all that keeps `kept` apart from these accesses holds for `dropped` too. What is known of an `int` does not
+    /// hold for the same bytes read as `char`.
+    pub fn may_stand_for(&self, kept: Origin, dropped: Origin, others: &[Origin]) -> bool {
+        others.iter().all(|&other| self.evidence(kept, other).is_none() || self.evidence(dropped, other).is_some())
+    }
+
     /// An access that stands for several of the source, as joined fields do, has to ask for each of them.
     pub fn overlap(&self, a: Origin, b: Origin, movement: Movement) -> Overlap {
         match (self.evidence(a, b), movement) {

@@ -22,6 +22,8 @@ pub struct Body {
     pub graph: Graph,
     pub logic: Logic,
     pub lp: Loop,
+    /// The loop before any rewrite.
+    pub source: Loop,
     pub entry: Entry,
     pub roles: Roles,
     pub early: EarlyLoads,
@@ -214,6 +216,7 @@ impl Body {
             entry: Entry::new(&mut graph, &mut lp),
             graph,
             logic,
+            source: lp.clone(),
             lp,
             roles: Roles::default(),
             early: EarlyLoads::default(),

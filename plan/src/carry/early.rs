@@ -4,9 +4,10 @@
 //! in a register until scalar code has been seen to use it.
 
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
-use super::body::Body;
-use crate::analysis::alias::Aliases;
+use super::body::{Body, Role};
+use crate::analysis::alias::{Aliases, Movement, Overlap};
 use crate::analysis::poly::Poly;
 use crate::analysis::variance::Variance;
 use crate::ir::form::{Access, Item, Origin};
@@ -15,10 +16,10 @@ use crate::rewrite::prelude::{Hoist, Prelude};
 
 /// Why an address may be read when an episode starts.
 pub enum Reason {
-    /// The episode's first iteration accesses it, above every exit.
-    FirstIteration,
-    /// The iteration before the episode has accessed it. Scalar code runs at least one.
-    PreviousIteration,
+    /// The episode's first iteration makes one of these accesses there, above every exit.
+    FirstIteration(Vec<Origin>),
+    /// The iteration before the episode has made one of these there. Scalar code runs at least one.
+    PreviousIteration(Vec<Origin>),
     /// Scalar code runs until it has made one of these accesses at that address.
     Witnessed(Vec<Origin>),
 }
@@ -50,7 +51,12 @@ impl EarlyLoads {
 /// Makes `load` at the start of each episode, if that is safe, and returns the leaf that holds its value. Its address is
 /// the source's if `needs` hold in the iteration that `reason` names.
 pub fn load(body: &mut Body, aliases: &Aliases, load: Access, needs: &[Poly], reason: Reason) -> Option<Value> {
-    let is_previous = matches!(reason, Reason::PreviousIteration);
+    let is_previous = matches!(reason, Reason::PreviousIteration(_));
+    if let Reason::FirstIteration(accesses) | Reason::PreviousIteration(accesses) = &reason
+        && rests_on_forwarding(body, aliases, accesses, is_previous)
+    {
+        return None;
+    }
     let iteration = Poly::from(if is_previous { -1 } else { 0 });
     let needs = needs.iter().map(|need| need.substitute(body.lp.counter, &iteration)).collect_vec();
     // Any store of the previous iteration may have replaced a pointer that it followed.
@@ -75,11 +81,47 @@ pub fn load(body: &mut Body, aliases: &Aliases, load: Access, needs: &[Poly], re
     };
     let leaf = body.early.prelude.hoist(&mut body.graph, &variance, aliases, &hoist)?;
 
-    if !matches!(reason, Reason::FirstIteration) {
+    if !matches!(reason, Reason::FirstIteration(_)) {
         body.early.after_scalar.push(leaf);
     }
     if let Reason::Witnessed(accesses) = reason {
         body.early.witnesses.push(Witness { address: load.address, accesses });
     }
     Some(leaf)
+}
+
+/// Whether one of these accesses is steered by a load that has been given the value of a store. Until the guards have
+/// passed, another store may have replaced that value, as in `*slot = k; *other = 0; t = table[*slot];`.
+fn rests_on_forwarding(body: &Body, aliases: &Aliases, accesses: &[Origin], spans_iterations: bool) -> bool {
+    let stores = body.source.accesses().filter(|access| access.is_store).collect_vec();
+    let is_forwarded = |load: &&Access| body.roles.of(load.origin) != Role::Live;
+    source_steering(body, accesses, spans_iterations).into_iter().filter(is_forwarded).any(|load| {
+        let own = body.roles.sharing_register(load.origin);
+        let may_replace = |store: &&Access| {
+            (spans_iterations || body.position(store.origin) < body.position(load.origin))
+                && own.is_none_or(|own| !own.contains(&store.origin))
+                && aliases.overlap(load.origin, store.origin, Movement::LoadAboveStore) == Overlap::Possible
+        };
+        stores.iter().any(may_replace)
+    })
+}
+
+/// The loads from which the source computes the addresses and conditions of these accesses.
+fn source_steering<'a>(body: &'a Body, accesses: &[Origin], spans_iterations: bool) -> Vec<&'a Access> {
+    let source = &body.source;
+    let steered = source.accesses().filter(|access| accesses.contains(&access.origin));
+    let mut pending = body.graph.leaves(steered.flat_map(|access| [access.address, access.when]));
+    let mut seen = FxHashSet::default();
+    let mut steering = Vec::new();
+    while let Some(leaf) = pending.pop() {
+        if !seen.insert(leaf) {
+            continue;
+        }
+        let load = source.accesses().find(|access| !access.is_store && access.value == leaf);
+        let carried = source.carried.iter().find(|carried| spans_iterations && carried.phi == leaf);
+        let of_load = load.into_iter().flat_map(|load| [load.address, load.when]);
+        pending.extend(body.graph.leaves(of_load.chain(carried.map(|carried| carried.next))));
+        steering.extend(load);
+    }
+    steering
 }

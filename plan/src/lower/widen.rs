@@ -95,6 +95,13 @@ impl<'a> Lanes<'a> {
         Self { width, lane_counter: Some(counter), ..self.fork() }
     }
 
+    /// For lanes that are not the step's iterations, and so have only its uniform values.
+    pub fn with_other_lanes(&self, width: u32) -> Self {
+        let mut other = Self { width, ..self.fork() };
+        other.bound.retain(|_, wide| matches!(wide, Wide::Uniform(_)));
+        other
+    }
+
     pub fn set_counter(&mut self, counter: Value, position: Poly) {
         self.counters.insert(counter, position);
     }

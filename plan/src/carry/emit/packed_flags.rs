@@ -32,8 +32,7 @@ pub fn words(b: &mut Builder, analysis: &Analysis, lanes: &mut Lanes, flags: &Pa
 fn mask_of(b: &mut Builder, analysis: &Analysis, lanes: &mut Lanes, flags: &PackedFlags, elements: Span) -> Value {
     // A group has a power of two of elements, so flipping the low bits of their numbers reverses it.
     let flipped = if flags.is_reversed { lanes.source.scalar(flags.word).bits() - 1 } else { 0 };
-    let mut flat = lanes.fork();
-    flat.width = elements.lanes;
+    let mut flat = lanes.with_other_lanes(elements.lanes);
     for &leaf in &flags.loads {
         let site = &analysis.load_of(leaf).expect("an element is loaded").site;
         flat.bind(leaf, load_elements(b, lanes, site, elements, flipped));

@@ -57,7 +57,7 @@ fn first_contents(
         return Some(body.graph.constant_like(class.accesses[0].value, 0));
     };
     let reason = if class.is_certain(body, 0) {
-        Reason::FirstIteration
+        Reason::FirstIteration(class.origins())
     } else {
         // A witness compares addresses, so the address must be known before any early load.
         let is_indirect = !body.early.prelude.steering(&body.graph, [address]).is_empty();

@@ -14,7 +14,7 @@ use crate::Note;
 use crate::analysis::poly::Poly;
 use crate::carry::body::Body;
 use crate::cost::carry::LONGEST_OPEN_EPISODE;
-use crate::ir::form::{Call, Carried, Item};
+use crate::ir::form::{Call, Carried, Exit, ExitKind, Item};
 use crate::ir::graph::{Graph, Value};
 use crate::ir::op::{Binary, Compare, Math, Op};
 use crate::ir::types::Scalar;
@@ -119,14 +119,19 @@ fn assume_room(body: &mut Body, total: Carried, &OverflowTest { term, is_signed,
 
 fn replace_in_exits(body: &mut Body, found: &OverflowTest, term_is_large: Value) {
     let graph = &mut body.graph;
-    for item in &mut body.lp.body {
-        if let Item::Exit(exit) = item
-            && graph.cone([exit.when]).contains(&found.test)
-        {
+    let replace = |item: Item| match item {
+        Item::Exit(exit) if graph.cone([exit.when]).contains(&found.test) => {
             let others = graph.replace(exit.when, found.test, found.usual);
-            exit.when = graph.or(others, term_is_large);
+            if exit.kind != ExitKind::Latch {
+                return vec![Item::Exit(Exit { when: graph.or(others, term_is_large), ..exit })];
+            }
+            // A large term ends the vector code, but as a part of the latch it would end the loop.
+            let miss = Exit { when: term_is_large, kind: ExitKind::Early, ..exit };
+            vec![Item::Exit(miss), Item::Exit(Exit { when: others, ..exit })]
         }
-    }
+        other => vec![other],
+    };
+    body.lp.body = body.lp.body.drain(..).flat_map(replace).collect();
 }
 
 /// Whether a value fits an integer of this many bits.

@@ -55,9 +55,10 @@ fn carry_load(
     }
     let first = Access { address: in_first_iteration(body, states, load.address), ..load };
     let init = if is_certain {
-        early::load(body, aliases, first, &[], Reason::FirstIteration)?
+        early::load(body, aliases, first, &[], Reason::FirstIteration(class.origins()))?
     } else {
-        early::load(body, aliases, first, &found.needs, Reason::PreviousIteration)?
+        let accesses = [class.origins(), found.accesses].concat();
+        early::load(body, aliases, first, &found.needs, Reason::PreviousIteration(accesses))?
     };
 
     body.assumptions.addresses.extend(found.addresses);
@@ -78,6 +79,8 @@ fn in_first_iteration(body: &mut Body, states: &[Carried], value: Value) -> Valu
 
 #[derive(Default)]
 struct Findings {
+    /// The accesses to the next addresses.
+    accesses: Vec<Origin>,
     /// The stores whose values are carried.
     stores: Vec<Origin>,
     /// The next addresses that have been matched by their polynomials, and what those matches need.
@@ -109,6 +112,7 @@ impl Search<'_> {
         let is_match = |other: &&Class| other.address == linear.poly && other.size == self.class.size;
         if let Some(other) = self.classes.iter().find(is_match) {
             self.found.addresses.push(address);
+            self.found.accesses.extend(other.origins());
             self.found.needs.extend(linear.needs.iter().chain(&other.needs).cloned());
             return self.contents_of_class(other, context);
         }

@@ -39,12 +39,7 @@ pub(super) fn move_loads_out(source: &mut Source, aliases: &Aliases) -> Result<V
     let steering = leaves(&source.graph, &source.root);
     let accesses = source.root.loops().into_iter().flat_map(|lp| lp.accesses());
     let stores = Vec::from_iter(accesses.filter(|access| access.is_store).map(|store| store.origin));
-    // What is known of an `int` does not hold for the same bytes read as `char`.
-    let may_stand_for = |earlier: Origin, later: Origin| {
-        stores
-            .iter()
-            .all(|&store| aliases.evidence(earlier, store).is_none() || aliases.evidence(later, store).is_some())
-    };
+    let may_stand_for = |earlier: Origin, later: Origin| aliases.may_stand_for(earlier, later, &stores);
     let mut moved = Vec::new();
     loop {
         source.graph.budget.spend(source.graph.size().into())?;

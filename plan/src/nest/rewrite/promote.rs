@@ -45,6 +45,9 @@ fn promote_cell(nest: &mut Nest, tree: &Tree, lp: &Loop, position: usize) -> Opt
     if store.is_some() && tree.is_root(lp) || !meetings::stand_alone(nest, tree, lp, &positions) {
         return None;
     }
+    if !load.into_iter().chain(store).all(|kept| stands_for_its_kind(nest, tree, kept, &accesses)) {
+        return None;
+    }
 
     let graph = &mut nest.graph;
     let when = graph.and(lp.entered, condition);
@@ -65,6 +68,14 @@ fn promote_cell(nest: &mut Nest, tree: &Tree, lp: &Loop, position: usize) -> Opt
     let mut parts = tree.parts();
     parts.replace(lp.counter, before, promoted, Vec::from_iter(after));
     Some(Tree::new(nest, parts))
+}
+
+/// One load and one store are left, and later tests of dependences ask only what is known of those.
+fn stands_for_its_kind(nest: &Nest, tree: &Tree, kept: &Access, accesses: &[&Access]) -> bool {
+    let may_depend = |other: &&Access| other.family == kept.family && (other.is_store || kept.is_store);
+    let others = tree.root.accesses().filter(may_depend).map(|other| other.origin).collect_vec();
+    let mut dropped = accesses.iter().filter(|access| access.is_store == kept.is_store);
+    dropped.all(|dropped| nest.form.aliases.may_stand_for(kept.origin, dropped.origin, &others))
 }
 
 /// The condition under which the cell may be read before a loop that is entered; `None` if it cannot be known there.
