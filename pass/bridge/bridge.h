@@ -30,5 +30,8 @@ namespace llvm {
 class PassBuilder;
 }
 
-// Remembers whether the back end fuses multiplies and adds that the IR does not mark, and whether loops are interchanged.
+// Remembers whether the back end fuses multiplies and adds that the IR does not mark.
 void noteOptions(llvm::PassBuilder &builder);
+
+// Remembers which later passes are on. `opt` settles that only when it builds the pipeline.
+void noteLaterPasses(llvm::PassBuilder &builder);

@@ -12,10 +12,15 @@
 
 using namespace llvm;
 
+// Which of the passes that follow this one are on.
+struct alignas(4) LaterPasses {
+  bool interchanges, vectorizes, interleaves, packs;
+};
+
 namespace {
 
 std::atomic<bool> fusesUnmarked;
-std::atomic<bool> interchangesLoops;
+std::atomic<LaterPasses> laterPasses{{false, true, true, true}};
 
 // PassBuilder has no accessors for these. An explicit instantiation may name a private member.
 TargetMachine *targetMachine(PassBuilder &builder);
@@ -31,14 +36,18 @@ template struct Accessor<&PassBuilder::TM, &PassBuilder::PTO>;
 void noteOptions(PassBuilder &builder) {
   TargetMachine *machine = targetMachine(builder);
   fusesUnmarked = machine && machine->Options.AllowFPOpFusion == FPOpFusion::Fast;
-  interchangesLoops = tuning(builder).LoopInterchange;
+}
+
+void noteLaterPasses(PassBuilder &builder) {
+  PipelineTuningOptions &options = tuning(builder);
+  laterPasses = {options.LoopInterchange, options.LoopVectorization, options.LoopInterleaving, options.SLPVectorization};
 }
 
 extern "C" {
 
 bool bridge_fuses_unmarked() { return fusesUnmarked; }
 
-bool bridge_interchanges_loops() { return interchangesLoops; }
+LaterPasses bridge_later_passes() { return laterPasses; }
 
 bool bridge_has_vector_variant(Host *host, CallInst *call) {
   Function *callee = call->getCalledFunction();

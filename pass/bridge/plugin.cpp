@@ -133,7 +133,8 @@ void bridge_register(PassBuilder *builder) {
   auto phase = std::make_shared<ThinOrFullLTOPhase>(ThinOrFullLTOPhase::None);
   builder->registerOptimizerEarlyEPCallback(
       [phase](ModulePassManager &, OptimizationLevel, ThinOrFullLTOPhase current) { *phase = current; });
-  builder->registerVectorizerStartEPCallback([phase](FunctionPassManager &passes, OptimizationLevel level) {
+  builder->registerVectorizerStartEPCallback([phase, builder](FunctionPassManager &passes, OptimizationLevel level) {
+    noteLaterPasses(*builder);
     bool is_before_link = isBeforeLink(std::exchange(*phase, ThinOrFullLTOPhase::None));
     if (unsigned speed_level = versions::speedLevel(level); speed_level >= 2)
       addPasses(passes, {"", is_before_link, speed_level});

@@ -151,7 +151,7 @@ Flags bridge_flags(Instruction *instruction) {
 }
 
 struct Effects {
-  bool is_simple, touches_memory, only_errno, is_square_root;
+  bool is_simple, touches_memory, only_errno, is_square_root, is_builtin;
 };
 
 Effects bridge_call_effects(Host *host, CallInst *call) {
@@ -162,7 +162,8 @@ Effects bridge_call_effects(Host *host, CallInst *call) {
   bool can_be_copied = !call->isConvergent() && !call->cannotDuplicate() && !call->hasOperandBundles();
   return {callee && call->willReturn() && call->doesNotThrow() && can_be_copied,
           !call->doesNotAccessMemory(), call->getMemoryEffects().getWithoutLoc(IRMemLocation::ErrnoMem).doesNotAccessMemory(),
-          is_library && (known == LibFunc_sqrt || known == LibFunc_sqrtf)};
+          is_library && (known == LibFunc_sqrt || known == LibFunc_sqrtf),
+          callee && callee->isDeclaration() && !call->isNoBuiltin()};
 }
 
 // Whether the function's CPU and feature list, taken together, give this feature.

@@ -29,7 +29,10 @@ impl Lifter<'_> {
             // A known intrinsic is a pure value, and is lifted when something uses it.
             name if IGNORED.contains(&name) || intrinsics::is_known(name) => Ok(()),
             _ if self.is_complex_helper(call, when) => self.lift_complex_helper(call, when, body),
-            _ => self.lift_function_call(call, when, body),
+            _ => match self.rounding_to_integer(call) {
+                Some(rounding) => self.lift_rounding_to_integer(call, rounding, when, body),
+                None => self.lift_function_call(call, when, body),
+            },
         }
     }
 

@@ -12,6 +12,7 @@ mod hints;
 mod intrinsics;
 mod locals;
 mod movable;
+mod nearest;
 mod openmp;
 mod overflow;
 mod pairs;

@@ -79,16 +79,26 @@ impl Lifter<'_> {
             return known.clone();
         }
         let block = instruction.block().expect("an instruction is in a block");
-        let uses = instruction.users().filter(|_| is_pure(instruction)).collect_vec();
+        let of_uses = if is_pure(instruction) { self.common_to_uses(instruction) } else { Vec::new() };
+        let conditions = [Condition::Reached(block)].into_iter().chain(of_uses).unique().collect_vec();
+        self.conditions.insert(instruction, conditions.clone());
+        conditions
+    }
+
+    /// Whether LLVM finds no condition to move an instruction under.
+    pub(super) fn is_needed_wherever_made(&mut self, instruction: Value) -> bool {
+        let own = instruction.block().map(Condition::Reached);
+        self.common_to_uses(instruction).into_iter().all(|condition| Some(condition) == own)
+    }
+
+    fn common_to_uses(&mut self, instruction: Value) -> Vec<Condition> {
+        let uses = instruction.users().collect_vec();
         let of_each = uses.into_iter().map(|user| self.conditions_of_use(instruction, user));
         let common = of_each.reduce(|mut common, other| {
             common.retain(|condition| other.contains(condition));
             common
         });
-        let conditions =
-            [Condition::Reached(block)].into_iter().chain(common.into_iter().flatten()).unique().collect_vec();
-        self.conditions.insert(instruction, conditions.clone());
-        conditions
+        common.unwrap_or_default()
     }
 
     fn conditions_of_use(&mut self, value: Value, user: Value) -> Vec<Condition> {

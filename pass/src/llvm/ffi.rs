@@ -54,6 +54,18 @@ pub struct Effects {
     pub touches_memory: bool,
     pub only_errno: bool,
     pub is_square_root: bool,
+    /// The callee is defined elsewhere, and does what the C library's function of that name does.
+    pub is_builtin: bool,
+}
+
+/// Which of the passes that follow this one are on.
+#[repr(C, align(4))]
+pub struct LaterPasses {
+    pub interchanges: bool,
+    pub vectorizes: bool,
+    pub interleaves: bool,
+    /// The SLP vectorizer.
+    pub packs: bool,
 }
 
 #[repr(C)]
@@ -69,7 +81,7 @@ pub struct Platform {
 unsafe extern "C" {
     pub fn bridge_plugin_api() -> u32;
     pub fn bridge_speed_level(host: Host) -> u32;
-    pub fn bridge_interchanges_loops() -> bool;
+    pub fn bridge_later_passes() -> LaterPasses;
     pub fn bridge_preview(host: Host, pipeline: Text) -> Value;
     pub fn bridge_drop_preview(host: Host, copy: Value);
     pub fn bridge_declare_options();

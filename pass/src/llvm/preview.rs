@@ -24,10 +24,10 @@ impl Host {
         unsafe { ffi::bridge_speed_level(self.raw) }
     }
 
-    /// Whether `-floop-interchange` is on.
-    pub fn interchanges_loops(self) -> bool {
-        // SAFETY: it only reads a flag.
-        unsafe { ffi::bridge_interchanges_loops() }
+    /// What flags such as `-floop-interchange` and `-fno-vectorize` have chosen.
+    pub fn later_passes(self) -> ffi::LaterPasses {
+        // SAFETY: it only reads flags.
+        unsafe { ffi::bridge_later_passes() }
     }
 
     /// The passes are written as for `opt -passes`.

@@ -128,7 +128,8 @@ pub struct Call {
     pub args: Vec<Value>,
     pub when: Value,
     pub sets_errno: bool,
-    /// It mends a complex product in which there is an infinity. Its four arguments have the type of its result.
+    /// It gives the result where the instructions beside it cannot: for a complex product in which there is an
+    /// infinity, or a float that rounds to no 32-bit integer.
     pub is_rare: bool,
     pub origin: Origin,
 }

@@ -36,8 +36,8 @@ impl Lanes<'_> {
             return;
         };
         let ty = self.source[leaf].ty;
-        let is_sparse = call.is_rare || self.varies(when) && fits_the_buffer(self.source, call);
-        let frequency = if is_sparse { RARELY } else { 1.0 };
+        let is_sparse = (call.is_rare || self.varies(when)) && fits_the_buffer(self.source, call);
+        let frequency = if call.is_rare || is_sparse { RARELY } else { 1.0 };
         if !call.args.iter().any(|&arg| self.varies(arg)) {
             let args = call.args.iter().map(|&arg| self.scalar(b, arg)).collect();
             return self.bind_scalar(leaf, b.call_if(is_made, frequency, ty, args, origin));

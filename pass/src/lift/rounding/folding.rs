@@ -9,7 +9,7 @@ use lanejam_plan::ir::fold;
 use lanejam_plan::ir::types::Scalar;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{CALL_MAY_FOLD, Doubt, carrying_loop, fusion};
+use super::{CALL_MAY_FOLD, Doubt, carrying_loop, fusion, has_fma};
 use crate::llvm::host::Host;
 use crate::llvm::value::{Block, Value};
 
@@ -91,9 +91,18 @@ impl Folding {
         !value.is_constant() && self.folded(value).is_some()
     }
 
+    /// Whether a divisor that is no constant yet may become a power of two, which makes its division a product.
+    pub fn may_become_power_of_two(&mut self, divisor: Value) -> bool {
+        let is_other = |number: f64| number.abs() == 1.0 || !number.is_normal() || number.abs().log2().fract() != 0.0;
+        self.may_fold(divisor) && !matches!(self.folded(divisor), Some(Constant::Known(number)) if is_other(number))
+    }
+
     pub fn doubt(&mut self, sum: Value) -> Option<Doubt> {
-        let mut products: Vec<_> = fusion::terms(sum).iter().map(|term| term.product).collect();
-        if sum.intrinsic() == "llvm.fmuladd" {
+        let may_fuse = has_fma(self.host);
+        let terms = if may_fuse { fusion::terms(sum) } else { Vec::new() };
+        let mut products: Vec<_> = terms.iter().map(|term| term.product).collect();
+        // Three constants are folded with one rounding, even for a target that would round twice.
+        if sum.intrinsic() == "llvm.fmuladd" && (may_fuse || self.folded(sum.operands()[2]).is_some()) {
             products.push(sum);
         }
         let at = products.into_iter().find(|&product| self.may_fold_inexactly(product))?;
@@ -101,9 +110,10 @@ impl Folding {
     }
 
     /// Whether an argument of a call may become a constant. LLVM may then compute it with other bits than the library's,
-    /// as it does `pow(x, -1)`.
+    /// as it does `pow(x, -1)`. The two agree on every square root, and on the zero that an empty sum gives.
     pub fn doubt_about_call(&mut self, call: Value) -> Option<Doubt> {
-        let may_fold = call.is_float() && arguments(call).into_iter().any(|argument| self.may_fold(argument));
+        let is_open = call.is_float() && !self.host.effects(call).is_square_root;
+        let may_fold = is_open && arguments(call).into_iter().any(|argument| self.may_become_nonzero(argument));
         may_fold.then_some(Doubt { why: CALL_MAY_FOLD, at: call })
     }
 
@@ -184,6 +194,13 @@ fn result_of(operation: Value, operands: &[Constant]) -> Option<Constant> {
     match (&*operation.opcode(), operands) {
         (_, []) => None,
         ("fneg" | "fpext" | "sext", &[operand]) => Some(operand),
+        ("fmul", &[zero @ Constant::Known(0.0), Constant::Known(factor)])
+        | ("fmul", &[Constant::Known(factor), zero @ Constant::Known(0.0)])
+            if factor.is_finite() =>
+        {
+            Some(zero)
+        }
+        ("fdiv", &[zero @ Constant::Known(0.0), Constant::Known(divisor)]) if divisor.is_normal() => Some(zero),
         ("sitofp" | "uitofp" | "zext" | "trunc", &[operand @ Constant::Known(0.0 | 1.0)]) => Some(operand),
         // An array that is only cleared stands for its zeros.
         ("getelementptr" | "load", &[zero @ Constant::Known(0.0), ..]) => Some(zero),

@@ -7,7 +7,7 @@ use lanejam_plan::ir::fold;
 use rustc_hash::FxHashSet;
 
 use super::folding::Folding;
-use super::{Doubt, carrying_loop, twins};
+use super::{Doubt, carrying_loop, has_fma, twins};
 use crate::llvm::host::{Host, Loop};
 use crate::llvm::value::Value;
 
@@ -57,7 +57,17 @@ pub(super) fn doubt(host: Host, folding: &mut Folding, instruction: Value) -> Op
     } else {
         doubt_about_sum(host, instruction)
     };
-    why.map(|why| Doubt { why, at: instruction })
+    why.map(|why| Doubt { why, at: instruction }).or_else(|| doubt_about_quotient(host, folding, instruction))
+}
+
+/// `x / 4` becomes `x * 0.25`. That is exact unless it overflows or is denormal, which a fused product never does.
+pub(super) fn doubt_about_quotient(host: Host, folding: &mut Folding, quotient: Value) -> Option<Doubt> {
+    let may_become_product = quotient.opcode() == "fdiv"
+        && quotient.may_contract()
+        && has_fma(host)
+        && folding.may_become_power_of_two(quotient.operands()[1]);
+    (may_become_product && may_meet_sum(host, folding, quotient, DEPTH))
+        .then_some(Doubt { why: "a divisor may become a constant, and its division a product", at: quotient })
 }
 
 fn assumes_of_product(instruction: Value) -> bool {

@@ -122,6 +122,9 @@ impl Lifter<'_> {
                 return Err(doubt.refusal(self.links));
             }
         }
+        if let Some(doubt) = instructions.iter().find_map(|&instruction| folding.doubt(instruction)) {
+            return Err(doubt.refusal(self.links));
+        }
         if !self.has_fma {
             return self.check_link(instructions);
         }
@@ -142,7 +145,6 @@ impl Lifter<'_> {
         let doubt = above
             .chain(instructions.iter().copied())
             .find_map(|instruction| fusion::doubt(host, &mut folding, instruction))
-            .or_else(|| instructions.iter().find_map(|&instruction| folding.doubt(instruction)))
             .or_else(|| packing::doubt(host, self.region));
         doubt.map_or(Ok(()), |doubt| Err(doubt.refusal(self.links)))
     }

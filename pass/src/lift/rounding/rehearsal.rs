@@ -17,16 +17,19 @@ use crate::llvm::value::Value;
 
 /// What follows the pass in LLVM's pipelines, without the passes that only add hints or tables.
 fn later_passes(host: Host) -> String {
-    let interchange = if host.interchanges_loops() { ",loop-interchange" } else { "" };
+    let chosen = host.later_passes();
+    let interchange = if chosen.interchanges { ",loop-interchange" } else { "" };
+    let [vectorize, interleave] = [chosen.vectorizes, chosen.interleaves].map(|is_on| if is_on { "no-" } else { "" });
+    let packing = if chosen.packs { "slp-vectorizer" } else { "no-op-function" };
     let level = host.speed_level();
     [
         &format!("loop(loop-rotate,loop-deletion{interchange})"),
         "loop-distribute",
-        "loop-vectorize",
+        &format!("loop-vectorize<{vectorize}vectorize-forced-only;{interleave}interleave-forced-only>"),
         "loop-load-elim",
         "instcombine<no-verify-fixpoint>",
         "simplifycfg<forward-switch-cond;switch-range-to-icmp;no-keep-loops;hoist-common-insts;sink-common-insts>",
-        "slp-vectorizer",
+        packing,
         "vector-combine",
         "instcombine<no-verify-fixpoint>",
         &format!("loop-unroll<O{level}>"),

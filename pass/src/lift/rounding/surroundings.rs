@@ -12,7 +12,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::folding::Folding;
-use super::{Doubt, has_fma, is_inexact_call};
+use super::{Doubt, fusion, is_inexact_call};
 use crate::lift::Region;
 use crate::llvm::host::{Host, Loop};
 use crate::llvm::value::Value;
@@ -56,12 +56,11 @@ pub(super) fn may_fold_results(host: Host, region: &Region) -> bool {
 /// A product or a call anywhere in the function whose operands may become constants.
 pub(super) fn doubt(host: Host) -> Option<Doubt> {
     let mut folding = Folding::new(host);
-    let may_fuse = has_fma(host);
     host.instructions().filter(|instruction| instruction.is_float()).find_map(|instruction| {
         if is_inexact_call(instruction) {
             folding.doubt_about_call(instruction)
         } else {
-            folding.doubt(instruction).filter(|_| may_fuse)
+            folding.doubt(instruction).or_else(|| fusion::doubt_about_quotient(host, &mut folding, instruction))
         }
     })
 }

@@ -121,7 +121,7 @@ fn compared_floats(graph: &Graph) -> Vec<Value> {
     nodes.filter(|node| may_signal(&node.op)).flat_map(|node| node.args.iter().copied()).collect()
 }
 
-/// Where a rare call would have been made, a step has a wrong product. It has to miss before anything uses that.
+/// Where a rare call would have been made, a step has a wrong result. It has to miss before anything uses that.
 fn check_rare_calls(analysis: &Analysis, form: &Form) -> Result<(), Refusal> {
     let Some(call) = form.root.calls().find(|call| call.is_rare) else { return Ok(()) };
     let (_, late_doubts) = analysis.doubts_around_cycles();

@@ -30,7 +30,6 @@ mod unit_strides;
 mod wrapping;
 
 use super::body::Body;
-use crate::Note;
 use crate::analysis::logic::Logic;
 use crate::ir::form::Form;
 use crate::ir::verify;
@@ -45,10 +44,8 @@ pub fn apply_all(form: &Form, target: Target) -> Result<Body, Refusal> {
     // This uncovers inductions, so it comes before the body tells them from states.
     passed_exits::assume(&mut graph, &mut logic, &mut lp);
     let mut body = Body::new(graph, logic, lp);
-    if !rare_calls.is_empty() {
-        body.assumptions.doubts.extend(rare_calls);
-        body.notes.push(Note::plain("complex product"));
-    }
+    body.assumptions.doubts.extend(rare_calls);
+    body.notes.extend(rare_calls::notes(form));
 
     let mut apply = |rewrite: &dyn Fn(&mut Body)| {
         rewrite(&mut body);

@@ -1,10 +1,20 @@
 //! Leaves to scalar code the steps that would make a rare call.
 //!
 //! In C, `y[i] = a[i] * b[i]` on complex numbers calls a helper where both parts of the product are NaN, since one
-//! factor may be infinite. Every other iteration keeps the plain product.
+//! factor may be infinite. Every other iteration keeps the plain product. Likewise `lrint` is called only for a number
+//! that rounds to no 32-bit integer.
 
-use crate::ir::form::{Call, Item, Loop};
+use itertools::Itertools;
+
+use crate::Note;
+use crate::ir::form::{Call, Form, Item, Loop};
 use crate::ir::graph::{Graph, Substitution, Value};
+
+pub fn notes(form: &Form) -> Vec<Note> {
+    let results = form.root.calls().filter(|call| call.is_rare).filter_map(|call| call.result);
+    let kind = |result| if form.graph.scalar(result).is_float() { "complex product" } else { "rounding to an integer" };
+    results.map(kind).unique().map(Note::plain).collect()
+}
 
 /// Returns the conditions of the calls, in order. Each is right if those before it are false.
 pub fn remove(graph: &mut Graph, lp: &mut Loop) -> Vec<Value> {
