@@ -31,7 +31,8 @@ impl Builder {
 
     /// Calls that may set `errno`, and some that do not.
     fn call(&mut self, argument: Expr) -> Expr {
-        argument.unary(Unary::Math(self.rng.pick(&["exp", "exp", "log", "log", "sin", "sqrt", "round", "floor"])))
+        let names = ["exp", "exp", "log", "log", "sin", "sqrt", "round", "floor", "lrint", "lround"];
+        argument.unary(Unary::Math(self.rng.pick(&names)))
     }
 
     fn operand(&mut self, ty: Type) -> Expr {

@@ -378,6 +378,9 @@ impl Printer<'_> {
             Expr::Unary(Unary::Not, value) => format!("!{}", self.operand(value)),
             Expr::Unary(Unary::Negate, value) => format!("-{}", self.operand(value)),
             Expr::Unary(Unary::Abs, value) => format!("__builtin_fabs{suffix}({})", self.expression(value)),
+            Expr::Unary(Unary::Math(name @ ("lrint" | "lround")), value) => {
+                format!("({ty})__builtin_{name}{suffix}({})", self.expression(value))
+            }
             Expr::Unary(Unary::Math(name), value) => format!("__builtin_{name}{suffix}({})", self.expression(value)),
             Expr::Binary(operator, left, right) => {
                 let (left, right) = (self.operand(left), self.operand(right));
