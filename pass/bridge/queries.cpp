@@ -160,10 +160,12 @@ Effects bridge_call_effects(Host *host, CallInst *call) {
   bool is_library = callee && !callee->hasLocalLinkage() && !call->isNoBuiltin() &&
                     host->get<TargetLibraryAnalysis>().getLibFunc(*callee, known);
   bool can_be_copied = !call->isConvergent() && !call->cannotDuplicate() && !call->hasOperandBundles();
+  // clang gives the calls that it knows as the C library's a type tag, for errno.
+  bool is_tagged = callee && callee->isDeclaration() && call->hasMetadata(LLVMContext::MD_tbaa);
   return {callee && call->willReturn() && call->doesNotThrow() && can_be_copied,
           !call->doesNotAccessMemory(), call->getMemoryEffects().getWithoutLoc(IRMemLocation::ErrnoMem).doesNotAccessMemory(),
           is_library && (known == LibFunc_sqrt || known == LibFunc_sqrtf),
-          callee && callee->isDeclaration() && !call->isNoBuiltin()};
+          is_tagged || isa<IntrinsicInst>(call)};
 }
 
 // Whether the function's CPU and feature list, taken together, give this feature.

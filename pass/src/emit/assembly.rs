@@ -89,6 +89,11 @@ pub fn hide<'a>(ir: &Editor<'a>, value: BasicValueEnum<'a>) -> Emitted<BasicValu
     Ok(instruction(ir, "", "=r,0", ty, value, TOUCHES_NOTHING)?.try_as_basic_value().unwrap_basic())
 }
 
+/// The same float, from an instruction that LLVM does not speculate.
+pub fn hide_float<'a>(ir: &Editor<'a>, value: BasicValueEnum<'a>) -> Emitted<BasicValueEnum<'a>> {
+    Ok(instruction(ir, "", "=x,0", value.get_type(), value, TOUCHES_NOTHING)?.try_as_basic_value().unwrap_basic())
+}
+
 /// One instruction with one operand, which LLVM may move or drop but cannot see into.
 fn instruction<'a>(
     ir: &Editor<'a>,

@@ -9,6 +9,7 @@ use inkwell::values::{BasicValueEnum, PointerValue};
 use lanejam_plan::ir::form::Origin;
 use lanejam_plan::ir::program::{LoadKind, Statement};
 
+use super::assembly::hide_float;
 use super::{Emitted, Emitter};
 use crate::llvm::edit::Editor;
 use crate::llvm::value::Value;
@@ -92,8 +93,15 @@ impl<'a> Emitter<'a, '_> {
                 )?;
             }
             Statement::Call { result, ref args, origin } => {
-                let args: Vec<_> = args.iter().map(|&arg| self.number(arg)).collect::<Emitted<_>>()?;
-                let copy = self.ir.copy_call(self.site().job.links.instruction(origin));
+                let call = self.site().job.links.instruction(origin);
+                let argument = |&arg| {
+                    let number = self.number(arg)?;
+                    // LLVM would take an intrinsic out of its branch, and make it for a lane that skips it.
+                    let may_be_speculated = number.is_float_value() && !call.intrinsic().is_empty();
+                    if may_be_speculated { hide_float(self.ir, number) } else { Ok(number) }
+                };
+                let args: Vec<_> = args.iter().map(argument).collect::<Emitted<_>>()?;
+                let copy = self.ir.copy_call(call);
                 let originals = copy.operands();
                 // An intrinsic may need a constant to stay one, and a plan may have passed it through a buffer.
                 for (at, arg) in args.into_iter().enumerate().filter(|&(at, _)| !originals[at].is_constant()) {

@@ -322,7 +322,9 @@ impl<'a> Emitter<'a, '_> {
         result: BasicTypeEnum<'a>,
         mut args: Vec<BasicValueEnum<'a>>,
     ) -> Emitted<BasicValueEnum<'a>> {
-        if op == Math::Fence && result.is_int_type() {
+        let is_integer = |ty: BasicTypeEnum| ty.is_int_type();
+        let has_integer_lanes = result.is_vector_type() && is_integer(result.into_vector_type().get_element_type());
+        if op == Math::Fence && (is_integer(result) || has_integer_lanes) {
             return hide(self.ir, args[0]);
         }
         let Some((_, name)) = MATH.iter().find(|math| math.0 == op) else {

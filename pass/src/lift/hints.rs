@@ -23,6 +23,7 @@ pub fn hints(host: Host, lp: Loop) -> Hints {
         tests_overflow: false,
         takes_over: takes_over(host, lp),
         is_flattened: false,
+        has_assumptions: false,
         is_unrolled: false,
         width: width.filter(|width| (2..=64).contains(width) && width.is_power_of_two()),
         trips: host.expected_trips(lp),

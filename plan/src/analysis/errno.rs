@@ -15,6 +15,11 @@ pub fn may_be_accessed_as(scalar: Scalar) -> bool {
     !scalar.is_float()
 }
 
+/// Whether a load of this type may give what a call has put in `errno`.
+pub fn may_be_loaded_as(scalar: Scalar) -> bool {
+    may_be_accessed_as(scalar) && scalar.bytes() <= Scalar::I32.bytes()
+}
+
 /// Requires `errno` to lie outside an extent.
 pub fn keep_outside(guards: &mut Guards, graph: &mut Graph, extent: &Extent) -> Result<(), Refusal> {
     let start = Poly::from(graph.node(Op::Errno, Scalar::I64, &[]));

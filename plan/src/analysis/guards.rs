@@ -27,6 +27,8 @@ const LARGEST_TABLE: i128 = 1 << 16;
 /// Numbers below two to this power can be added and subtracted once more in 64 bits.
 const SAFE_BITS: u32 = 62;
 const SAFE_MAGNITUDE: i128 = 1 << SAFE_BITS;
+/// No process has more bytes of addresses.
+const LONGEST_EXTENT: i128 = 1 << 56;
 
 /// The bytes from `start` up to `end`.
 #[derive(Clone, Debug, PartialEq)]
@@ -231,6 +233,11 @@ impl Guards {
         let start = self.least(graph, address)?;
         let end = &self.greatest(graph, address)? + i128::from(bytes);
         Some(Extent { start, end })
+    }
+
+    /// Makes sure that an extent does not wrap round the address space, for whoever compares its ends without a separation.
+    pub fn bound_length(&mut self, graph: &Graph, extent: &Extent) -> Option<()> {
+        self.assume(graph, &(&-&extent.length() + LONGEST_EXTENT)).ok()
     }
 
     /// The least extent that holds both, if their order is known.

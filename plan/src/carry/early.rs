@@ -8,6 +8,7 @@ use rustc_hash::FxHashSet;
 
 use super::body::{Body, Role};
 use crate::analysis::alias::{Aliases, Movement, Overlap};
+use crate::analysis::errno;
 use crate::analysis::poly::Poly;
 use crate::analysis::variance::Variance;
 use crate::ir::form::{Access, Item, Origin};
@@ -52,6 +53,9 @@ impl EarlyLoads {
 /// the source's if `needs` hold in the iteration that `reason` names.
 pub fn load(body: &mut Body, aliases: &Aliases, load: Access, needs: &[Poly], reason: Reason) -> Option<Value> {
     let is_previous = matches!(reason, Reason::PreviousIteration(_));
+    if is_previous && body.lp.hints.has_assumptions {
+        return None;
+    }
     if let Reason::FirstIteration(accesses) | Reason::PreviousIteration(accesses) = &reason
         && rests_on_forwarding(body, aliases, accesses, is_previous)
     {
@@ -91,10 +95,13 @@ pub fn load(body: &mut Body, aliases: &Aliases, load: Access, needs: &[Poly], re
 }
 
 /// Whether one of these accesses is steered by a load that has been given the value of a store. Until the guards have
-/// passed, another store may have replaced that value, as in `*slot = k; *other = 0; t = table[*slot];`.
+/// passed, another store or a call may have replaced that value, as in `*slot = k; *other = 0; t = table[*slot];`.
 fn rests_on_forwarding(body: &Body, aliases: &Aliases, accesses: &[Origin], spans_iterations: bool) -> bool {
     let stores = body.source.accesses().filter(|access| access.is_store).collect_vec();
-    let is_forwarded = |load: &&Access| body.roles.of(load.origin) != Role::Live;
+    let sets_errno = body.source.calls().any(|call| call.sets_errno);
+    // A load below a conditional store is still made, but defines another leaf.
+    let is_forwarded =
+        |load: &&Access| body.roles.of(load.origin) != Role::Live || body.loads().all(|made| made.value != load.value);
     source_steering(body, accesses, spans_iterations).into_iter().filter(is_forwarded).any(|load| {
         let own = body.roles.sharing_register(load.origin);
         let may_replace = |store: &&Access| {
@@ -102,7 +109,7 @@ fn rests_on_forwarding(body: &Body, aliases: &Aliases, accesses: &[Origin], span
                 && own.is_none_or(|own| !own.contains(&store.origin))
                 && aliases.overlap(load.origin, store.origin, Movement::LoadAboveStore) == Overlap::Possible
         };
-        stores.iter().any(may_replace)
+        stores.iter().any(may_replace) || sets_errno && errno::may_be_loaded_as(body.graph.scalar(load.value))
     })
 }
 

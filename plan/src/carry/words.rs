@@ -159,6 +159,7 @@ pub fn assume(form: &mut Form, assumed: Vec<Value>, origin: Origin) -> Vec<Item>
         exits.push(Item::Exit(Exit { when: graph.not(condition), kind: ExitKind::Early, origin }));
     }
     form.root.substitute(graph, &mut outcomes);
+    form.root.hints.has_assumptions |= !exits.is_empty();
     exits
 }
 

@@ -52,7 +52,7 @@ impl Graph {
             }
             Op::Extract(_) => true,
             // A quiet minimum or maximum is emitted as selects.
-            Op::Select | Op::Math(Math::MinNum | Math::MaxNum) => node.ty.is_vector(),
+            Op::Select | Op::Math(Math::MinNum | Math::MaxNum) => true,
             // LLVM repeats a scalar by shuffling a vector whose other lanes are undefined.
             Op::Build => !node.args.iter().all_unique(),
             _ => false,

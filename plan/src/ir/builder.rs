@@ -165,6 +165,8 @@ impl Builder {
     }
 
     pub fn store(&mut self, address: Value, value: Value, origin: Option<Origin>) {
+        let ty = self[value].ty;
+        assert!(!ty.is_vector() || ty.scalar != Scalar::Bool, "LLVM would pack the lanes of a mask");
         self.push(Statement::Store { address, value, mask: None, origin });
     }
 

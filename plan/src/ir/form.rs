@@ -75,6 +75,8 @@ pub struct Hints {
     pub takes_over: bool,
     /// The loop was made from a nest or on assumptions, and the original's count of iterations does not give its carried values.
     pub is_flattened: bool,
+    /// The loop was simplified for conditions that an exit tests. The original's iterations need not have met them.
+    pub has_assumptions: bool,
     /// One iteration stands for several of the original, which can therefore take over only for all the rest.
     pub is_unrolled: bool,
     pub width: Option<u32>,

@@ -16,10 +16,11 @@ const MOST_OPERANDS: u32 = 5;
 /// All such calls share this buffer. No plan has so many others.
 const OPERANDS_BUFFER: u32 = 1 << 31;
 
-/// Whether the arguments of a call are few, and have the type of its result.
+/// Whether the arguments of a call are few, and have the type of its result. The lanes of a mask have no addresses.
 fn fits_the_buffer(graph: &Graph, call: &Call) -> bool {
     let is_like_result = |&arg: &Value| call.result.is_some_and(|result| graph[result].ty == graph[arg].ty);
-    call.args.len() < MOST_OPERANDS as usize && call.args.iter().all(is_like_result)
+    let is_mask = call.result.is_some_and(|result| graph.scalar(result) == Scalar::Bool);
+    call.args.len() < MOST_OPERANDS as usize && call.args.iter().all(is_like_result) && !is_mask
 }
 
 impl Lanes<'_> {

@@ -33,6 +33,8 @@ use crate::refusal::Refusal;
 pub struct Probe {
     /// Each counter with its last value, outer before inner.
     pub counters: Vec<(Value, Poly)>,
+    /// For the counter of each inner loop, conditions without which that loop is not reached.
+    pub reached: FxHashMap<Value, Vec<Value>>,
     /// Nothing bounds the root's counter, so only the probe can test what depends on it.
     pub is_unbounded: bool,
     pub closed_forms: FxHashMap<Value, Poly>,
@@ -153,6 +155,21 @@ impl Probe {
         sources
     }
 
+    /// The conditions for reaching a scanned loop that need nothing but what the scan needs anyway, and not its own counter
+    /// or that of a loop inside it.
+    pub fn conditions_of_scan(&self, graph: &Graph, scan: &Sources, counters: &[Value]) -> Vec<Value> {
+        let is_at_hand = |&condition: &Value| {
+            let own = self.sources(graph, [condition]);
+            !own.has_unknown
+                && own.loads.iter().all(|load| scan.loads.contains(load))
+                && own.positions.iter().all(|position| scan.positions.contains(position))
+                && own.scanned.iter().all(|counter| scan.scanned.contains(counter) && !counters.contains(counter))
+                && (scan.changes_with_root || !own.changes_with_root)
+                && graph.raisers([condition]).is_empty()
+        };
+        self.reached[&counters[0]].iter().copied().filter(is_at_hand).collect()
+    }
+
     /// Whether the probe can compute a value for an iteration of the root, without a scan.
     pub fn knows(&self, graph: &Graph, value: Value) -> bool {
         let sources = self.sources(graph, [value]);
@@ -246,6 +263,7 @@ impl Probe {
     pub fn extent(&mut self, graph: &mut Graph, guards: &mut Guards, address: &Poly, bytes: u32) -> Option<Extent> {
         let mut local = self.local_guards(graph, guards, address);
         let extent = local.extent(graph, address, bytes)?;
+        local.bound_length(graph, &extent)?;
         self.adopt(graph, guards, &local).ok()?;
         Some(extent)
     }

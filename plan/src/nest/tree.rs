@@ -186,8 +186,10 @@ impl Tree {
     /// The load of `row[i]` for an access to `row[i][j]`, if both subscripts are affine.
     pub fn load_of_row(&self, nest: &Nest, access: &Access) -> Option<&Access> {
         let is_row = |load: &&Access| {
-            nest.graph.pointers.contains(&load.value)
-                && self.is_affine(nest, &(&access.address - &Poly::from(load.value)))
+            let offset = &access.address - &Poly::from(load.value);
+            // Subscripts are compared without the terms that have pointers, so a stride must not be a difference of two.
+            let has_other_pointer = offset.atoms().any(|atom| nest.graph.pointers.contains(&atom));
+            nest.graph.pointers.contains(&load.value) && self.is_affine(nest, &offset) && !has_other_pointer
         };
         let mut loads = self.root.accesses().filter(|load| !load.is_store && access.address.has(load.value));
         loads.find(is_row).filter(|load| self.is_affine(nest, &load.address))

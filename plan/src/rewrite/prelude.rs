@@ -18,7 +18,6 @@ use crate::analysis::variance::Variance;
 use crate::ir::builder::Builder;
 use crate::ir::form::{Access, Origin};
 use crate::ir::graph::{Graph, Value};
-use crate::ir::types::Scalar;
 use crate::lower::widen::Lanes;
 
 /// A load that the source makes whenever `load.when` holds, and what it takes to make it early.
@@ -37,8 +36,7 @@ pub struct Hoist<'a> {
 impl Hoist<'_> {
     /// Whether the source may change what an earlier load of the prelude has read, before it makes this one.
     fn may_outdate(&self, graph: &Graph, aliases: &Aliases, earlier: &Access) -> bool {
-        let scalar = graph.scalar(earlier.value);
-        let may_be_errno = errno::may_be_accessed_as(scalar) && scalar.bytes() <= Scalar::I32.bytes();
+        let may_be_errno = errno::may_be_loaded_as(graph.scalar(earlier.value));
         let may_overlap =
             |&store| aliases.overlap(earlier.origin, store, Movement::LoadAboveStore) == Overlap::Possible;
         (self.follows_errno_call && may_be_errno) || self.stores_above.iter().any(may_overlap)

@@ -86,6 +86,11 @@ impl Folding {
         self.may_fold(value) && !matches!(self.folded(value), Some(Constant::Known(0.0)))
     }
 
+    pub fn may_become_denormal(&mut self, value: Value) -> bool {
+        let is_other = |number: f64| number == 0.0 || number.abs() >= f32::MIN_POSITIVE.into();
+        self.may_fold(value) && !matches!(self.folded(value), Some(Constant::Known(number)) if is_other(number))
+    }
+
     /// Whether a value is no constant yet, but may become one.
     pub fn may_fold(&mut self, value: Value) -> bool {
         !value.is_constant() && self.folded(value).is_some()

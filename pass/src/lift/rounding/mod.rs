@@ -61,12 +61,15 @@ pub fn computes_float(instruction: Value) -> bool {
     instruction.is_float() && !matches!(&*instruction.opcode(), "phi" | "select" | "load")
 }
 
-/// Whether unrolling may give a floating-point operation a constant other than the zero that sums start from.
+/// Whether unrolling may give a floating-point operation a constant other than the zero that sums start from, or a
+/// comparison a denormal one.
 pub fn may_fold_floats(host: Host, instructions: &[Value]) -> bool {
     let mut folding = Folding::new(host);
     let operations = instructions.iter().filter(|&&instruction| computes_float(instruction));
     let mut operands = operations.flat_map(|operation| operation.operands());
+    let comparisons = instructions.iter().filter(|instruction| instruction.opcode() == "fcmp");
     operands.any(|operand| operand.scalar().is_some() && !operand.is_pointer() && folding.may_become_nonzero(operand))
+        || comparisons.flat_map(|comparison| comparison.operands()).any(|operand| folding.may_become_denormal(operand))
 }
 
 /// The loop that carries this value, if it is a phi in a loop's header.

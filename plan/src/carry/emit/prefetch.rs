@@ -23,7 +23,7 @@ pub fn ahead(b: &mut Builder, analysis: &Analysis, lanes: &Lanes, advanced: &[Va
             here.set_counter(cursor.before, position.into());
             here.set_counter(cursor.after, position.into());
             vec![cursor.before, cursor.after]
-        } else if access.site.address == access.bounded && here.irregular_atoms(&access.bounded).is_empty() {
+        } else if access.site.address == access.bounded && analysis.is_regular(access) {
             vec![analysis.body.lp.counter]
         } else {
             continue;

@@ -9,6 +9,8 @@ use itertools::Itertools;
 use crate::Note;
 use crate::ir::form::{Call, Form, Item, Loop};
 use crate::ir::graph::{Graph, Substitution, Value};
+use crate::ir::op::Math;
+use crate::ir::types::Scalar;
 
 pub fn notes(form: &Form) -> Vec<Note> {
     let results = form.root.calls().filter(|call| call.is_rare).filter_map(|call| call.result);
@@ -33,6 +35,9 @@ pub fn remove(graph: &mut Graph, lp: &mut Loop) -> Vec<Value> {
         let Some((_, yes, no)) = graph.as_select(value) else { continue };
         if results.contains(&yes) || results.contains(&no) {
             let other = graph.substitute(if results.contains(&yes) { no } else { yes }, &mut without_results);
+            // No analysis may conclude that the integer fits 32 bits: that holds only once the doubt has been tested.
+            let is_wide = graph.scalar(other) == Scalar::I64;
+            let other = if is_wide { graph.math(Math::Fence, &[other]) } else { other };
             without_results.insert(value, other);
         }
     }

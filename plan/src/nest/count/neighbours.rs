@@ -93,6 +93,7 @@ pub(super) fn extent_within_rows(nest: &mut Nest, offsets: &[(Poly, Scalar)]) ->
     let mut ends = Vec::new();
     for (offset, scalar) in offsets {
         let extent = nest.guards.extent(&nest.graph, offset, scalar.bytes())?;
+        nest.guards.bound_length(&nest.graph, &extent)?;
         starts.push(extent.start);
         ends.push(extent.end);
     }

@@ -38,8 +38,11 @@ pub(super) fn start(
     for load in &mut loads {
         load.substitute(graph, &mut spelled_out);
     }
+    let mut reached = FxHashMap::default();
+    find_conditions(graph, root, &[], &mut reached);
     let mut probe = Probe {
         counters: source.guards.counters.clone(),
+        reached,
         is_unbounded: source.end == super::End::Unknown,
         closed_forms: closed_forms.clone(),
         variance: source.affine.variance().clone(),
@@ -66,6 +69,15 @@ pub(super) fn start(
     take_needs(source, &mut probe)?;
     assume_loops_are_reached(&mut source.graph, &mut probe, root)?;
     Ok(probe)
+}
+
+/// Notes the parts of each inner loop's guard, and of the guards around it.
+fn find_conditions(graph: &mut Graph, lp: &Loop, around: &[Value], reached: &mut FxHashMap<Value, Vec<Value>>) {
+    for inner in lp.children() {
+        let conditions = [around, &graph.parts(inner.guard, Binary::And)].concat();
+        find_conditions(graph, inner, &conditions, reached);
+        reached.insert(inner.counter, conditions);
+    }
 }
 
 /// Moves to the probe the needs that no guard before the nest can test.

@@ -6,6 +6,7 @@ use super::blocks::Blocks;
 use super::memory::Memory;
 use super::panels::Panels;
 use super::{Emitter, Iterations, State, in_every_lane};
+use crate::analysis::logic::Logic;
 use crate::analysis::poly::Poly;
 use crate::ir::builder::Builder;
 use crate::ir::form::Carried;
@@ -161,9 +162,27 @@ impl<'a> Emitter<'a> {
         self.b.all(reach)
     }
 
+    /// An interchange may leave a loop around one that is empty. The source never looks at its count, which may be huge.
+    fn condition_of_all_work(&self, lp: &Loop) -> Option<Value> {
+        let graph = &self.nest.graph;
+        let inner = lp.children().exactly_one().ok().filter(|inner| inner.may_be_empty && lp.is_stateless())?;
+        let is_part_of_it = |statement: &Statement| match statement {
+            Statement::Access(access) => Logic::default().implies(graph, access.when, inner.entered),
+            other => other.is_loop(),
+        };
+        let is_fixed = !self.legal.tree().changes_in(self.nest, lp, [inner.entered]);
+        (is_fixed && graph.raisers([inner.entered]).is_empty() && lp.body.iter().all(is_part_of_it))
+            .then_some(inner.entered)
+    }
+
     /// Runs the loop if all copies reach it. The lanes that would skip it are inactive in it.
     fn iterate_if_reached(&mut self, lp: &'a Loop, copies: &mut [Lanes<'a>], states: &[State], iterations: Iterations) {
-        let is_reached = self.all_reach(lp, copies);
+        let mut is_reached = self.all_reach(lp, copies);
+        if let Some(condition) = self.condition_of_all_work(lp) {
+            let have_work = copies.iter_mut().map(|lanes| lanes.any(&mut self.b, condition)).collect_vec();
+            let has_work = self.b.any(have_work);
+            is_reached = self.b.and(is_reached, has_work);
+        }
         let mut inside = copies.iter().map(Lanes::fork).collect_vec();
         for lanes in &mut inside {
             if lanes.varies(lp.guard) {

@@ -114,7 +114,7 @@ pub fn program(
     if nest.probe.as_ref().is_some_and(|probe| probe.has_tests()) {
         emitter.b.check_work_stays_in(below_probe, 0, &nest.form.root.pure_calls())?;
     }
-    Ok(emitter.b.finish(carried.len()))
+    Ok(Program { compares_more: emitter.reloads_finished_lanes, ..emitter.b.finish(carried.len()) })
 }
 
 /// The iterations that the root takes at a time, if the original can take over between any two such steps.

@@ -16,7 +16,7 @@ use crate::ir::op::{Binary, Cast, Math};
 use crate::ir::program::Variable;
 use crate::ir::types::Scalar;
 use crate::lower::widen::{Lanes, Wide};
-use crate::nest::loops::Loop;
+use crate::nest::loops::{Access, Loop};
 use crate::nest::schedule::{Mode, vector_lanes};
 
 /// One copy's [`State`], read from its variables.
@@ -223,6 +223,7 @@ impl<'a> Emitter<'a> {
                 let mask = lanes_from(&mut self.b, &lanes, finished);
                 lanes.bind(self.nest.new_lanes, mask);
                 lanes.skip_finished(self.nest.new_lanes);
+                self.reloads_finished_lanes |= loads_what_it_stores(lp);
             } else if is_in_lanes {
                 lanes.bind_scalar(self.nest.new_lanes, self.b.truth(true));
             }
@@ -304,6 +305,11 @@ impl<'a> Emitter<'a> {
         }
         outputs(&mut self.b, root, &mut copies[count as usize - 1])
     }
+}
+
+fn loads_what_it_stores(lp: &Loop) -> bool {
+    let (stores, loads): (Vec<&Access>, Vec<_>) = lp.accesses().partition(|access| access.is_store);
+    loads.iter().any(|load| stores.iter().any(|store| store.family == load.family))
 }
 
 /// The iterations in a tail, if they are known and take no more code than a loop would.

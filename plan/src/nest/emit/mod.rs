@@ -55,6 +55,8 @@ struct Emitter<'a> {
     panel: Option<Panel>,
     /// The panels of all loops share one buffer.
     panel_buffer: Option<Value>,
+    /// Some step moves back over finished lanes, which may load what they have stored.
+    reloads_finished_lanes: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -111,7 +113,17 @@ impl<'a> Emitter<'a> {
     fn new(nest: &'a Nest<'a>, legal: &'a Legal<'a>, mut b: Builder, purpose: Purpose) -> Self {
         // LLVM narrows a frozen mask and widens it again, which would delay each iteration of a loop that masks steer.
         b.freezes_loads = legal.tree().root.loops().iter().any(|lp| lp.until.is_some());
-        Self { nest, legal, b, purpose, around: Vec::new(), strip: None, panel: None, panel_buffer: None }
+        Self {
+            nest,
+            legal,
+            b,
+            purpose,
+            around: Vec::new(),
+            strip: None,
+            panel: None,
+            panel_buffer: None,
+            reloads_finished_lanes: false,
+        }
     }
 
     fn is_pricing(&self) -> bool {

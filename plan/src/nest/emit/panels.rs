@@ -128,7 +128,7 @@ impl<'a> Emitter<'a> {
         let buffer = *self.panel_buffer.get_or_insert_with(|| b.buffer(cost::PANEL_BYTES));
         let zero = b.int(0);
         // The count of a loop that is not reached may be anything.
-        let is_reached = copies[0].scalar(b, sums.guard);
+        let is_reached = is_reached(b, sums, &mut copies[0], &iterations);
         let trips = copies[0].evaluate(b, &sums.trips);
         let end = b.select(is_reached, trips, zero);
         let next = b.variable(zero);
@@ -162,10 +162,7 @@ impl<'a> Emitter<'a> {
             return;
         }
         let b = &mut self.b;
-        let [row_from, row_to] = [&row.from, &row.to].map(|bound| b.sum(bound));
-        let has_row = b.less(row_from, row_to);
-        let is_reached = copies[0].scalar(b, sums.guard);
-        let is_needed = b.and(has_row, is_reached);
+        let is_needed = is_reached(b, sums, &mut copies[0], row);
         let [from, to] = [&panel.iterations.from, &panel.iterations.to].map(|bound| b.sum(bound));
         let next = b.variable(from);
         let label = b.open(true);
@@ -207,6 +204,14 @@ impl<'a> Emitter<'a> {
             }
         }
     }
+}
+
+/// Whether these iterations of the row get to the loop of sums.
+fn is_reached(b: &mut Builder, sums: &Loop, lanes: &mut Lanes, row: &Iterations) -> Value {
+    let [from, to] = [&row.from, &row.to].map(|bound| b.sum(bound));
+    let has_row = b.less(from, to);
+    let passes_guard = lanes.scalar(b, sums.guard);
+    b.and(has_row, passes_guard)
 }
 
 /// The last two panels share what is left, so that neither is too short to pay for loading and storing its sums.

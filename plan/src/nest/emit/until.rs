@@ -44,7 +44,8 @@ impl<'a> Emitter<'a> {
         let limit = if let [lanes] = copies { self.limit(lp, until, &mut lanes.fork()) } else { None };
         let together = copies.len() as u32 * copies[0].width;
         let mut steps = cost::steps_until_exit(together);
-        if together > 1 && lp.body.is_empty() && updates_wait_for_test(&self.nest.graph, lp, until) {
+        let gains_by_branch = together > 1 && lp.body.is_empty() && updates_wait_for_test(&self.nest.graph, lp, until);
+        if gains_by_branch && self.work_stays_below_test(lp, until) {
             let steps_with_all = cost::steps_until_first_exit(together);
             self.iterate_while_all_go_on(lp, until, copies, states, limit.as_ref(), steps_with_all);
             steps -= steps_with_all;
@@ -91,6 +92,27 @@ impl<'a> Emitter<'a> {
         b.close(label, steps);
     }
 
+    /// The conditions that have the same outcome in every iteration that is the last for no lane.
+    fn decided(&self, lp: &Loop, until: Value) -> Vec<(Value, bool)> {
+        let mut decided = consequences(&self.nest.graph, until, false);
+        // One that is fixed may also say which lanes are active, and the outcome holds only for those.
+        decided.retain(|&(condition, _)| self.legal.tree().changes_in(self.nest, lp, [condition]));
+        decided
+    }
+
+    /// Without its idle operand, an operation such as `1 / scale` would be fixed, and move in front of the loop.
+    fn work_stays_below_test(&self, lp: &Loop, until: Value) -> bool {
+        let mut graph = self.nest.graph.clone();
+        let decided = self.decided(lp, until);
+        let mut outcomes = decided.into_iter().map(|(condition, outcome)| (condition, graph.truth(outcome))).collect();
+        let updates = lp.carried.iter().map(|carried| carried.next).collect_vec();
+        let idled = graph.raisers(updates.iter().copied());
+        let updates = updates.into_iter().map(|next| graph.substitute(next, &mut outcomes)).collect_vec();
+        let is_carried = |leaf: &Value| lp.carried.iter().any(|carried| carried.phi == *leaf);
+        let stays = |raiser: Value| idled.contains(&raiser) || graph.leaves([raiser]).iter().any(is_carried);
+        graph.raisers(updates).into_iter().all(stays)
+    }
+
     /// Runs the iterations that are the last for no lane. There the exit's conditions are constants.
     fn iterate_while_all_go_on(
         &mut self,
@@ -101,9 +123,7 @@ impl<'a> Emitter<'a> {
         limit: Option<&Limit>,
         steps: f64,
     ) {
-        let mut decided = consequences(&self.nest.graph, until, false);
-        // One that is fixed may also say which lanes are active, and the outcome holds only for those.
-        decided.retain(|&(condition, _)| self.legal.tree().changes_in(self.nest, lp, [condition]));
+        let decided = self.decided(lp, until);
         let b = &mut self.b;
         let label = b.open(true);
         let mut inside = begin_iteration(b, lp, copies, states);

@@ -67,6 +67,9 @@ pub(super) fn keep_apart(nest: &mut Nest, tree: &Tree, a: &Group, b: &Group) -> 
 
 /// What the nest has to check an access against, to keep it apart from a group. `None` if no check would do.
 fn extent_to_watch(nest: &mut Nest, tree: &Tree, access: &Access, other: &Group) -> Option<Extent> {
+    if let Some(extent) = &other.extent {
+        nest.guards.bound_length(&nest.graph, extent)?;
+    }
     if !access.is_store {
         return other.extent.clone();
     }
