@@ -128,7 +128,9 @@ impl<'a> Planner<'a> {
         let is_nest = form.root.loops().len() > 1;
         // Only the nest planner makes the private copies that replace an array of variable length.
         if let Some(&(_, array)) = form.variable_arrays.first() {
-            return if is_nest { self.plan_nest(form) } else { Err(Refusal::Local(array)) };
+            let plan = if is_nest { Some(self.plan_nest(form)?) } else { None };
+            // Scalar iterations would allocate it in the frame of the vector code, which an exit leaves.
+            return plan.filter(|plan| !plan.program.runs_scalar()).ok_or(Refusal::Local(array));
         }
         let plan = if is_nest {
             self.plan_flattened(form).map_or_else(|| self.plan_nest(form), Ok)

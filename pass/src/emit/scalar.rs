@@ -1,7 +1,7 @@
 //! Copies of the original loop, which start from the site's carried values and may stop after a number of iterations.
 
 use inkwell::IntPredicate;
-use inkwell::values::IntValue;
+use inkwell::values::{IntValue, PointerValue};
 use itertools::Itertools;
 use lanejam_plan::ir::form::Origin;
 use lanejam_plan::ir::graph;
@@ -77,7 +77,7 @@ impl CopiedLoop {
     }
 }
 
-impl Emitter<'_, '_> {
+impl<'a> Emitter<'a, '_> {
     /// Emits `Statement::Scalar`.
     pub(super) fn scalar_run(&mut self, iterations: graph::Value, witnesses: &[Witness]) -> Emitted {
         let site = self.site();
@@ -101,11 +101,30 @@ impl Emitter<'_, '_> {
     fn watch(&self, access: Value, &(_, seen, address): &Witness) -> Emitted {
         let builder = &self.ir.builder;
         builder.position_before(&access.instruction());
-        let accessed = access.address().expect("a witness is a load or a store").basic().into_pointer_value();
-        let is_here = builder.build_int_compare(IntPredicate::EQ, accessed, self.pointer(address)?, "")?;
+        let is_here = self.is_made_at(access, self.pointer(address)?)?;
         let seen = self.variables[seen.0 as usize];
         let was_seen = builder.build_load(is_here.get_type(), seen, "")?.into_int_value();
         builder.build_store(seen, builder.build_or(was_seen, is_here, "")?)?;
         Ok(())
+    }
+
+    /// An access that is no load or store is the `memcpy` or `memset` of a struct.
+    fn is_made_at(&self, access: Value, address: PointerValue<'a>) -> Emitted<IntValue<'a>> {
+        let builder = &self.ir.builder;
+        if let Some(accessed) = access.address() {
+            return builder.build_int_compare(IntPredicate::EQ, accessed.basic().into_pointer_value(), address, "");
+        }
+        let operands = access.operands();
+        let length = operands[2].basic().into_int_value();
+        let mut is_within = self.ir.context.bool_type().const_zero();
+        for start in operands[..2].iter().filter(|operand| operand.is_pointer()) {
+            let word = self.ir.context.i64_type();
+            let start = builder.build_ptr_to_int(start.basic().into_pointer_value(), word, "")?;
+            let offset = builder.build_int_sub(builder.build_ptr_to_int(address, word, "")?, start, "")?;
+            let length = builder.build_int_z_extend_or_bit_cast(length, word, "")?;
+            let is_below_end = builder.build_int_compare(IntPredicate::ULT, offset, length, "")?;
+            is_within = builder.build_or(is_within, is_below_end, "")?;
+        }
+        Ok(is_within)
     }
 }

@@ -81,7 +81,9 @@ fn carrying_loop(host: Host, value: Value) -> Option<Loop> {
 /// Whether a pragma such as `omp simd` lets LLVM regroup the sum or product that this phi carries.
 fn is_regrouped_by_pragma(host: Host, phi: Value) -> bool {
     let Some(lp) = carrying_loop(host, phi).filter(|_| phi.is_float()) else { return false };
+    // A request to distribute keeps one to vectorize in its follow-up.
     let is_requested = lp.option("llvm.loop.vectorize.enable") == Some(1)
+        || lp.option("llvm.loop.distribute.enable") == Some(1)
         || lp.option("llvm.loop.vectorize.width").is_some_and(|width| width > 1);
     is_requested && phi.users().any(is_float_arithmetic)
 }
