@@ -3,6 +3,7 @@
 //! Sixteen copies of a triangular solve are estimated 10% faster than eight, and take LLVM twice as long. A size counts
 //! the statements that become instructions.
 
+use crate::ir::op::{Math, Op};
 use crate::ir::program::{Program, Statement, walk};
 use crate::nest::legal::Legal;
 
@@ -18,6 +19,7 @@ pub fn size(program: &Program) -> f64 {
     walk(&program.body, &mut |statement| {
         size += match statement {
             Statement::Get(..) | Statement::Set(..) | Statement::Reached(_) => 0.0,
+            Statement::Compute(value) if program.graph[*value].op == Op::Math(Math::Fence) => 0.0,
             Statement::Block(block) if block.repeats => LOOP,
             _ => 1.0,
         }
