@@ -148,6 +148,9 @@ Function *bridge_outline(BasicBlock **blocks, size_t count, Text suffix, bool sa
   // The results are read at once, so that only the call's own block needs a stack frame.
   for (Instruction *next = call; next; next = next->getNextNode())
     if (auto *result = dyn_cast<LoadInst>(next)) result->setVolatile(true);
+  // The SLP vectorizer would pair neighbouring inputs, and with them the caller's arithmetic, which may change its bits.
+  for (Instruction *previous = call; previous; previous = previous->getPrevNode())
+    if (auto *input = dyn_cast<StoreInst>(previous)) input->setVolatile(true);
   // The structs of all loops in a function can then share their place in its frame.
   if (auto *values = call->arg_empty() ? nullptr : dyn_cast<AllocaInst>(call->getArgOperand(0))) {
     BasicBlock *block = call->getParent();

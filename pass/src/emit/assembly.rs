@@ -89,9 +89,17 @@ pub fn hide<'a>(ir: &Editor<'a>, value: BasicValueEnum<'a>) -> Emitted<BasicValu
     Ok(instruction(ir, "", "=r,0", ty, value, TOUCHES_NOTHING)?.try_as_basic_value().unwrap_basic())
 }
 
-/// The same float, from an instruction that LLVM does not speculate.
-pub fn hide_float<'a>(ir: &Editor<'a>, value: BasicValueEnum<'a>) -> Emitted<BasicValueEnum<'a>> {
-    Ok(instruction(ir, "", "=x,0", value.get_type(), value, TOUCHES_NOTHING)?.try_as_basic_value().unwrap_basic())
+/// The same scalar, from an instruction that LLVM neither moves nor merges with another.
+pub fn pin<'a>(ir: &Editor<'a>, value: BasicValueEnum<'a>) -> Emitted<BasicValueEnum<'a>> {
+    let ty = value.get_type();
+    let constraints = match ty {
+        BasicTypeEnum::FloatType(_) => "=x,0",
+        BasicTypeEnum::IntType(integer) if integer.get_bit_width() >= 8 => "=r,0",
+        _ => return Ok(value),
+    };
+    let signature = ty.fn_type(&[ty.into()], false);
+    let callee = assembly(ir, signature, "", constraints, true);
+    Ok(ir.builder.build_indirect_call(signature, callee, &[value.into()], "")?.try_as_basic_value().unwrap_basic())
 }
 
 /// One instruction with one operand, which LLVM may move or drop but cannot see into.

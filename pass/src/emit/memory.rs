@@ -9,7 +9,7 @@ use inkwell::values::{BasicValueEnum, PointerValue};
 use lanejam_plan::ir::form::Origin;
 use lanejam_plan::ir::program::{LoadKind, Statement};
 
-use super::assembly::hide_float;
+use super::assembly::pin;
 use super::{Emitted, Emitter};
 use crate::llvm::edit::Editor;
 use crate::llvm::value::Value;
@@ -97,8 +97,7 @@ impl<'a> Emitter<'a, '_> {
                 let argument = |&arg| {
                     let number = self.number(arg)?;
                     // LLVM would take an intrinsic out of its branch, and make it for a lane that skips it.
-                    let may_be_speculated = number.is_float_value() && !call.intrinsic().is_empty();
-                    if may_be_speculated { hide_float(self.ir, number) } else { Ok(number) }
+                    if call.intrinsic().is_empty() { Ok(number) } else { pin(self.ir, number) }
                 };
                 let args: Vec<_> = args.iter().map(argument).collect::<Emitted<_>>()?;
                 let copy = self.ir.copy_call(call);

@@ -31,6 +31,7 @@ use self::counters::Counters;
 pub use self::counters::Slot;
 use self::outline::Outline;
 use self::site::Site;
+use crate::lift::aliases::has_inlined_tag;
 use crate::lift::{Links, Region};
 use crate::llvm::edit::{self, Editor};
 use crate::llvm::host::Host;
@@ -159,6 +160,11 @@ const REQUESTS: [&str; 5] = [
 ];
 
 fn prepare_original(host: Host, job: &Job) {
+    // LLVM's vectorizer believes these across iterations. Stock code may be right by luck, at the width that it is given.
+    let instructions = job.region.blocks.iter().flat_map(|block| block.instructions());
+    for access in instructions.filter(|&each| each.address().is_some() && has_inlined_tag(host.function, each)) {
+        access.drop_tag();
+    }
     for lp in job.region.blocks.iter().filter_map(|&block| host.loop_of(block).filter(|lp| lp.header() == block)) {
         let latch = lp.ends().expect("a lifted loop has a latch").1;
         // With a second way in, LLVM forgets the tests before a loop, and would no longer unroll one that ends on `>`.

@@ -142,6 +142,11 @@ impl Lifter<'_> {
     }
 }
 
+/// Whether an access has the tag of a Fortran procedure that was inlined, which holds for one call of that only.
+pub fn has_inlined_tag(function: Value, access: Value) -> bool {
+    access.tag_root().strip_prefix(PROCEDURE_ROOT).is_some_and(|name| !is_named(function, name))
+}
+
 /// flang makes its tags before it renames the external procedure `_QPsolve` to `solve_`.
 fn is_named(function: Value, procedure: &str) -> bool {
     let symbol = function.symbol();

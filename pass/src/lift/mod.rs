@@ -1,6 +1,6 @@
 //! Lifts a loop or nest of LLVM IR into the form. Nothing here changes the IR.
 
-mod aliases;
+pub mod aliases;
 mod arithmetic;
 mod breaks;
 mod bulk;
@@ -174,6 +174,7 @@ pub fn lift(host: Host, region: &Region, links: &mut Links, purpose: Purpose) ->
         can_finish,
         sanitized,
         regroups: instructions.iter().any(|instruction| instruction.may_reassociate()),
+        is_fast_math: rounding::is_fast_math(&instructions),
         has_open_bits: instructions.iter().any(|instruction| instruction.is_relaxed()),
         computes_floats: instructions.iter().copied().any(rounding::computes_float),
         may_fold_floats: rounding::may_fold_floats(host, &instructions),

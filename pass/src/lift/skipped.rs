@@ -105,7 +105,14 @@ impl Lifter<'_> {
         let block = user.block().expect("only instructions use an instruction");
         let lp = self.host.loop_of(block);
         let is_carried = user.opcode() == "phi" && lp.is_some_and(|lp| lp.header() == block);
-        if is_carried || !self.is_inside(user) || lp != value.block().and_then(|own| self.host.loop_of(own)) {
+        // What joins the ways out of an inner loop is lifted with that loop, before the conditions below it.
+        let leaves_loop = |&(from, _): &(Block, Value)| self.host.loop_of(from) != lp;
+        let joins_breaks = user.opcode() == "phi" && user.incoming().iter().any(leaves_loop);
+        if is_carried
+            || joins_breaks
+            || !self.is_inside(user)
+            || lp != value.block().and_then(|own| self.host.loop_of(own))
+        {
             return Vec::new();
         }
         let mut conditions = self.needed_when(user);

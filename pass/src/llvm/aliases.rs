@@ -2,11 +2,15 @@
 
 use std::ffi::c_void;
 
+use llvm_sys::core::LLVMSetMetadata;
 use llvm_sys::prelude::{LLVMMetadataRef, LLVMValueRef};
 
 use super::ffi::{self, List, Text};
 use super::host::Host;
 use super::value::Value;
+
+/// LLVM's fixed number for `!tbaa`.
+const TBAA_KIND: u32 = 1;
 
 unsafe extern "C" {
     fn bridge_underlying_objects(pointer: LLVMValueRef, list: List);
@@ -52,6 +56,12 @@ impl Value {
         assert!(self.address().is_some());
         // SAFETY: it is an instruction, and the name is copied at once.
         unsafe { bridge_tag_root(self.0).read() }.unwrap_or_default().into_owned()
+    }
+
+    pub fn drop_tag(self) {
+        assert!(self.address().is_some());
+        // SAFETY: it is an instruction, and a null node removes the metadata of that kind.
+        unsafe { LLVMSetMetadata(self.0, TBAA_KIND, std::ptr::null_mut()) }
     }
 
     /// The scopes that an access is in.

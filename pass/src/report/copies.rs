@@ -20,6 +20,9 @@ use super::text;
 use crate::llvm::debug::Location;
 use crate::llvm::host::{Host, Loop};
 
+/// Each comparison walks the function, and a macro can give thousands of loops one location.
+const MOST_COPIES_COMPARED: usize = 4;
+
 /// One loop of the function. A list of them has outer loops before inner ones.
 pub struct Node {
     pub lp: Loop,
@@ -71,8 +74,8 @@ fn mark_special_cases(nodes: &mut [Node]) {
         let has_more = |&other: &usize| inner_loops[other].len() > own.len() && inner_loops[other].is_superset(own);
         // The loops of one macro share a location as well, but can run one after the other.
         let is_alternative = |&other: &usize| !leads_to(nodes, position, other) && !leads_to(nodes, other, position);
-        let mut fuller_copies = copies[&(node.location, depths[position])].iter().filter(|other| has_more(other));
-        let lacks_loops = node.location.is_some() && fuller_copies.any(is_alternative);
+        let fuller_copies = copies[&(node.location, depths[position])].iter().filter(|other| has_more(other));
+        let lacks_loops = node.location.is_some() && fuller_copies.take(MOST_COPIES_COMPARED).any(is_alternative);
         nodes[position].is_special_case = lacks_loops || node.parent.is_some_and(|outer| nodes[outer].is_special_case);
     }
 }

@@ -41,6 +41,11 @@ impl Extent {
     pub fn length(&self) -> Poly {
         &self.end - &self.start
     }
+
+    /// Negative if the extent is longer than any that a process can have.
+    pub fn room(&self) -> Poly {
+        &-&self.length() + LONGEST_EXTENT
+    }
 }
 
 /// Holds if `offset`, modulo 2^64, is not below `count`.
@@ -237,7 +242,12 @@ impl Guards {
 
     /// Makes sure that an extent does not wrap round the address space, for whoever compares its ends without a separation.
     pub fn bound_length(&mut self, graph: &Graph, extent: &Extent) -> Option<()> {
-        self.assume(graph, &(&-&extent.length() + LONGEST_EXTENT)).ok()
+        self.assume(graph, &extent.room()).ok()
+    }
+
+    /// The same for an offset from a pointer, of either sign.
+    pub fn bound_offset(&mut self, graph: &Graph, offset: &Poly) -> Option<()> {
+        self.assume_all(graph, &[offset + LONGEST_EXTENT, &-offset + LONGEST_EXTENT]).ok()
     }
 
     /// The least extent that holds both, if their order is known.

@@ -272,7 +272,7 @@ impl<'a> Unroller<'a> {
             iteration.symbolic.insert(lp.carried[reader.position].next, reader.total.result);
             self.unrolled.totals.push(reader.total);
         }
-        self.bind_results(lp, &mut iteration, around);
+        self.bind_results(lp, &mut iteration, around, is_outermost);
         Some(state)
     }
 
@@ -293,11 +293,12 @@ impl<'a> Unroller<'a> {
         Some(readers)
     }
 
-    fn bind_results(&mut self, lp: &Loop, last: &mut Iteration, around: &mut Iteration) {
+    fn bind_results(&mut self, lp: &Loop, last: &mut Iteration, around: &mut Iteration, is_outermost: bool) {
         for &(after, inside) in &lp.results {
             let result = self.both(last, inside);
             self.bind(around, after, result);
-            if self.unrolled.checks.is_empty() {
+            // That of a deeper loop may read a running total, whose scan has terms from below the checks.
+            if is_outermost && self.unrolled.checks.is_empty() {
                 self.unrolled.unchecked.insert(result.symbolic);
             }
         }

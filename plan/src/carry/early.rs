@@ -127,7 +127,12 @@ fn source_steering<'a>(body: &'a Body, accesses: &[Origin], spans_iterations: bo
         let load = source.accesses().find(|access| !access.is_store && access.value == leaf);
         let carried = source.carried.iter().find(|carried| spans_iterations && carried.phi == leaf);
         let of_load = load.into_iter().flat_map(|load| [load.address, load.when]);
-        pending.extend(body.graph.leaves(of_load.chain(carried.map(|carried| carried.next))));
+        // A load may have been given what a store to its cell has copied from another.
+        let own = load.and_then(|load| body.roles.sharing_register(load.origin));
+        let stores =
+            source.accesses().filter(|store| store.is_store && own.is_some_and(|own| own.contains(&store.origin)));
+        let of_stores = stores.flat_map(|store| [store.value, store.when]);
+        pending.extend(body.graph.leaves(of_load.chain(of_stores).chain(carried.map(|carried| carried.next))));
         steering.extend(load);
     }
     steering

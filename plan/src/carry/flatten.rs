@@ -47,7 +47,7 @@ pub fn flatten(form: &Form) -> Option<Form> {
     }
 
     let skipping = skipping.iter().map(|item| whether_kept_or_not(&mut graph, item, is_kept)).collect_vec();
-    let hints = Hints { is_flattened: true, branches: true, trips: None, ..outer.hints };
+    let hints = Hints { is_flattened: true, has_assumptions: true, branches: true, trips: None, ..outer.hints };
     let mut root = Loop { body: [skipping, body.body].concat(), hints, ..body };
     root.substitute(&mut graph, &mut inner.carried.iter().map(|carried| (carried.phi, carried.init)).collect());
     Some(Form { graph, root, can_finish: false, ..form.clone() })

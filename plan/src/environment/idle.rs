@@ -125,10 +125,14 @@ impl Builder {
             _ if lanes == 1 => mask,
             _ => return operand,
         };
-        let number = self.cast(Cast::ZExt, condition, Scalar::I32);
-        let hidden = self.math(Math::Fence, &[number]);
-        let condition = self.nonzero(hidden);
+        let condition = self.hide_condition(condition);
         let mask = self.splat(condition, lanes);
         self.select(mask, yes, no)
+    }
+
+    pub(super) fn hide_condition(&mut self, condition: Value) -> Value {
+        let number = self.cast(Cast::ZExt, condition, Scalar::I32);
+        let hidden = self.math(Math::Fence, &[number]);
+        self.nonzero(hidden)
     }
 }

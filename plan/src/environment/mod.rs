@@ -5,6 +5,7 @@
 //! | An operation runs in a lane that the source skips | it gets operands that raise no flag | `idle` |
 //! | It runs before anyone knows whether the source gets there | scalar code takes a step that could raise one | `speculation` |
 //! | LLVM would move it above a block's check, out of the loop | an operand depends on the counter | `anchors` |
+//! | It moves in front of an inner loop that may not run | it is idle unless that loop runs | `empty_loops` |
 //! | A guard needs it | the loop is left alone | `guards` |
 //! | LLVM would run it on lanes that a shuffle or a select has dropped | a fence stands between the two | `dropped_lanes` |
 //! | LLVM would change the operands of lanes whose results are not used | a fence follows it | `unused_lanes` |
@@ -17,6 +18,7 @@
 mod anchors;
 mod conversion;
 mod dropped_lanes;
+pub(crate) mod empty_loops;
 mod guards;
 pub(crate) mod idle;
 pub mod modes;

@@ -33,7 +33,7 @@ pub fn test_on_entry(form: &Form, program: &mut Program) {
         return;
     }
     // A fast-math program flushes denormals from its start, and has left its bits open.
-    let flushing = if form.regroups { 0 } else { DENORMALS_ARE_ZERO | FLUSH_TO_ZERO };
+    let flushing = if form.is_fast_math { 0 } else { DENORMALS_ARE_ZERO | FLUSH_TO_ZERO };
     let bits = EXCEPTION_MASKS | ROUNDING | flushing;
     let when = program.graph.node(Op::UnusualMode(bits), Scalar::Bool, &[]);
     let body = vec![Statement::Decline];

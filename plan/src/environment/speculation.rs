@@ -47,6 +47,7 @@ impl Builder {
     pub fn speculate(&mut self, op: &Op, result: Scalar, operands: &[Value]) -> SmallVec<[Value; 3]> {
         let mut operands = SmallVec::from(operands);
         self.anchor_operands(op, &mut operands);
+        self.idle_for_empty_loops(op, &mut operands);
         if self.risks.is_empty() || !may_raise(op) {
             return operands;
         }

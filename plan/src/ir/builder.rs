@@ -10,6 +10,7 @@ use super::op::Op;
 use super::place;
 use super::program::{Block, Label, LoadKind, Program, Statement, Strips, Variable};
 use super::types::{Scalar, Type};
+use crate::environment::empty_loops::OptionalLoop;
 use crate::target::Target;
 
 /// How often a block that handles the unusual is expected to run.
@@ -35,6 +36,8 @@ pub struct Builder {
     pub(crate) risks: Vec<Vec<Value>>,
     /// A zero that seems to change in each iteration, if operations that may raise a flag have to stay in their loop.
     pub(crate) anchor: Option<Value>,
+    /// The loops being written that may have no iteration, outermost first.
+    pub(crate) optional_loops: Vec<OptionalLoop>,
     /// The values of the form that have been operands of an operation which may signal.
     pub(crate) compared: Vec<Value>,
     variables: Vec<Type>,
@@ -71,6 +74,7 @@ impl Builder {
             freezes_loads: true,
             risks: Vec::new(),
             anchor: None,
+            optional_loops: Vec::new(),
             compared: Vec::new(),
             variables,
             drafts,

@@ -24,6 +24,8 @@ pub struct Form {
     pub sanitized: bool,
     /// The source lets floating-point sums be regrouped, so LLVM vectorizes them itself.
     pub regroups: bool,
+    /// That goes for all of its arithmetic, as under `-ffast-math`.
+    pub is_fast_math: bool,
     /// Fast-math flags let LLVM's version of the region give other bits than a plan does.
     pub has_open_bits: bool,
     /// The region computes a float, perhaps one that only the code after an exit needs and that has not been lifted.

@@ -52,9 +52,6 @@ impl Planner<'_> {
         if cost::walks_tables_of_structs(&nest, &source) && !self.is_forced(form) {
             return Err(Refusal::ShortInItsPlace);
         }
-        if rewrite::fixed_work::grows_by_forwarding(&nest.graph, &source) {
-            return Err(Refusal::EarlyFlag);
-        }
         legal::overlaps::keep_apart(&mut nest, &source, &prelude_loads)?;
         if self.explains {
             self.explanation = form.graph.budget.clone().apart(|| legal::explain::dependences(&mut nest, &source));

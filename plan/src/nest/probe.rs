@@ -109,6 +109,15 @@ pub struct Sources {
     pub has_unknown: bool,
 }
 
+impl Sources {
+    fn is_part_of(&self, whole: &Self) -> bool {
+        !self.has_unknown
+            && self.loads.iter().all(|load| whole.loads.contains(load))
+            && self.positions.iter().all(|position| whole.positions.contains(position))
+            && (whole.changes_with_root || !self.changes_with_root)
+    }
+}
+
 impl Probe {
     pub fn root(&self) -> Value {
         self.counters[0].0
@@ -155,19 +164,20 @@ impl Probe {
         sources
     }
 
-    /// The conditions for reaching a scanned loop that need nothing but what the scan needs anyway, and not its own counter
-    /// or that of a loop inside it.
-    pub fn conditions_of_scan(&self, graph: &Graph, scan: &Sources, counters: &[Value]) -> Vec<Value> {
-        let is_at_hand = |&condition: &Value| {
-            let own = self.sources(graph, [condition]);
-            !own.has_unknown
-                && own.loads.iter().all(|load| scan.loads.contains(load))
-                && own.positions.iter().all(|position| scan.positions.contains(position))
-                && own.scanned.iter().all(|counter| scan.scanned.contains(counter) && !counters.contains(counter))
-                && (scan.changes_with_root || !own.changes_with_root)
-                && graph.raisers([condition]).is_empty()
-        };
-        self.reached[&counters[0]].iter().copied().filter(is_at_hand).collect()
+    /// Whether each scan can tell that its loop is not reached. The count of such a loop may be anything.
+    pub fn scans_only_reached_loops(&self, graph: &Graph) -> bool {
+        self.tested().into_iter().all(|value| {
+            let scan = self.sources(graph, [value]);
+            scan.scanned.iter().enumerate().all(|(depth, counter)| {
+                let is_at_hand = |&condition: &Value| {
+                    let own = self.sources(graph, [condition]);
+                    own.is_part_of(&scan)
+                        && own.scanned.iter().all(|needed| scan.scanned[..depth].contains(needed))
+                        && graph.raisers([condition]).is_empty()
+                };
+                self.reached[counter].iter().all(is_at_hand)
+            })
+        })
     }
 
     /// Whether the probe can compute a value for an iteration of the root, without a scan.

@@ -195,6 +195,7 @@ impl Sketch {
             can_finish: true,
             sanitized: false,
             regroups: false,
+            is_fast_math: false,
             has_open_bits: false,
             computes_floats: false,
             may_fold_floats: false,

@@ -72,6 +72,17 @@ pub fn may_fold_floats(host: Host, instructions: &[Value]) -> bool {
         || comparisons.flat_map(|comparison| comparison.operands()).any(|operand| folding.may_become_denormal(operand))
 }
 
+/// Whether the source leaves the bits of all this arithmetic open.
+pub fn is_fast_math(instructions: &[Value]) -> bool {
+    let is_strict = |&instruction: &Value| is_float_arithmetic(instruction) && !instruction.may_reassociate();
+    instructions.iter().any(|instruction| instruction.may_reassociate()) && !instructions.iter().any(is_strict)
+}
+
+/// Whether the back end can turn this and another call into `sincos`.
+fn has_cosine(sine: Value) -> bool {
+    sine.intrinsic() == "llvm.sin" && sine.operands()[0].users().any(|user| user.intrinsic() == "llvm.cos")
+}
+
 /// The loop that carries this value, if it is a phi in a loop's header.
 fn carrying_loop(host: Host, value: Value) -> Option<Loop> {
     let block = value.block().filter(|_| value.opcode() == "phi")?;
@@ -113,10 +124,11 @@ impl Lifter<'_> {
                 "LLVM may replace one of its calls by a vector library's, with other results",
             ));
         }
-        // The source leaves the bits of all its arithmetic open.
-        let is_strict = |&instruction: &Value| is_float_arithmetic(instruction) && !instruction.may_reassociate();
-        if instructions.iter().any(|instruction| instruction.may_reassociate()) && !instructions.iter().any(is_strict) {
+        if is_fast_math(instructions) {
             return Ok(());
+        }
+        if instructions.iter().any(|&sine| has_cosine(sine)) {
+            return Err(Refusal::UncertainBits("LLVM may make one call of a sine and a cosine, with other results"));
         }
         if instructions.iter().any(|&phi| is_regrouped_by_pragma(host, phi)) {
             return Err(Refusal::UncertainBits("a pragma lets LLVM regroup one of its sums, with other results"));

@@ -97,6 +97,8 @@ fn is_fused_alike(preview: &Preview, copy: Value, original: Value) -> bool {
     }
     match (&fusion::terms(copy)[..], &fusion::terms(original)[..]) {
         ([], []) | ([_], [_]) => true,
+        // A sum that starts from minus zero, unrolled, adds the products of two iterations.
+        ([first, second], [_]) if preview.original_of(first.product) == preview.original_of(second.product) => false,
         ([first, ..], [expected, ..]) => preview.original_of(first.product) == Some(expected.product),
         _ => false,
     }

@@ -61,9 +61,12 @@ fn first_contents(
     } else {
         // A witness compares addresses, so the address must be known before any early load.
         let is_indirect = !body.early.prelude.steering(&body.graph, [address]).is_empty();
+        // One from a carried value is fixed only if a forwarded step is right, which scalar code does not wait for.
+        let leaves = body.graph.leaves([address]);
+        let may_move = body.entry.values.iter().any(|carried| leaves.contains(&carried.leaf));
         let is_steered = body.graph.leaves([load.when]).iter().any(|leaf| states.contains(leaf));
         let is_in_the_way = class.first_store().is_some() || is_steered || body.graph.pointers.contains(&load.value);
-        if is_indirect || !is_in_the_way {
+        if is_indirect || may_move || !is_in_the_way {
             return None;
         }
         Reason::Witnessed(class.origins())

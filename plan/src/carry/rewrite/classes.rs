@@ -38,12 +38,12 @@ impl Class {
     }
 
     /// Its accesses, and those to the same address that are no longer made.
-    pub fn with_merged(&self, body: &mut Body, affine: &mut Affine) -> Vec<Access> {
+    pub fn with_merged(&self, body: &mut Body, affine: &mut Affine) -> Vec<Origin> {
         let mut all = body.lp.accesses().copied().collect_vec();
         all.retain(|access| {
             body.size_of(access) == self.size && affine.of(&mut body.graph, access.address).poly == self.address
         });
-        all
+        all.iter().map(|access| access.origin).collect()
     }
 
     pub fn first_load(&self) -> Option<Access> {

@@ -23,7 +23,7 @@ pub fn from_conditional_stores(body: &mut Body) {
             }
             let stores = body.roles.stands_for(store.origin);
             for load in read.with_merged(body, &mut affine) {
-                body.roles.forwarded.insert(load.origin, stores.clone());
+                body.roles.forwarded.insert(load, stores.clone());
             }
             forward(body, read, store.origin);
             return true;

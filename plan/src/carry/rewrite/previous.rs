@@ -54,10 +54,11 @@ fn carry_load(
         return None;
     }
     let first = Access { address: in_first_iteration(body, states, load.address), ..load };
+    let own = class.with_merged(body, affine);
     let init = if is_certain {
-        early::load(body, aliases, first, &[], Reason::FirstIteration(class.origins()))?
+        early::load(body, aliases, first, &[], Reason::FirstIteration(own))?
     } else {
-        let accesses = [class.origins(), found.accesses].concat();
+        let accesses = [own, found.accesses].concat();
         early::load(body, aliases, first, &found.needs, Reason::PreviousIteration(accesses))?
     };
 
@@ -112,7 +113,7 @@ impl Search<'_> {
         let is_match = |other: &&Class| other.address == linear.poly && other.size == self.class.size;
         if let Some(other) = self.classes.iter().find(is_match) {
             self.found.addresses.push(address);
-            self.found.accesses.extend(other.origins());
+            self.found.accesses.extend(other.with_merged(self.body, self.affine));
             self.found.needs.extend(linear.needs.iter().chain(&other.needs).cloned());
             return self.contents_of_class(other, context);
         }
@@ -135,14 +136,13 @@ impl Search<'_> {
         if !self.body.logic.implies(&self.body.graph, context, is_accessed) {
             return None;
         }
-        if store.is_some() {
+        if let Some(store) = store {
             // The store must not change part of what its own iteration loads.
             let gap = (&other.address - &self.class.address).as_constant()?;
             if gap.abs() < self.class.size.into() {
                 return None;
             }
-            let stores = other.with_merged(self.body, self.affine).into_iter().filter(|access| access.is_store);
-            self.found.stores.extend(stores.map(|store| store.origin));
+            self.found.stores.extend(self.body.roles.stands_for(store.origin));
         }
 
         let graph = &mut self.body.graph;

@@ -93,9 +93,12 @@ pub(super) fn extent_within_rows(nest: &mut Nest, offsets: &[(Poly, Scalar)]) ->
     let mut ends = Vec::new();
     for (offset, scalar) in offsets {
         let extent = nest.guards.extent(&nest.graph, offset, scalar.bytes())?;
-        nest.guards.bound_length(&nest.graph, &extent)?;
         starts.push(extent.start);
         ends.push(extent.end);
+    }
+    // The extremes are computed in 64 bits too.
+    for offset in starts.iter().chain(&ends) {
+        nest.guards.bound_offset(&nest.graph, offset)?;
     }
     Some(Extent { start: extreme(nest, Extreme::Least, starts)?, end: extreme(nest, Extreme::Greatest, ends)? })
 }

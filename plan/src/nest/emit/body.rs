@@ -8,6 +8,7 @@ use super::panels::Panels;
 use super::{Emitter, Iterations, State, in_every_lane};
 use crate::analysis::logic::Logic;
 use crate::analysis::poly::Poly;
+use crate::environment::empty_loops::OptionalLoop;
 use crate::ir::builder::Builder;
 use crate::ir::form::Carried;
 use crate::ir::graph::Value;
@@ -171,8 +172,7 @@ impl<'a> Emitter<'a> {
             other => other.is_loop(),
         };
         let is_fixed = !self.legal.tree().changes_in(self.nest, lp, [inner.entered]);
-        (is_fixed && graph.raisers([inner.entered]).is_empty() && lp.body.iter().all(is_part_of_it))
-            .then_some(inner.entered)
+        (is_fixed && lp.body.iter().all(is_part_of_it)).then_some(inner.entered)
     }
 
     /// Runs the loop if all copies reach it. The lanes that would skip it are inactive in it.
@@ -189,14 +189,30 @@ impl<'a> Emitter<'a> {
                 lanes.restrict(lp.guard);
             }
         }
+        let runs = self.condition_to_run(lp, is_reached, &iterations);
         let label = self.b.open(false);
+        self.b.optional_loops.push(OptionalLoop { block: label, runs });
         // The root's remainders do without panels.
         let has_all_copies = inside.len() == self.legal.copies() as usize;
         match Panels::plan(self.nest, self.legal, lp).filter(|_| has_all_copies) {
             Some(panels) => self.iterate_in_panels(lp, panels, &mut inside, states, iterations),
             None => self.iterate(lp, &mut inside, states, iterations),
         }
+        self.b.optional_loops.pop();
         self.b.close_if(label, is_reached, 1.0);
+    }
+
+    /// True for a loop that the source always enters, so that what is fixed in it needs no idle operands.
+    fn condition_to_run(&mut self, lp: &Loop, is_reached: Value, iterations: &Iterations) -> Value {
+        if self.is_pricing() || self.nest.graph.is_true(lp.entered) {
+            return self.b.truth(true);
+        }
+        if lp.until.is_some() {
+            return is_reached;
+        }
+        let [from, to] = [&iterations.from, &iterations.to].map(|bound| self.b.sum(bound));
+        let has_iterations = self.b.less(from, to);
+        self.b.and(is_reached, has_iterations)
     }
 }
 

@@ -223,13 +223,23 @@ impl<'a> Emitter<'a> {
                 let mask = lanes_from(&mut self.b, &lanes, finished);
                 lanes.bind(self.nest.new_lanes, mask);
                 lanes.skip_finished(self.nest.new_lanes);
-                self.reloads_finished_lanes |= loads_what_it_stores(lp);
+                self.reloads_finished_lanes |= self.may_load_other_numbers_again(lp);
             } else if is_in_lanes {
                 lanes.bind_scalar(self.nest.new_lanes, self.b.truth(true));
             }
             copies.push(lanes);
         }
         copies
+    }
+
+    /// Whether a finished lane may load what it has stored, or garbage in place of a load that is masked.
+    fn may_load_other_numbers_again(&self, lp: &Loop) -> bool {
+        let (stores, loads): (Vec<&Access>, Vec<_>) = lp.accesses().partition(|access| access.is_store);
+        loads.iter().any(|load| {
+            stores.iter().any(|store| store.family == load.family)
+                || !self.nest.graph.is_true(load.when)
+                || !self.legal.tree().is_affine(self.nest, &load.address)
+        })
     }
 
     /// How often a step of so many iterations repeats the body.
@@ -305,11 +315,6 @@ impl<'a> Emitter<'a> {
         }
         outputs(&mut self.b, root, &mut copies[count as usize - 1])
     }
-}
-
-fn loads_what_it_stores(lp: &Loop) -> bool {
-    let (stores, loads): (Vec<&Access>, Vec<_>) = lp.accesses().partition(|access| access.is_store);
-    loads.iter().any(|load| stores.iter().any(|store| store.family == load.family))
 }
 
 /// The iterations in a tail, if they are known and take no more code than a loop would.

@@ -55,7 +55,7 @@ struct Emitter<'a> {
     panel: Option<Panel>,
     /// The panels of all loops share one buffer.
     panel_buffer: Option<Value>,
-    /// Some step moves back over finished lanes, which may load what they have stored.
+    /// Some step moves back over finished lanes, which may then compare numbers that the source does not.
     reloads_finished_lanes: bool,
 }
 

@@ -228,20 +228,17 @@ impl<'a> Prober<'a> {
         body: &mut dyn FnMut(&mut Builder, &mut Visit<'a>),
     ) {
         if sources.changes_with_root || sources.scanned.is_empty() {
-            return self.scan(b, visit, sources, &sources.scanned, reach, body);
+            return self.scan(b, visit, &sources.scanned, reach, body);
         }
         let is_first = b.equals(visit.number, 0);
         let mut once = Visit { lanes: visit.lanes.fork(), ..*visit };
-        b.when(is_first, 1.0 / f64::from(self.length), |b| {
-            self.scan(b, &mut once, sources, &sources.scanned, reach, body)
-        });
+        b.when(is_first, 1.0 / f64::from(self.length), |b| self.scan(b, &mut once, &sources.scanned, reach, body));
     }
 
     fn scan(
         &self,
         b: &mut Builder,
         visit: &mut Visit<'a>,
-        sources: &Sources,
         counters: &[Value],
         reach: Reach,
         body: &mut dyn FnMut(&mut Builder, &mut Visit<'a>),
@@ -253,7 +250,7 @@ impl<'a> Prober<'a> {
         let one = b.int(1);
         let mut trips = visit.lanes.evaluate(b, &(last + 1));
         // The count of a loop that is not reached may be anything.
-        for condition in self.probe.conditions_of_scan(self.graph, sources, counters) {
+        for &condition in &self.probe.reached[&counter] {
             self.load(b, &mut visit.lanes, [condition]);
             let holds = visit.lanes.scalar(b, condition);
             trips = b.select(holds, trips, zero);
@@ -265,7 +262,7 @@ impl<'a> Prober<'a> {
         count(b, zero..end, frequency, |b, iteration, _| {
             let mut inside = Visit { lanes: visit.lanes.fork(), ..*visit };
             inside.lanes.set_counter(counter, iteration.into());
-            self.scan(b, &mut inside, sources, inner, reach, body);
+            self.scan(b, &mut inside, inner, reach, body);
         });
     }
 

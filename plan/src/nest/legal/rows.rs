@@ -109,6 +109,7 @@ fn crossings_within(nest: &mut Nest, tree: &Tree, family: Family) -> Option<Vec<
     let rows: Vec<Extent> = members.iter().map(|access| row(nest, tree, access)).collect::<Option<_>>()?;
     let union = |whole: Extent, more: &Extent| nest.guards.union(&nest.graph, &whole, more);
     if let Some(whole) = rows[1..].iter().try_fold(rows[0].clone(), union) {
+        nest.probe.as_mut()?.assume(&mut nest.graph, &mut nest.guards, &whole.room()).ok()?;
         return Some(vec![cross(nest, &whole, &whole)?]);
     }
     let mut crossings = Vec::new();
@@ -177,6 +178,9 @@ pub(super) fn check_early_loads(nest: &mut Nest, tree: &Tree) -> Result<(), Refu
 /// hoisted load is made after only the first iteration of a scan.
 fn check_scans(nest: &Nest) -> Result<(), Refusal> {
     let probe = probe(nest);
+    if !probe.scans_only_reached_loops(&nest.graph) {
+        return Err(Refusal::DivergentLoop);
+    }
     let scans = count_scans(nest);
     for lp in nest.form.root.loops().into_iter().skip(1) {
         let Some(exit) = lp.exits().find(|exit| exit.kind != ExitKind::Latch) else { continue };

@@ -10,7 +10,6 @@ mod channels;
 mod collapse;
 mod delay;
 mod distribute;
-pub(super) mod fixed_work;
 mod fuse;
 mod interchange;
 mod partial;
@@ -34,7 +33,7 @@ type Rewrite = fn(&mut Nest, &Tree) -> Option<Tree>;
 
 /// The source's tree with the checks that keep its families apart. Every other rewrite comes after this one.
 pub fn checked(nest: &mut Nest, source: Tree) -> Tree {
-    verified(nest, watch::check_watched_accesses, &source).unwrap_or(source)
+    apply(nest, watch::check_watched_accesses, &source).unwrap_or(source)
 }
 
 /// The rewrites that leave nothing to choose, since every schedule is at least as good after them.
@@ -108,17 +107,12 @@ fn variant(nest: &mut Nest, rewrite: Rewrite, tree: &Tree) -> Option<Tree> {
 
 /// The last rewrites of every tree.
 fn keep_in_registers(nest: &mut Nest, tree: Tree) -> Tree {
-    let promoted = verified(nest, promote::promote_cells, &tree).unwrap_or(tree);
-    let delayed = verified(nest, delay::delay_stores, &promoted).unwrap_or(promoted);
-    verified(nest, previous::carry_previous_elements, &delayed).unwrap_or(delayed)
+    let promoted = apply(nest, promote::promote_cells, &tree).unwrap_or(tree);
+    let delayed = apply(nest, delay::delay_stores, &promoted).unwrap_or(promoted);
+    apply(nest, previous::carry_previous_elements, &delayed).unwrap_or(delayed)
 }
 
-/// For a rewrite that may change the loops.
 fn apply(nest: &mut Nest, rewrite: Rewrite, tree: &Tree) -> Option<Tree> {
-    verified(nest, rewrite, tree).filter(|rewritten| !fixed_work::grows(&nest.graph, tree, rewritten))
-}
-
-fn verified(nest: &mut Nest, rewrite: Rewrite, tree: &Tree) -> Option<Tree> {
     let rewritten = rewrite(nest, tree)?;
     verify(nest, &rewritten);
     Some(rewritten)

@@ -84,7 +84,10 @@ fn when_cell_exists(nest: &mut Nest, tree: &Tree, lp: &Loop, accesses: &[&Access
     let is_never_read = accesses.iter().all(|access| access.is_store);
     match accesses {
         _ if is_always_accessed || is_never_read => Some(nest.graph.truth(true)),
-        [load] if !tree.changes_in(nest, lp, [load.when]) => Some(load.when),
+        [load] if !tree.changes_in(nest, lp, [load.when]) => {
+            // Where the loop is not entered, computing the condition might raise a floating-point flag.
+            (nest.graph.is_true(lp.entered) || nest.graph.raisers([load.when]).is_empty()).then_some(load.when)
+        }
         [load] if !load.is_store => when_first_made(nest, tree, lp, load),
         _ => None,
     }
