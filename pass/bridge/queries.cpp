@@ -165,7 +165,7 @@ Effects bridge_call_effects(Host *host, CallInst *call) {
   return {callee && call->willReturn() && call->doesNotThrow() && can_be_copied,
           !call->doesNotAccessMemory(), call->getMemoryEffects().getWithoutLoc(IRMemLocation::ErrnoMem).doesNotAccessMemory(),
           is_library && (known == LibFunc_sqrt || known == LibFunc_sqrtf),
-          is_tagged || isa<IntrinsicInst>(call)};
+          is_library || is_tagged || isa<IntrinsicInst>(call)};
 }
 
 // Whether the function's CPU and feature list, taken together, give this feature.

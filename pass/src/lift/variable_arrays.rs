@@ -30,7 +30,7 @@ impl Lifter<'_> {
     }
 }
 
-/// Whether the source makes a number of an address in the array, or compares it with one outside.
+/// Whether the source makes a number of an address in the array, or compares or mixes it with one outside.
 fn shows_its_address(array: Value) -> bool {
     let mut addresses = FxHashSet::from_iter([array]);
     let mut pending = vec![array];
@@ -39,7 +39,9 @@ fn shows_its_address(array: Value) -> bool {
         pending.extend(derived.filter(|&user| addresses.insert(user)));
     }
     addresses.iter().flat_map(|address| address.users()).any(|user| match &*user.opcode() {
-        "icmp" => !user.operands().iter().all(|operand| addresses.contains(operand)),
+        "icmp" | "phi" | "select" => {
+            user.operands().iter().any(|other| other.is_pointer() && !addresses.contains(other))
+        }
         "store" => addresses.contains(&user.operands()[0]),
         opcode => opcode.starts_with("ptrto"),
     })

@@ -54,7 +54,7 @@ pub struct Effects {
     pub touches_memory: bool,
     pub only_errno: bool,
     pub is_square_root: bool,
-    /// The callee is an intrinsic, or a function that the front end knows as the C library's.
+    /// The callee is an intrinsic, or a function that LLVM or the front end knows as the C library's.
     pub is_builtin: bool,
 }
 

@@ -81,6 +81,7 @@ pub fn load(body: &mut Body, aliases: &Aliases, load: Access, needs: &[Poly], re
         needs: &needs,
         versions: body.assumptions.versioning.tests(),
         stores_above: &stores_above,
+        follows_the_stores: is_previous,
         follows_errno_call,
     };
     let leaf = body.early.prelude.hoist(&mut body.graph, &variance, aliases, &hoist)?;

@@ -169,6 +169,11 @@ impl Loop {
         self.carried.is_empty() && self.results.is_empty()
     }
 
+    /// Whether these values of its body may be computed outside it. Where it is not entered, that must raise no flag.
+    pub fn may_hand_out(&self, graph: &Graph, values: impl IntoIterator<Item = Value>) -> bool {
+        graph.is_true(self.entered) || graph.raisers(values).is_empty()
+    }
+
     /// This loop and all inside it, outer before inner.
     pub fn loops(&self) -> Vec<&Self> {
         std::iter::once(self).chain(self.children().flat_map(Self::loops)).collect()

@@ -29,6 +29,8 @@ pub struct Hoist<'a> {
     pub versions: &'a [Value],
     /// The stores that the source may make before it first makes this load.
     pub stores_above: &'a [Origin],
+    /// Those stores have been made when the prelude runs, and may have given the memory another type.
+    pub follows_the_stores: bool,
     /// The source may make a call that sets `errno` before it first makes this load.
     pub follows_errno_call: bool,
 }
@@ -37,8 +39,8 @@ impl Hoist<'_> {
     /// Whether the source may change what an earlier load of the prelude has read, before it makes this one.
     fn may_outdate(&self, graph: &Graph, aliases: &Aliases, earlier: &Access) -> bool {
         let may_be_errno = errno::may_be_loaded_as(graph.scalar(earlier.value));
-        let may_overlap =
-            |&store| aliases.overlap(earlier.origin, store, Movement::LoadAboveStore) == Overlap::Possible;
+        let movement = if self.follows_the_stores { Movement::LoadBelowStore } else { Movement::LoadAboveStore };
+        let may_overlap = |&store| aliases.overlap(earlier.origin, store, movement) == Overlap::Possible;
         (self.follows_errno_call && may_be_errno) || self.stores_above.iter().any(may_overlap)
     }
 }

@@ -74,13 +74,13 @@ pub fn may_fold_floats(host: Host, instructions: &[Value]) -> bool {
 
 /// Whether the source leaves the bits of all this arithmetic open.
 pub fn is_fast_math(instructions: &[Value]) -> bool {
-    let is_strict = |&instruction: &Value| is_float_arithmetic(instruction) && !instruction.may_reassociate();
+    let is_strict = |&instruction: &Value| match &*instruction.opcode() {
+        _ if is_float_arithmetic(instruction) => !instruction.may_reassociate(),
+        "fcmp" => !instruction.is_relaxed(),
+        "call" => instruction.is_float() && !instruction.is_relaxed(),
+        _ => false,
+    };
     instructions.iter().any(|instruction| instruction.may_reassociate()) && !instructions.iter().any(is_strict)
-}
-
-/// Whether the back end can turn this and another call into `sincos`.
-fn has_cosine(sine: Value) -> bool {
-    sine.intrinsic() == "llvm.sin" && sine.operands()[0].users().any(|user| user.intrinsic() == "llvm.cos")
 }
 
 /// The loop that carries this value, if it is a phi in a loop's header.
@@ -107,6 +107,14 @@ fn is_inexact_call(call: Value) -> bool {
     call.opcode() == "call" && !intrinsics::is_known(&call.intrinsic())
 }
 
+/// A call with effects is refused for those.
+fn may_be_inlined_at_link(host: Host, call: Value) -> bool {
+    call.opcode() == "call" && call.intrinsic().is_empty() && {
+        let effects = host.effects(call);
+        effects.is_simple && effects.only_errno && !effects.is_builtin
+    }
+}
+
 fn doubt_about_call(host: Host, folding: &mut Folding, call: Value) -> Option<Doubt> {
     // Without FMA in the function, it is the AVX-512 version that could fuse.
     let may_fuse = call.may_contract() || !has_fma(host);
@@ -127,8 +135,13 @@ impl Lifter<'_> {
         if is_fast_math(instructions) {
             return Ok(());
         }
-        if instructions.iter().any(|&sine| has_cosine(sine)) {
+        // The back end makes `sincos` of two that have one operand, which unrolling may bring about.
+        let is_called = |name| instructions.iter().any(|call| call.intrinsic() == name);
+        if is_called("llvm.sin") && is_called("llvm.cos") {
             return Err(Refusal::UncertainBits("LLVM may make one call of a sine and a cosine, with other results"));
+        }
+        if host.is_before_link && instructions.iter().any(|&call| may_be_inlined_at_link(host, call)) {
+            return Err(Refusal::UncertainBits("the link may inline a call, and round what is in it otherwise"));
         }
         if instructions.iter().any(|&phi| is_regrouped_by_pragma(host, phi)) {
             return Err(Refusal::UncertainBits("a pragma lets LLVM regroup one of its sums, with other results"));

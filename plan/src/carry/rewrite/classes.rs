@@ -38,12 +38,16 @@ impl Class {
     }
 
     /// Its accesses, and those to the same address that are no longer made.
-    pub fn with_merged(&self, body: &mut Body, affine: &mut Affine) -> Vec<Origin> {
-        let mut all = body.lp.accesses().copied().collect_vec();
-        all.retain(|access| {
-            body.size_of(access) == self.size && affine.of(&mut body.graph, access.address).poly == self.address
-        });
-        all.iter().map(|access| access.origin).collect()
+    pub fn with_merged(&self, body: &mut Body, affine: &mut Affine) -> Self {
+        let mut all = Self { address: self.address.clone(), size: self.size, accesses: Vec::new(), needs: Vec::new() };
+        for access in body.lp.accesses().copied().collect_vec() {
+            let address = affine.of(&mut body.graph, access.address);
+            if body.size_of(&access) == self.size && address.poly == self.address {
+                all.accesses.push(access);
+                all.needs.extend(address.needs);
+            }
+        }
+        all
     }
 
     pub fn first_load(&self) -> Option<Access> {

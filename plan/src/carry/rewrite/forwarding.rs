@@ -22,7 +22,7 @@ pub fn from_conditional_stores(body: &mut Body) {
                 continue;
             }
             let stores = body.roles.stands_for(store.origin);
-            for load in read.with_merged(body, &mut affine) {
+            for load in read.with_merged(body, &mut affine).origins() {
                 body.roles.forwarded.insert(load, stores.clone());
             }
             forward(body, read, store.origin);

@@ -53,12 +53,20 @@ fn carry_load(
     if is_plain || !is_certain && found.may_stay {
         return None;
     }
-    let first = Access { address: in_first_iteration(body, states, load.address), ..load };
+    // Where the source skips a load, its own address may have wrapped. Other accesses vouch only for the polynomial.
+    let is_always_made = body.source.accesses().any(|made| made.origin == load.origin && body.graph.is_true(made.when));
+    let address = if is_always_made && is_certain {
+        load.address
+    } else {
+        class.address.substitute(body.lp.counter, &Poly::default()).materialize(&mut body.graph)
+    };
+    let first = Access { address: in_first_iteration(body, states, address), ..load };
     let own = class.with_merged(body, affine);
     let init = if is_certain {
-        early::load(body, aliases, first, &[], Reason::FirstIteration(own))?
+        let needs = if is_always_made { &[] } else { &own.needs[..] };
+        early::load(body, aliases, first, needs, Reason::FirstIteration(own.origins()))?
     } else {
-        let accesses = [own, found.accesses].concat();
+        let accesses = [own.origins(), found.accesses].concat();
         early::load(body, aliases, first, &found.needs, Reason::PreviousIteration(accesses))?
     };
 
@@ -113,8 +121,9 @@ impl Search<'_> {
         let is_match = |other: &&Class| other.address == linear.poly && other.size == self.class.size;
         if let Some(other) = self.classes.iter().find(is_match) {
             self.found.addresses.push(address);
-            self.found.accesses.extend(other.with_merged(self.body, self.affine));
-            self.found.needs.extend(linear.needs.iter().chain(&other.needs).cloned());
+            let all = other.with_merged(self.body, self.affine);
+            self.found.accesses.extend(all.origins());
+            self.found.needs.extend(linear.needs.into_iter().chain(all.needs));
             return self.contents_of_class(other, context);
         }
 

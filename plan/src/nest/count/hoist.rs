@@ -78,7 +78,14 @@ fn add_to_prelude(
     let stores = accesses[..position].iter().map(|reached| reached.access).filter(|access| access.is_store);
     let stores_above = stores.map(|store| store.origin).collect_vec();
     // The address and the condition are what the source has in its first iteration, so they rest on no assumption.
-    let hoist = Hoist { load, needs: &[], versions: &[], stores_above: &stores_above, follows_errno_call };
+    let hoist = Hoist {
+        load,
+        needs: &[],
+        versions: &[],
+        stores_above: &stores_above,
+        follows_the_stores: false,
+        follows_errno_call,
+    };
     source.prelude.hoist(&mut source.graph, source.affine.variance(), aliases, &hoist)
 }
 

@@ -203,7 +203,7 @@ impl<'a> Emitter<'a> {
     }
 
     /// True for a loop that the source always enters, so that what is fixed in it needs no idle operands.
-    fn condition_to_run(&mut self, lp: &Loop, is_reached: Value, iterations: &Iterations) -> Value {
+    pub(super) fn condition_to_run(&mut self, lp: &Loop, is_reached: Value, iterations: &Iterations) -> Value {
         if self.is_pricing() || self.nest.graph.is_true(lp.entered) {
             return self.b.truth(true);
         }

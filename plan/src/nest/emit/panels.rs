@@ -17,6 +17,7 @@ use super::loops::at_iteration;
 use super::{Emitter, Iterations, State};
 use crate::analysis::poly::Poly;
 use crate::cost::{nest as cost, traffic};
+use crate::environment::empty_loops::OptionalLoop;
 use crate::environment::may_raise;
 use crate::ir::builder::Builder;
 use crate::ir::graph::{Reach, Value};
@@ -164,8 +165,11 @@ impl<'a> Emitter<'a> {
         let b = &mut self.b;
         let is_needed = is_reached(b, sums, &mut copies[0], row);
         let [from, to] = [&panel.iterations.from, &panel.iterations.to].map(|bound| b.sum(bound));
+        let runs = self.condition_to_run(sums, is_needed, &panel.iterations);
+        let b = &mut self.b;
         let next = b.variable(from);
         let label = b.open(true);
+        b.optional_loops.push(OptionalLoop { block: label, runs });
         let iteration = b.get(next);
         let goes_on = b.less(iteration, to);
         b.leave_unless(goes_on, label);
@@ -185,6 +189,7 @@ impl<'a> Emitter<'a> {
         }
         let after = self.b.with(Binary::Add, iteration, 1);
         self.b.set(next, after);
+        self.b.optional_loops.pop();
         self.b.close_if(label, is_needed, cost::steps(self.legal.tree(), sums, 1.0));
     }
 

@@ -22,6 +22,9 @@ use crate::nest::tree::Tree;
 /// A row is noted as its first byte and its end.
 const BYTES_PER_NOTE: u32 = 16;
 
+/// An iteration that needs a longer scan fails. The source may leave before such a loop, or early in it.
+const LONGEST_SCAN: i64 = 1 << 24;
+
 pub struct Prober<'a> {
     pub graph: &'a Graph,
     pub tree: &'a Tree,
@@ -48,6 +51,15 @@ struct Around {
 enum Reach {
     First,
     All,
+}
+
+/// The loops that are left to scan, outer before inner.
+#[derive(Clone, Copy)]
+struct Scan<'s> {
+    counters: &'s [Value],
+    reach: Reach,
+    /// How many iterations they may have together.
+    most: Value,
 }
 
 /// One iteration of a pass.
@@ -227,20 +239,20 @@ impl<'a> Prober<'a> {
         reach: Reach,
         body: &mut dyn FnMut(&mut Builder, &mut Visit<'a>),
     ) {
+        let scan = Scan { counters: &sources.scanned, reach, most: b.int(LONGEST_SCAN) };
         if sources.changes_with_root || sources.scanned.is_empty() {
-            return self.scan(b, visit, &sources.scanned, reach, body);
+            return self.scan(b, visit, scan, body);
         }
         let is_first = b.equals(visit.number, 0);
         let mut once = Visit { lanes: visit.lanes.fork(), ..*visit };
-        b.when(is_first, 1.0 / f64::from(self.length), |b| self.scan(b, &mut once, &sources.scanned, reach, body));
+        b.when(is_first, 1.0 / f64::from(self.length), |b| self.scan(b, &mut once, scan, body));
     }
 
     fn scan(
         &self,
         b: &mut Builder,
         visit: &mut Visit<'a>,
-        counters: &[Value],
-        reach: Reach,
+        Scan { counters, reach, most }: Scan,
         body: &mut dyn FnMut(&mut Builder, &mut Visit<'a>),
     ) {
         let Some((&counter, inner)) = counters.split_first() else { return body(b, visit) };
@@ -259,10 +271,14 @@ impl<'a> Prober<'a> {
             Reach::First => (b.min(trips, one), 1.0),
             Reach::All => (trips, cost::steps(self.tree, self.tree.root.find(counter), 1.0)),
         };
+        let is_too_long = b.less(most, end);
+        b.leave_if(is_too_long, visit.pass);
+        let shares = b.max(end, one);
+        let rest = Scan { counters: inner, reach, most: b.binary(Binary::UDiv, most, shares) };
         count(b, zero..end, frequency, |b, iteration, _| {
             let mut inside = Visit { lanes: visit.lanes.fork(), ..*visit };
             inside.lanes.set_counter(counter, iteration.into());
-            self.scan(b, &mut inside, inner, reach, body);
+            self.scan(b, &mut inside, rest, body);
         });
     }
 

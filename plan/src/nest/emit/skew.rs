@@ -15,6 +15,7 @@ use super::loops::{at_iteration, outputs};
 use super::{Emitter, Iterations, State};
 use crate::analysis::poly::Poly;
 use crate::cost::nest as cost;
+use crate::environment::empty_loops::OptionalLoop;
 use crate::ir::builder::Builder;
 use crate::ir::op::Math;
 use crate::lower::widen::{Lanes, Wide};
@@ -45,17 +46,22 @@ impl<'a> Emitter<'a> {
             None => self.run_together(lp, copies, &states, &leads, &shared),
         }
         for (copy, state) in states.iter().enumerate() {
-            self.run_alone(lp, &mut copies[copy], state, &shared + &leads[copy], counts[copy].clone());
+            self.run_alone(lp, &copies[copy], state, &shared + &leads[copy], counts[copy].clone());
             bind_results(&mut self.b, lp, &mut copies[copy], state);
             pass_on(&mut self.b, copies, copy, &late);
             self.segment(below, &mut copies[copy..=copy], &[]);
         }
     }
 
-    fn run_alone(&mut self, lp: &'a Loop, lanes: &mut Lanes<'a>, state: &State, from: Poly, to: Poly) {
+    fn run_alone(&mut self, lp: &'a Loop, lanes: &Lanes<'a>, state: &State, from: Poly, to: Poly) {
         if from != to {
             let iterations = Iterations { is_tail: true, ..Iterations::new(from, to) };
-            self.iterate(lp, slice::from_mut(lanes), slice::from_ref(state), iterations);
+            let always = self.b.truth(true);
+            let runs = self.condition_to_run(lp, always, &iterations);
+            let block = self.b.next_label();
+            self.b.optional_loops.push(OptionalLoop { block, runs });
+            self.iterate(lp, &mut [lanes.fork()], slice::from_ref(state), iterations);
+            self.b.optional_loops.pop();
         }
     }
 
@@ -85,7 +91,11 @@ impl<'a> Emitter<'a> {
         let end = b.sum(count);
         let zero = b.int(0);
         let next = b.variable(zero);
+        let always = b.truth(true);
+        let runs = self.condition_to_run(lp, always, &Iterations::up_to(count.clone()));
+        let b = &mut self.b;
         let label = b.open(true);
+        b.optional_loops.push(OptionalLoop { block: label, runs });
         let time = b.get(next);
         let goes_on = b.less(time, end);
         b.leave_unless(goes_on, label);
@@ -95,6 +105,7 @@ impl<'a> Emitter<'a> {
         let one = b.int(1);
         let after = b.add(time, one);
         b.set(next, after);
+        b.optional_loops.pop();
         b.close(label, cost::steps(self.legal.tree(), lp, 1.0));
     }
 }

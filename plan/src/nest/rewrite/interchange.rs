@@ -57,6 +57,7 @@ fn may_swap(nest: &mut Nest, tree: &Tree, outer: &Loop, inner: &Loop, loads: &[S
     let load_positions = (0..loads.len()).collect_vec();
     is_rectangle
         && !is_fixed
+        && outer.may_hand_out(&nest.graph, inner.trips.atoms().chain([inner.guard, inner.entered]))
         && outer.is_stateless()
         && inner.is_stateless()
         && loads.iter().all(Statement::is_load)

@@ -19,7 +19,11 @@ pub fn carry_previous_elements(nest: &mut Nest, tree: &Tree) -> Option<Tree> {
 fn carry_previous_element(nest: &mut Nest, tree: &Tree, lp: &Loop, position: usize) -> Option<Tree> {
     let load = lp.body[position].as_access().filter(|access| !access.is_store)?;
     let is_moving = load.address.has(lp.counter) && tree.is_strided_in(nest, lp, &load.address);
-    if !lp.is_innermost() || !is_moving || !nest.graph.is_true(load.when) {
+    if !lp.is_innermost()
+        || !is_moving
+        || !nest.graph.is_true(load.when)
+        || !lp.may_hand_out(&nest.graph, load.address.atoms())
+    {
         return None;
     }
     let store = feeding_store(nest, tree, lp, position)?;

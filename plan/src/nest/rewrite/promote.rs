@@ -42,6 +42,9 @@ fn promote_cell(nest: &mut Nest, tree: &Tree, lp: &Loop, position: usize) -> Opt
     let load = accesses.iter().copied().find(|access| !access.is_store);
     let store = accesses.iter().copied().find(|access| access.is_store);
     let condition = when_cell_exists(nest, tree, lp, &accesses)?;
+    if !lp.may_hand_out(&nest.graph, first.address.atoms().chain([condition])) {
+        return None;
+    }
     if store.is_some() && tree.is_root(lp) || !meetings::stand_alone(nest, tree, lp, &positions) {
         return None;
     }
@@ -84,10 +87,7 @@ fn when_cell_exists(nest: &mut Nest, tree: &Tree, lp: &Loop, accesses: &[&Access
     let is_never_read = accesses.iter().all(|access| access.is_store);
     match accesses {
         _ if is_always_accessed || is_never_read => Some(nest.graph.truth(true)),
-        [load] if !tree.changes_in(nest, lp, [load.when]) => {
-            // Where the loop is not entered, computing the condition might raise a floating-point flag.
-            (nest.graph.is_true(lp.entered) || nest.graph.raisers([load.when]).is_empty()).then_some(load.when)
-        }
+        [load] if !tree.changes_in(nest, lp, [load.when]) => Some(load.when),
         [load] if !load.is_store => when_first_made(nest, tree, lp, load),
         _ => None,
     }
@@ -102,9 +102,7 @@ fn when_first_made(nest: &mut Nest, tree: &Tree, lp: &Loop, load: &Access) -> Op
     }
     let mut first_values = lp.carried.iter().map(|carried| (carried.phi, carried.init)).collect();
     let is_made_at_first = graph.substitute(load.when, &mut first_values);
-    // Where the loop is not entered, computing that might raise a floating-point flag.
-    let is_known = graph.is_true(lp.entered) || graph.leaves([is_made_at_first]).is_empty();
-    (is_known && !tree.changes_in(nest, lp, [is_made_at_first])).then_some(is_made_at_first)
+    (!tree.changes_in(nest, lp, [is_made_at_first])).then_some(is_made_at_first)
 }
 
 /// Takes the accesses at these positions out of the loop, and makes them on the cell instead.

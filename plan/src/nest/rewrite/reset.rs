@@ -37,7 +37,8 @@ fn rewrite_loop(nest: &mut Nest, tree: &Tree, lp: &Loop) -> Option<Tree> {
     if !tree.is_root(lp) {
         rewritten.carried.retain(|carried| !replacements.contains_key(&carried.phi));
     }
-    for result in rewritten.results.extract_if(.., |result| !tree.changes_in(nest, lp, [result.inside])) {
+    let is_fixed = |value| !tree.changes_in(nest, lp, [value]) && lp.may_hand_out(&nest.graph, [value]);
+    for result in rewritten.results.extract_if(.., |result| is_fixed(result.inside)) {
         replacements.insert(result.after, result.inside);
     }
 

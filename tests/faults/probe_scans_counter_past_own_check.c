@@ -1,0 +1,27 @@
+// flags: -O2 -march=x86-64-v3
+// The probe may not scan a loop past a bounds check in it that fails: its count can be anything.
+#include <stdio.h>
+#include <stdlib.h>
+
+__attribute__((noinline)) void sums(long n, long m, long depth, long period, const int *stop, const float *a, const float *x, float *y) {
+  for (long i = 0; i < n; i++) {
+    float s = 0;
+    for (long j = 0; j < m; j++) s += a[j * n + i];
+    y[i] = s;
+    unsigned long room = stop[i];
+    for (long k = 0; k < depth; k++) {
+      s += x[k % period] * a[i];
+      if (k >= room) { printf("%g\n", s); exit(0); }
+    }
+    y[i] = s;
+  }
+}
+
+float a[256 * 256], x[8], y[256];
+int stop[256] = {1};
+volatile long n = 256, m = 256, depth = 1L << 40, period = 8;
+int main(void) {
+  for (int i = 0; i < 256 * 256; i++) a[i] = i % 17;
+  sums(n, m, depth, period, stop, a, x, y);
+  printf("%g\n", y[0]);
+}
