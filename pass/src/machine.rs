@@ -89,14 +89,14 @@ impl Machine {
         if host.has_feature("avx2") {
             return Some(Self::Native(native_target(host)));
         }
-        if options.no_dispatch || is_freestanding(host) || !AVX2.is_allowed(host.function) || keeps_vectors(host) {
+        if options.no_dispatch || is_freestanding(host) || !AVX2.is_allowed(host.function) {
             return None;
         }
         Some(Self::Dispatched)
     }
 }
 
-/// Whether callers may count on their vector registers, whose upper halves a function without AVX cannot save.
+/// Whether callers may count on their vector registers, whose upper halves are lost around a call of vector code.
 fn keeps_vectors(host: Host) -> bool {
     use LLVMCallConv::{LLVMCCallConv, LLVMFastCallConv, LLVMWin64CallConv, LLVMX8664SysVCallConv};
     let ordinary = [LLVMCCallConv, LLVMFastCallConv, LLVMX8664SysVCallConv, LLVMWin64CallConv];
@@ -113,7 +113,13 @@ fn is_freestanding(host: Host) -> bool {
     !host.platform().is_hosted() || host.function.attribute("no-builtins").is_some()
 }
 
-fn may_use_vectors(host: Host) -> bool {
+/// In a handler of Windows' exceptions, LLVM drops a call that does not name that handler.
+fn has_funclets(host: Host) -> bool {
+    let starts_handler = |instruction: Value| matches!(&*instruction.opcode(), "catchpad" | "cleanuppad");
+    !host.platform().is_hosted() && host.instructions().any(starts_handler)
+}
+
+pub fn may_use_vectors(host: Host) -> bool {
     let function = host.function;
     let has_soft_floats = function.attribute("use-soft-float").is_some_and(|soft| soft == "true")
         || function.attribute("target-features").is_some_and(|features| features.contains("+soft-float"));
@@ -121,6 +127,8 @@ fn may_use_vectors(host: Host) -> bool {
         && !has_soft_floats
         && allows_vectors_of(function, AVX2.target.vector_bytes)
         && !host.never_ran()
+        && !keeps_vectors(host)
+        && !has_funclets(host)
         // A resolver may run before the stack's canary, which a larger frame could come to need, has been set up.
         && !function.users().any(Value::is_indirect_function)
         && LEAVE_ALONE.iter().all(|name| function.attribute(name).is_none())

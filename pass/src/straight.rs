@@ -14,6 +14,7 @@ use lanejam_plan::cost::block::LEAST_LOADS_IN_FUNCTION;
 use crate::llvm::edit::Editor;
 use crate::llvm::host::{Host, Loop};
 use crate::llvm::value::{Block, Value};
+use crate::machine;
 
 /// The loop around the body of a function.
 struct Wrapper {
@@ -57,7 +58,7 @@ fn return_of_candidate(host: Host) -> Option<Value> {
     let only_return = instructions().filter(|instruction| instruction.opcode() == "ret").exactly_one().ok()?;
     let is_allocation = |instruction: &Value| instruction.opcode() == "alloca";
     let allocates_later = instructions().skip_while(is_allocation).any(|instruction| is_allocation(&instruction));
-    (!has_call && !allocates_later).then_some(only_return)
+    (!has_call && !allocates_later && machine::may_use_vectors(host)).then_some(only_return)
 }
 
 impl Wrapper {

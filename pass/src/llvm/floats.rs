@@ -38,6 +38,10 @@ impl Value {
         self.fast_math_flags() & LLVMFastMathAllowReassoc != 0
     }
 
+    pub fn may_use_reciprocal(self) -> bool {
+        self.fast_math_flags() & llvm_sys::LLVMFastMathAllowReciprocal != 0
+    }
+
     /// Whether the instruction has a fast-math flag other than `contract`.
     pub fn is_relaxed(self) -> bool {
         self.fast_math_flags() & !LLVMFastMathAllowContract != 0

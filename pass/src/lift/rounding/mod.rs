@@ -80,7 +80,22 @@ pub fn is_fast_math(instructions: &[Value]) -> bool {
         "call" => instruction.is_float() && !instruction.is_relaxed(),
         _ => false,
     };
-    instructions.iter().any(|instruction| instruction.may_reassociate()) && !instructions.iter().any(is_strict)
+    // A pragma that only lets one sum be regrouped says nothing of what has no flags, such as a conversion.
+    let is_fast = |instruction: &Value| instruction.may_reassociate() && instruction.may_use_reciprocal();
+    instructions.iter().any(is_fast) && !instructions.iter().any(is_strict)
+}
+
+/// The back end makes `sincos` of two that have one operand. Unrolling may bring that about, with one outside the loop too.
+fn may_join_sine_and_cosine(host: Host, instructions: &[Value]) -> bool {
+    let calls = |call: Value, name: &str| {
+        let is_named = |callee: Value| callee.symbol().trim_end_matches('f') == name;
+        call.opcode() == "call"
+            && (call.intrinsic().strip_prefix("llvm.") == Some(name) || call.operands().pop().is_some_and(is_named))
+            && !host.effects(call).touches_memory
+    };
+    [("sin", "cos"), ("cos", "sin")].into_iter().any(|(own, other)| {
+        instructions.iter().any(|&call| calls(call, own)) && host.instructions().any(|call| calls(call, other))
+    })
 }
 
 /// The loop that carries this value, if it is a phi in a loop's header.
@@ -132,16 +147,14 @@ impl Lifter<'_> {
                 "LLVM may replace one of its calls by a vector library's, with other results",
             ));
         }
+        if host.is_before_link && instructions.iter().any(|&call| may_be_inlined_at_link(host, call)) {
+            return Err(Refusal::UncertainBits("the link may inline a call, and round what is in it otherwise"));
+        }
         if is_fast_math(instructions) {
             return Ok(());
         }
-        // The back end makes `sincos` of two that have one operand, which unrolling may bring about.
-        let is_called = |name| instructions.iter().any(|call| call.intrinsic() == name);
-        if is_called("llvm.sin") && is_called("llvm.cos") {
+        if may_join_sine_and_cosine(host, instructions) {
             return Err(Refusal::UncertainBits("LLVM may make one call of a sine and a cosine, with other results"));
-        }
-        if host.is_before_link && instructions.iter().any(|&call| may_be_inlined_at_link(host, call)) {
-            return Err(Refusal::UncertainBits("the link may inline a call, and round what is in it otherwise"));
         }
         if instructions.iter().any(|&phi| is_regrouped_by_pragma(host, phi)) {
             return Err(Refusal::UncertainBits("a pragma lets LLVM regroup one of its sums, with other results"));

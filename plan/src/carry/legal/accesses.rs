@@ -110,7 +110,11 @@ pub fn classify(
     let mut accesses = Vec::new();
     for access in classifier.body.lp.accesses().copied().collect_vec() {
         match classifier.shared_cursor_of(&access) {
-            Some(shared) => accesses.extend(classifier.interleaved(access, shared)),
+            Some(shared) => {
+                accesses.extend(classifier.interleaved(access, shared));
+                // A store that has been merged into a slot is at that slot only if its own index does not wrap.
+                classifier.needs.extend(classifier.plain.of(&mut classifier.body.graph, access.address).needs);
+            }
             None => accesses.push(classifier.single(access)?),
         }
     }

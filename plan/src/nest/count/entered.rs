@@ -35,6 +35,10 @@ pub(super) fn assume_loops_are_entered(source: &mut Source) -> Result<(), Refusa
 fn decide(source: &mut Source, test: Value) -> Option<bool> {
     let claim = source.affine.claim(&mut source.graph, test)?;
     let is_negative = |poly: &Poly| is_never_negative(source, &(&-poly - 1));
+    let (Claim::NotNegative(linear) | Claim::Zero(linear, _) | Claim::NotZero(linear, _)) = &claim;
+    let is_inner_counter = |&atom: &Value| source.guards.is_counter(atom) && atom != source.root.counter;
+    // These cost no guard. They refuse the nest if a loop loses the count that has settled the test.
+    let counters = Vec::from_iter(linear.poly.atoms().filter(is_inner_counter).map(Poly::from));
     let (outcome, needs) = match claim {
         Claim::NotNegative(claim) if is_never_negative(source, &claim.poly) => (true, claim.needs),
         Claim::NotNegative(claim) if is_negative(&claim.poly) => (false, claim.needs),
@@ -43,7 +47,7 @@ fn decide(source: &mut Source, test: Value) -> Option<bool> {
         }
         _ => return None,
     };
-    source.needs.extend(needs);
+    source.needs.extend(needs.into_iter().chain(counters));
     Some(outcome)
 }
 

@@ -136,6 +136,11 @@ fn count_loops(form: &Form, approach: Approach) -> Result<Counted<'_>, Refusal> 
     let mut optimistic = source.analyse();
     optimistic.optimistic = true;
     let mut root = source.counted(&source.root.clone(), &closed_forms, &mut optimistic)?;
+    // A closed form is computed wherever it is used, even below a loop that has been skipped.
+    let atoms_of_closed_forms = Vec::from_iter(closed_forms.values().flat_map(Poly::atoms));
+    if !root.loops()[1..].iter().all(|lp| lp.may_hand_out(&source.graph, atoms_of_closed_forms.iter().copied())) {
+        return Err(Refusal::EarlyFlag);
+    }
     let loads = source.prelude.loads().to_vec();
     let prelude_loads = loads.iter().map(|load| source.access(load, Family::Prelude)).collect();
     source.cover_hand_over(&closed_forms);

@@ -71,10 +71,10 @@ pub(super) fn start(
     Ok(probe)
 }
 
-/// Notes the parts of each inner loop's guard, and of the guards around it.
+/// Notes what it takes to enter each inner loop, and those around it.
 fn find_conditions(graph: &mut Graph, lp: &Loop, around: &[Value], reached: &mut FxHashMap<Value, Vec<Value>>) {
     for inner in lp.children() {
-        let conditions = [around, &graph.parts(inner.guard, Binary::And)].concat();
+        let conditions = [around, &graph.parts(inner.entered, Binary::And)].concat();
         find_conditions(graph, inner, &conditions, reached);
         reached.insert(inner.counter, conditions);
     }

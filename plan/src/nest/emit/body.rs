@@ -178,11 +178,6 @@ impl<'a> Emitter<'a> {
     /// Runs the loop if all copies reach it. The lanes that would skip it are inactive in it.
     fn iterate_if_reached(&mut self, lp: &'a Loop, copies: &mut [Lanes<'a>], states: &[State], iterations: Iterations) {
         let mut is_reached = self.all_reach(lp, copies);
-        if let Some(condition) = self.condition_of_all_work(lp) {
-            let have_work = copies.iter_mut().map(|lanes| lanes.any(&mut self.b, condition)).collect_vec();
-            let has_work = self.b.any(have_work);
-            is_reached = self.b.and(is_reached, has_work);
-        }
         let mut inside = copies.iter().map(Lanes::fork).collect_vec();
         for lanes in &mut inside {
             if lanes.varies(lp.guard) {
@@ -190,8 +185,14 @@ impl<'a> Emitter<'a> {
             }
         }
         let runs = self.condition_to_run(lp, is_reached, &iterations);
+        let block = self.b.next_label();
+        self.b.optional_loops.push(OptionalLoop { block, runs });
+        if let Some(condition) = self.condition_of_all_work(lp) {
+            let have_work = inside.iter().map(|lanes| lanes.fork().any(&mut self.b, condition)).collect_vec();
+            let has_work = self.b.any(have_work);
+            is_reached = self.b.and(is_reached, has_work);
+        }
         let label = self.b.open(false);
-        self.b.optional_loops.push(OptionalLoop { block: label, runs });
         // The root's remainders do without panels.
         let has_all_copies = inside.len() == self.legal.copies() as usize;
         match Panels::plan(self.nest, self.legal, lp).filter(|_| has_all_copies) {

@@ -42,13 +42,20 @@ pub enum Extreme {
     Greatest,
 }
 
+/// For an access of the source's tree.
 pub fn of(nest: &mut Nest, access: &Access) -> Option<Extent> {
+    let when = when_made(nest, access.origin, access.when);
+    of_any_tree(nest, &Access { when, ..access.clone() })
+}
+
+/// A rewrite may have moved an access from under the guards of its loops, so this goes by its own condition alone.
+pub fn of_any_tree(nest: &mut Nest, access: &Access) -> Option<Extent> {
     if access.family == Family::Ring {
         return nest.ring.as_ref().map(|ring| ring.cells.clone());
     }
     let mut least_of = |address: &Poly| {
         let lowered = at_the_ends_of_positions(nest, address);
-        let whole = Part::whole(nest, &lowered, access.origin, access.when);
+        let whole = Part::whole(&lowered, access.when);
         least(nest, &whole).or_else(|| {
             let poly = at_the_ends_of_periods(nest, &lowered)?;
             least(nest, &Part { poly, ..whole })
@@ -61,21 +68,26 @@ pub fn of(nest: &mut Nest, access: &Access) -> Option<Extent> {
 
 /// Assumes that a polynomial is not negative in any iteration that reaches `origin` and in which `when` holds.
 pub fn assume_at(nest: &mut Nest, need: &Poly, origin: Origin, when: Value) -> Option<()> {
-    let part = Part::whole(nest, need, origin, when);
+    let part = Part::whole(need, when_made(nest, origin, when));
     assume_part(nest, &part)
 }
 
 /// Assumes that a polynomial is not negative in any iteration.
 pub fn assume(nest: &mut Nest, need: &Poly) -> Option<()> {
     let always = nest.graph.truth(true);
-    assume_part(nest, &Part { poly: need.clone(), when: always, conditions: vec![] })
+    assume_part(nest, &Part::whole(need, always))
 }
 
 impl Part {
-    fn whole(nest: &mut Nest, poly: &Poly, origin: Origin, when: Value) -> Self {
-        let is_reached = nest.reached.get(&origin).copied();
-        Self { poly: poly.clone(), when: nest.graph.all(is_reached.into_iter().chain([when])), conditions: vec![] }
+    fn whole(poly: &Poly, when: Value) -> Self {
+        Self { poly: poly.clone(), when, conditions: vec![] }
     }
+}
+
+/// A statement's own condition, with the guards of the loops that are around it in the source.
+fn when_made(nest: &mut Nest, origin: Origin, when: Value) -> Value {
+    let is_reached = nest.reached.get(&origin).copied();
+    nest.graph.all(is_reached.into_iter().chain([when]))
 }
 
 fn assume_part(nest: &mut Nest, part: &Part) -> Option<()> {

@@ -59,8 +59,8 @@ fn assume_rows_apart(nest: &mut Nest, a: &Access, b: &Access, counters: &[Value]
     if !is_same_row || !is_length_of_row(nest, &pitch, &a_within, &b_within) {
         return None;
     }
-    let of_a = extents::of(nest, &a_within)?;
-    let of_b = extents::of(nest, &b_within)?;
+    let of_a = extents::of_any_tree(nest, &a_within)?;
+    let of_b = extents::of_any_tree(nest, &b_within)?;
     let (distance, needed) =
         if pitch.leading_sign() > 0 { (pitch, &of_a.end - &of_b.start) } else { (-&pitch, &of_b.end - &of_a.start) };
     nest.guards.assume_all(&nest.graph, [&distance, &(&distance - &needed)]).ok()

@@ -1,0 +1,30 @@
+// flags: -O2 -march=x86-64-v3
+// A store is merged into one of several at a cursor. Its own index wraps past INT_MAX, so it writes elsewhere.
+#include <limits.h>
+#include <stdio.h>
+#include <sys/mman.h>
+
+__attribute__((noinline)) long escape(char *out, char *seen, const char *x, int skip, long n) {
+  long k = 0;
+  for (long i = 0; i < n; i++) {
+    char c = x[i];
+    out[(int)(skip + 1u) + k] = '?';
+    seen[i] = c;
+    char *row = out + skip + 1;
+    row[k++] = c;
+    if (c == '"') row[k++] = '"';
+  }
+  return k;
+}
+
+enum { N = 4000 };
+char x[N], seen[N];
+
+int main(void) {
+  volatile long n = N, skip = INT_MAX;
+  char *low = mmap(0, (1L << 32) + 2 * N, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  for (int i = 0; i < N; i++) x[i] = i % 7 ? 'a' : '"';
+  long length = escape(low + (1L << 31), seen, x, skip, n), marks = 0;
+  for (long i = 0; i < length; i++) marks += low[i] == '?';
+  printf("%ld %ld\n", length, marks);
+}
