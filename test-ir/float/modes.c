@@ -8,10 +8,19 @@
 #include <math.h>
 #include <xmmintrin.h>
 
-// This plan only compares and copies, so it does not ask.
-// ASM-LABEL: holds.lanejam:
+// This plan only copies floats, so it does not ask.
+// ASM-LABEL: copies.lanejam:
 // ASM-NOT: stmxcsr
 // ASM: .Lfunc_end
+void copies(int n, const int *marks, const float *x, float *y) {
+  float held = 0;
+  // CHECK: :[[@LINE+1]]:{{.*}} conditional scalar `held`
+  for (int i = 0; i < n; i++) {
+    if (marks[i] > 0) held = x[i];
+    y[i] = held;
+  }
+}
+
 void holds(int n, const float *x, float *y) {
   float held = 0;
   // CHECK: :[[@LINE+1]]:{{.*}} conditional scalar `held`
@@ -78,9 +87,10 @@ enum { TRAPS = _MM_MASK_INVALID | _MM_MASK_DIV_ZERO | _MM_MASK_OVERFLOW | _MM_MA
 TRIAL {
   float *x = ARRAY(float, n), *denormals = ARRAY(float, n), *ends = ARRAY(float, n);
   for (int i = 0; i < n; i++) denormals[i] *= 1e-42f;
+  int *marks = ARRAY(int, n);
   static const int modes[] = {USUAL, USUAL | FLUSH, USUAL | DOWN, USUAL | UP};
   for (int at = 0; at < 4; at++) {
-    float *y = ARRAY(float, 6 * n);
+    float *y = ARRAY(float, 7 * n);
     unsigned *integers = ARRAY(unsigned, n);
     IN_MODE(modes[at], scales(n, x, y));
     IN_MODE(modes[at], rounds(n, x, y + n));
@@ -88,6 +98,7 @@ TRIAL {
     IN_MODE(modes[at], running_minimum(n, denormals, y + 3 * n));
     IN_MODE(modes[at], subtracts(n, x, y + 4 * n));
     IN_MODE(modes[at], holds(n, denormals, y + 5 * n));
+    IN_MODE(modes[at], copies(n, marks, denormals, y + 6 * n));
   }
 
   int exit = between(0, n), found;
