@@ -54,12 +54,12 @@ bool bridge_has_vector_variant(Host *host, CallInst *call) {
   return callee && host->get<TargetLibraryAnalysis>().isFunctionVectorizable(callee->getName());
 }
 
-// In elements, from one load or store to another; 0 if it is not a constant.
+// In elements, from one load or store to another; INT64_MIN if it is not a constant.
 int64_t bridge_distance(Host *host, Instruction *from, Instruction *to) {
   return getPointersDiff(getLoadStoreType(from), getLoadStorePointerOperand(from), getLoadStoreType(to),
                          getLoadStorePointerOperand(to), host->function.getDataLayout(),
                          host->get<ScalarEvolutionAnalysis>(), true)
-      .value_or(0);
+      .value_or(INT64_MIN);
 }
 
 // In elements, from one iteration to the next; 0 if it is not a constant.

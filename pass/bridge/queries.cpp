@@ -160,9 +160,12 @@ Effects bridge_call_effects(Host *host, CallInst *call) {
   bool is_library = callee && !callee->hasLocalLinkage() && !call->isNoBuiltin() &&
                     host->get<TargetLibraryAnalysis>().getLibFunc(*callee, known);
   bool can_be_copied = !call->isConvergent() && !call->cannotDuplicate() && !call->hasOperandBundles();
+  // Other conventions promise to keep vector registers, whose upper halves a `vzeroupper` in the callee then clears.
+  bool is_ordinary = is_contained({CallingConv::C, CallingConv::Fast}, call->getCallingConv()) &&
+                     !call->hasFnAttr("no_caller_saved_registers");
   // clang gives the calls that it knows as the C library's a type tag, for errno.
   bool is_tagged = callee && callee->isDeclaration() && call->hasMetadata(LLVMContext::MD_tbaa);
-  return {callee && call->willReturn() && call->doesNotThrow() && can_be_copied,
+  return {callee && call->willReturn() && call->doesNotThrow() && can_be_copied && is_ordinary,
           !call->doesNotAccessMemory(), call->getMemoryEffects().getWithoutLoc(IRMemLocation::ErrnoMem).doesNotAccessMemory(),
           is_library && (known == LibFunc_sqrt || known == LibFunc_sqrtf),
           is_library || is_tagged || isa<IntrinsicInst>(call)};

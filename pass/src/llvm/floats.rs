@@ -68,11 +68,11 @@ impl Host {
         unsafe { bridge_has_vector_variant(self.raw, call.0) }
     }
 
-    /// How many elements one load or store lies beyond another, if that is a constant other than zero.
+    /// How many elements one load or store lies beyond another, if that is a constant.
     pub fn distance(self, from: Value, to: Value) -> Option<i64> {
         assert!(from.address().is_some() && to.address().is_some());
         // SAFETY: both are loads or stores.
-        Some(unsafe { bridge_distance(self.raw, from.0, to.0) }).filter(|&elements| elements != 0)
+        Some(unsafe { bridge_distance(self.raw, from.0, to.0) }).filter(|&elements| elements != i64::MIN)
     }
 
     /// How many elements a load moves in each iteration, if that is a constant other than zero.

@@ -243,7 +243,8 @@ impl End {
             let left = graph.sub(limit, position);
             let linear = affine.of(graph, left);
             let step = -linear.poly.coefficient(counter).as_constant()?;
-            (step > 1 && linear.needs.is_empty()).then_some(Self { exit, left, poly: linear.poly, step })
+            let fits = step < 1 << graph.scalar(left).bits();
+            (step > 1 && fits && linear.needs.is_empty()).then_some(Self { exit, left, poly: linear.poly, step })
         })
     }
 

@@ -35,6 +35,8 @@ pub struct Probe {
     pub counters: Vec<(Value, Poly)>,
     /// For the counter of each inner loop, conditions without which that loop is not reached.
     pub reached: FxHashMap<Value, Vec<Value>>,
+    /// For the counter of each inner loop, its first access or exit in the source, before any load was hoisted.
+    pub starts: FxHashMap<Value, Origin>,
     /// Nothing bounds the root's counter, so only the probe can test what depends on it.
     pub is_unbounded: bool,
     pub closed_forms: FxHashMap<Value, Poly>,

@@ -96,6 +96,9 @@ fn doubt_about_sum(host: Host, sum: Value) -> Option<&'static str> {
     if lp.is_some_and(|lp| terms.iter().any(|term| twins::has_twin(host, lp, term.product))) {
         return Some("a product is made twice, and the two may be merged");
     }
+    if terms.iter().flat_map(|term| term.product.operands()).any(|factor| number(factor) == Some(-2.0)) {
+        return Some("a product with -2 may become a sum");
+    }
     if terms.len() == 2 && may_be_rewritten(terms[0]) {
         return Some("a sum has two products, and either may be the one that is fused");
     }
@@ -174,7 +177,10 @@ fn has_negation(value: Value, depth: u32) -> bool {
     let within = |operand: Value| operand.block() == value.block() && has_negation(operand, depth - 1);
     match &*value.opcode() {
         "fneg" => true,
-        "fmul" | "fdiv" | "fpext" | "fptrunc" => depth > 0 && value.operands().into_iter().any(within),
+        "call" if !matches!(&*value.intrinsic(), "llvm.powi" | "llvm.sin") => false,
+        "fmul" | "fdiv" | "fpext" | "fptrunc" | "select" | "call" => {
+            depth > 0 && value.operands().into_iter().any(within)
+        }
         _ => false,
     }
 }
@@ -229,5 +235,9 @@ fn is_zero(value: Value) -> bool {
 
 /// The absolute value of a constant.
 pub(super) fn magnitude(value: Value) -> Option<f64> {
-    Some(fold::float(value.scalar()?, value.constant_bits()?).abs())
+    number(value).map(f64::abs)
+}
+
+fn number(constant: Value) -> Option<f64> {
+    Some(fold::float(constant.scalar()?, constant.constant_bits()?))
 }

@@ -76,11 +76,11 @@ pub fn may_fold_floats(host: Host, instructions: &[Value]) -> bool {
 pub fn is_fast_math(instructions: &[Value]) -> bool {
     let is_strict = |&instruction: &Value| match &*instruction.opcode() {
         _ if is_float_arithmetic(instruction) => !instruction.may_reassociate(),
-        "fcmp" => !instruction.is_relaxed(),
+        "fcmp" | "fptrunc" | "fpext" => !instruction.is_relaxed(),
         "call" => instruction.is_float() && !instruction.is_relaxed(),
         _ => false,
     };
-    // A pragma that only lets one sum be regrouped says nothing of what has no flags, such as a conversion.
+    // A pragma that only lets one sum be regrouped says nothing of what has no flags, such as a conversion to an integer.
     let is_fast = |instruction: &Value| instruction.may_reassociate() && instruction.may_use_reciprocal();
     instructions.iter().any(is_fast) && !instructions.iter().any(is_strict)
 }

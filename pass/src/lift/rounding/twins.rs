@@ -11,8 +11,10 @@ use crate::llvm::host::{Host, Loop};
 use crate::llvm::value::Value;
 
 pub(super) fn has_twin(host: Host, lp: Loop, product: Value) -> bool {
-    let block = product.block().expect("a product is in a block");
-    let mut others = block.instructions().filter(|&other| other != product && other.opcode() == "fmul");
+    // The vectorizer makes one block of a loop's own.
+    let blocks = host.blocks(lp).into_iter().filter(|&block| host.loop_of(block) == Some(lp));
+    let instructions = blocks.flat_map(|block| block.instructions());
+    let mut others = instructions.filter(|&other| other != product && other.opcode() == "fmul");
     others.any(|other| may_recur(host, lp, [product, other], DEPTH) || may_be_equal(host, [product, other], DEPTH))
 }
 
@@ -36,7 +38,8 @@ fn may_be_equal(host: Host, pair: [Value; 2], depth: u32) -> bool {
     if is_same(a, b) {
         return true;
     }
-    if a.block().is_none() || a.block() != b.block() {
+    let loop_of = |value: Value| value.block().map(|block| host.loop_of(block));
+    if a.block().is_none() || loop_of(a) != loop_of(b) {
         return false;
     }
     match &*a.opcode() {

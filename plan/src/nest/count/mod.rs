@@ -148,7 +148,8 @@ fn count_loops(form: &Form, approach: Approach) -> Result<Counted<'_>, Refusal> 
     if approach == Approach::ClampedBounds && !windows::settle(&mut source, &mut root, &mut closed_forms) {
         return Err(Refusal::NotCandidate);
     }
-    let probe = looks_ahead.then(|| probing::start(&mut source, &mut root, &mut closed_forms, hoisted)).transpose()?;
+    let probe =
+        looks_ahead.then(|| probing::start(form, &mut source, &mut root, &mut closed_forms, hoisted)).transpose()?;
 
     let always = source.graph.truth(true);
     let reached = needs::when_reached(&mut source.graph, &source.root, always);

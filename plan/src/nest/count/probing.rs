@@ -16,7 +16,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Source, ahead};
 use crate::analysis::poly::Poly;
-use crate::ir::form::Origin;
+use crate::ir::form::{self, Form, Origin};
 use crate::ir::graph::{Graph, Substitution, Value};
 use crate::ir::op::{Binary, Cast, Compare};
 use crate::nest::loops::Loop;
@@ -24,6 +24,7 @@ use crate::nest::probe::Probe;
 use crate::refusal::Refusal;
 
 pub(super) fn start(
+    form: &Form,
     source: &mut Source,
     root: &mut Loop,
     closed_forms: &mut FxHashMap<Value, Poly>,
@@ -43,6 +44,7 @@ pub(super) fn start(
     let mut probe = Probe {
         counters: source.guards.counters.clone(),
         reached,
+        starts: form.root.loops().into_iter().filter_map(|lp| Some((lp.counter, first_origin(lp)?))).collect(),
         is_unbounded: source.end == super::End::Unknown,
         closed_forms: closed_forms.clone(),
         variance: source.affine.variance().clone(),
@@ -69,6 +71,13 @@ pub(super) fn start(
     take_needs(source, &mut probe)?;
     assume_loops_are_reached(&mut source.graph, &mut probe, root)?;
     Ok(probe)
+}
+
+fn first_origin(lp: &form::Loop) -> Option<Origin> {
+    let loops = lp.loops();
+    let accesses = loops.iter().flat_map(|lp| lp.accesses()).map(|access| access.origin);
+    let exits = loops.iter().flat_map(|lp| lp.exits()).map(|exit| exit.origin);
+    accesses.chain(exits).min()
 }
 
 /// Notes what it takes to enter each inner loop, and those around it.

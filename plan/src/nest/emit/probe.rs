@@ -186,7 +186,7 @@ impl<'a> Prober<'a> {
         let scanned = |test: Value| self.probe.sources(self.graph, [test]).scanned;
         let mut waiting: Vec<Value> = Vec::new();
         // A scan without loads still has to wait for the exits above its loop.
-        let start_of = |&counter: &Value| self.tree.root.find(counter).accesses().map(|access| access.origin).min();
+        let start_of = |counter: &Value| self.probe.starts.get(counter).copied();
         let place = |&test: &Value| (last_load(test).max(scanned(test).last().and_then(start_of)), last_load(test));
         for test in self.probe.tests.iter().copied().sorted_by_cached_key(place) {
             let scans = !scanned(test).is_empty();

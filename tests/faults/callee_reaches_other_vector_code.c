@@ -1,0 +1,36 @@
+// flags: -O2
+// The only AVX code is the plugin's: its vzeroupper in `digest` clears what its code in `hold` expects `slow_path` to keep.
+#include <stdio.h>
+
+#ifndef CONVENTION
+#define CONVENTION preserve_all
+#endif
+
+__attribute__((const, noinline)) int digest(int n) {
+  unsigned sum = 0;
+  for (int i = 0; i < n; i++) sum = sum * 31 + (i ^ n);
+  return sum & 255;
+}
+
+__attribute__((CONVENTION, const, noinline)) int slow_path(int n) { return digest(n); }
+
+__attribute__((noinline)) void hold(int *restrict y, const int *restrict x, int n) {
+  int last = 0;
+  for (int i = 0; i < n; i++) {
+    if (x[i] > 990) last = slow_path(x[i]);
+    y[i] = last * 77 + x[i];
+  }
+}
+
+enum { N = 4000 };
+int x[N], y[N];
+
+int main(void) {
+  for (int i = 0; i < N; i++) x[i] = i * 7919 % 1000;
+  unsigned hash = 0;
+  for (int round = 0; round < 20; round++) {
+    hold(y, x, N);
+    for (int i = 0; i < N; i++) hash = hash * 31 + y[i];
+  }
+  printf("%u\n", hash);
+}
