@@ -1,6 +1,9 @@
 //! What later passes and the back end may do to floating-point code.
 
-use llvm_sys::core::{LLVMCanValueUseFastMathFlags, LLVMGetFastMathFlags, LLVMIsAGlobalVariable, LLVMIsGlobalConstant};
+use llvm_sys::core::{
+    LLVMCanValueUseFastMathFlags, LLVMGetAggregateElement, LLVMGetFastMathFlags, LLVMIsAGlobalVariable,
+    LLVMIsGlobalConstant,
+};
 use llvm_sys::prelude::LLVMValueRef;
 use llvm_sys::{LLVMFastMathAllowContract, LLVMFastMathAllowReassoc, LLVMFastMathFlags, LLVMFastMathNone};
 
@@ -19,6 +22,16 @@ unsafe extern "C" {
 impl Value {
     pub fn is_float(self) -> bool {
         self.scalar().is_some_and(|scalar| scalar.is_float())
+    }
+
+    /// The first lane of a constant vector. Any other value stands for itself.
+    pub fn first_lane(self) -> Self {
+        if !self.is_vector() || !self.is_constant() {
+            return self;
+        }
+        // SAFETY: it is a constant. The answer is null for one whose lanes are not known.
+        let lane = unsafe { LLVMGetAggregateElement(self.0, 0) };
+        if lane.is_null() { self } else { Self(lane) }
     }
 
     fn fast_math_flags(self) -> LLVMFastMathFlags {

@@ -96,6 +96,11 @@ fn doubt_about_sum(host: Host, sum: Value) -> Option<&'static str> {
     if lp.is_some_and(|lp| terms.iter().any(|term| twins::has_twin(host, lp, term.product))) {
         return Some("a product is made twice, and the two may be merged");
     }
+    doubt_about_back_end(&terms)
+}
+
+/// What the back end may do to the terms of a sum as they stand, before it fuses one.
+pub(super) fn doubt_about_back_end(terms: &[Term]) -> Option<&'static str> {
     if terms.iter().flat_map(|term| term.product.operands()).any(|factor| number(factor) == Some(-2.0)) {
         return Some("a product with -2 may become a sum");
     }
@@ -239,5 +244,6 @@ pub(super) fn magnitude(value: Value) -> Option<f64> {
 }
 
 fn number(constant: Value) -> Option<f64> {
-    Some(fold::float(constant.scalar()?, constant.constant_bits()?))
+    let lane = constant.first_lane();
+    Some(fold::float(lane.scalar().filter(|scalar| scalar.is_float())?, lane.constant_bits()?))
 }

@@ -9,7 +9,7 @@ use std::cell::OnceCell;
 use lanejam_plan::Refusal;
 use rustc_hash::FxHashSet;
 
-use super::{Doubt, fusion, has_fma, surroundings};
+use super::{Doubt, fusion, has_fma, surroundings, twins};
 use crate::lift::{Links, Region};
 use crate::llvm::host::Host;
 use crate::llvm::preview::Preview;
@@ -90,12 +90,18 @@ fn unsettled(host: Host) -> FxHashSet<Value> {
 
 fn is_fused_alike(preview: &Preview, copy: Value, original: Value) -> bool {
     if fusion::is_product(copy) {
-        return fusion::is_fused(copy) == fusion::is_fused(original);
+        let is_fused = fusion::is_fused(copy);
+        return is_fused == fusion::is_fused(original) && !(is_fused && twins::has_plain_twin(copy));
     }
     if !fusion::is_sum(copy) {
         return true;
     }
-    match (&fusion::terms(copy)[..], &fusion::terms(original)[..]) {
+    // Joined blocks and forwarded stores can show the back end a sign or a constant that the original hides.
+    let terms = fusion::terms(copy);
+    if fusion::doubt_about_back_end(&terms).is_some() {
+        return false;
+    }
+    match (&terms[..], &fusion::terms(original)[..]) {
         ([], []) | ([_], [_]) => true,
         // A sum that starts from minus zero, unrolled, adds the products of two iterations.
         ([first, second], [_]) if preview.original_of(first.product) == preview.original_of(second.product) => false,

@@ -32,6 +32,21 @@ pub(super) fn shares_base(host: Host, power: Value) -> bool {
     })
 }
 
+/// Whether the back end can merge a product or a power with another as they stand, with no pass left to run.
+pub(super) fn has_plain_twin(product: Value) -> bool {
+    let factors = |value: Value| match &value.operands()[..] {
+        &[a, b] if value.opcode() == "fmul" => Some([a, b].map(without_sign)),
+        &[base, ..] if value.intrinsic() == "llvm.powi" => Some([without_sign(base); 2]),
+        _ => None,
+    };
+    let Some([a, b]) = factors(product) else { return false };
+    let Some(variable) = [a, b].into_iter().find(|factor| !factor.is_constant()) else { return false };
+    let negations = variable.users().filter(|user| user.opcode() == "fneg");
+    let readers = variable.users().chain(negations.flat_map(Value::users));
+    let others = readers.filter(|&other| other != product && other.block() == product.block());
+    others.filter_map(factors).any(|[x, y]| is_same(a, x) && is_same(b, y) || is_same(a, y) && is_same(b, x))
+}
+
 /// Whether two values of one iteration differ only in signs, and in loads that the vectorizer's checks let LLVM merge.
 fn may_be_equal(host: Host, pair: [Value; 2], depth: u32) -> bool {
     let [a, b] = pair.map(without_sign);
@@ -75,7 +90,7 @@ fn without_sign(value: Value) -> Value {
 }
 
 fn is_same(a: Value, b: Value) -> bool {
-    a == b || a.is_float() && magnitude(a).is_some() && magnitude(a) == magnitude(b)
+    a == b || magnitude(a).is_some() && magnitude(a) == magnitude(b)
 }
 
 /// Whether two instructions apply one operation to operands that match.
