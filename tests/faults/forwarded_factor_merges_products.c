@@ -1,4 +1,4 @@
-// flags: -O2 -march=x86-64-v3 -ffp-contract=off
+// flags: -O2 -march=x86-64-v3 -ffp-contract=fast
 // Behind the vectorizer's overlap checks a load becomes the stored factor. The back end moves a sign, merges two products, and fuses neither.
 #include <stdio.h>
 

@@ -1,4 +1,4 @@
-// flags: -O2 -march=x86-64-v3 -ffp-contract=off
+// flags: -O2 -march=x86-64-v3 -ffp-contract=fast
 // The vectorizer puts the negation in the sum's block. The back end then swaps the terms, and fuses the second product.
 #include <stdio.h>
 

@@ -1,4 +1,4 @@
-// flags: -O2 -march=x86-64-v3 -ffp-contract=off
+// flags: -O2 -march=x86-64-v3 -ffp-contract=fast
 // The vectorizer makes a select of the branch. The back end moves its negation, swaps the terms, and fuses the second product.
 #include <stdio.h>
 

@@ -1,4 +1,4 @@
-// flags: -O2 -march=x86-64-v3 -ffp-contract=off
+// flags: -O2 -march=x86-64-v3 -ffp-contract=fast
 // The vectorizer puts the power in the square's block. The back end writes it out, and the square then has two uses.
 #include <stdio.h>
 

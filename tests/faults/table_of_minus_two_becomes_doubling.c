@@ -1,5 +1,5 @@
-// flags: -O2 -march=x86-64-v3 -ffp-contract=off
-// flags: -O3 -march=x86-64-v3 -ffp-contract=off
+// flags: -O2 -march=x86-64-v3 -ffp-contract=fast
+// flags: -O3 -march=x86-64-v3 -ffp-contract=fast
 // Unrolled, a factor is -2. The back end makes a sum of that product, which overflows where a fused one does not.
 #include <stdio.h>
 #include <string.h>

@@ -45,7 +45,8 @@ pub struct Probe {
     pub loads: Vec<Access>,
     /// The root's carried values that it can follow.
     pub positions: Vec<Carried>,
-    /// The loads that have been moved up, out of their loops or onto an earlier load of the same thing.
+    /// The loads that have been moved up, out of their loops or onto an earlier load of the same thing, or that it makes
+    /// once for a whole inner loop.
     pub hoisted: Vec<Origin>,
     /// What has to hold in each iteration.
     pub tests: Vec<Value>,

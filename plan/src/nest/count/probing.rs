@@ -60,6 +60,13 @@ pub(super) fn start(
         tests_of_hulls: Vec::new(),
     };
 
+    // The probe makes these only once too, although the source makes them in each iteration of an inner loop.
+    let inner_loads = source.root.loops().into_iter().skip(1).flat_map(|lp| lp.accesses());
+    let is_steady = |load: &&form::Access| source.known_ahead.contains(&load.value) && probe.knows(graph, load.value);
+    let steady_loads =
+        inner_loads.filter(|access| !access.is_store).filter(is_steady).map(|load| load.origin).collect_vec();
+    probe.hoisted.extend(steady_loads);
+
     for exit in &source.exits {
         let is_taken = graph.substitute(exit.when, &mut spelled_out);
         if !probe.knows(graph, is_taken) {
