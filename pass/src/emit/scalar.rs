@@ -7,9 +7,11 @@ use lanejam_plan::ir::form::Origin;
 use lanejam_plan::ir::graph;
 use lanejam_plan::ir::program::Variable;
 
+use super::assembly::pin;
 use super::site::Site;
 use super::statements::seal;
 use super::{DONE, Emitted, Emitter, Shared};
+use crate::lift::rounding::computes_float;
 use crate::llvm::value::{Block, Value};
 
 /// An access, the variable that is set once it is made, and the address at which it must be made.
@@ -86,6 +88,9 @@ impl<'a> Emitter<'a, '_> {
         let copy = CopiedLoop::new(site, &accesses)?;
         let [latch, after] = copy.run_at_most(site, self.shared, count)?;
         seal(latch);
+        if site.job.versions.iter().any(|version| version.level.is_some()) {
+            self.keep_branches(&copy)?;
+        }
         let outlined = self.outlined.as_mut().expect("the tests on entry run no iterations");
         outlined.extend(&copy.blocks);
         outlined.extend([latch, after]);
@@ -95,6 +100,19 @@ impl<'a> Emitter<'a, '_> {
         }
         self.ir.builder.position_at_end(after.basic());
         self.ir.locate_at(site.job.region.latch.terminator());
+        Ok(())
+    }
+
+    /// With the instructions of a newer CPU, LLVM would speculate work that the original does only under a condition.
+    fn keep_branches(&self, copy: &CopiedLoop) -> Emitted {
+        for block in copy.blocks.iter().filter(|&&block| block != copy.blocks[0] && block != copy.latch) {
+            let is_work =
+                |instruction: &Value| computes_float(*instruction) || instruction.opcode().starts_with("fpto");
+            if let Some(work) = block.instructions().find(is_work) {
+                self.ir.builder.position_before(&work.instruction());
+                pin(self.ir, self.ir.context.i32_type().const_zero().into())?;
+            }
+        }
         Ok(())
     }
 

@@ -226,6 +226,10 @@ fn rule_of(host: Host, value: Value) -> Rule {
     }
     if let Some(lp) = carrying_loop(host, value) {
         let Some((preheader, latch)) = lp.ends() else { return Rule::Settled(None) };
+        // Any unrolling shows a constant to the copies after the first.
+        if value.is_float() && value.incoming_from(latch).is_constant() {
+            return Rule::Choice { conditions: Vec::new(), arms: value.operands() };
+        }
         let may_be_counted = host.expected_trips(lp).is_some_and(|trips| trips <= MOST_CONSTANT_TRIPS);
         let later = may_be_counted.then(|| value.incoming_from(latch));
         return Rule::Carried { first: value.incoming_from(preheader), later };
@@ -235,6 +239,9 @@ fn rule_of(host: Host, value: Value) -> Rule {
         // An array of variable length stays in memory.
         "alloca" if value.allocated_bytes().is_none() => Rule::Settled(None),
         "alloca" => rule_of_local_array(value),
+        "load" if let Some(arms) = constants_stored_before(host, value) => {
+            Rule::Choice { conditions: Vec::new(), arms }
+        }
         // What `malloc` returns is no constant, although its argument may be.
         "call" if value.is_pointer() => Rule::Settled(None),
         "call" => Rule::Operation { operands: arguments(value) },
@@ -244,6 +251,24 @@ fn rule_of(host: Host, value: Value) -> Rule {
         }
         _ => Rule::Operation { operands },
     }
+}
+
+/// Those that a load of a float may be given, once the vectorizer's checks have ruled out other stores.
+fn constants_stored_before(host: Host, load: Value) -> Option<Vec<Value>> {
+    let lp = host.loop_of(load.block()?).filter(|&lp| load.is_float() && host.loops_in(Some(lp)).is_empty())?;
+    let mut constants = Vec::new();
+    let mut is_below_load = false;
+    for instruction in host.blocks(lp).into_iter().flat_map(|block| block.instructions()) {
+        is_below_load |= instruction == load;
+        let stored = instruction.address().and_then(|_| instruction.operands().first().copied());
+        if let Some(constant) = stored.filter(|stored| stored.is_float() && stored.is_constant())
+            && let Some(distance) = host.distance(load, instruction)
+            && !(distance == 0 && is_below_load && host.stride(load, lp).is_some())
+        {
+            constants.push(constant);
+        }
+    }
+    (!constants.is_empty()).then_some(constants)
 }
 
 /// The conditions and the arms.

@@ -34,6 +34,11 @@ pub(super) fn is_product(value: Value) -> bool {
     value.opcode() == "fmul" && value.may_contract()
 }
 
+/// The back end writes a whole power out as products.
+pub(super) fn is_power(value: Value) -> bool {
+    value.intrinsic() == "llvm.powi" && value.may_contract()
+}
+
 /// The products that the back end can fuse into this instruction. It takes the first.
 pub fn terms(sum: Value) -> Vec<Term> {
     let is_own = |value: Value| value.block() == sum.block() && value.users().count() == 1;
@@ -46,13 +51,11 @@ pub fn terms(sum: Value) -> Vec<Term> {
 }
 
 pub(super) fn doubt(host: Host, folding: &mut Folding, instruction: Value) -> Option<Doubt> {
-    // The back end writes a whole power out as products.
-    let is_power = instruction.intrinsic() == "llvm.powi" && instruction.may_contract();
     let why = if assumes_of_product(instruction) {
         Some("an assumption reads a product, and is dropped before the product is fused")
     } else if twins::shares_base(host, instruction) {
         Some("a power is written out as products, which may be merged with another")
-    } else if is_product(instruction) || is_power {
+    } else if is_product(instruction) || is_power(instruction) {
         doubt_about_product(host, folding, instruction)
     } else {
         doubt_about_sum(host, instruction)

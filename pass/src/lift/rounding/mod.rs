@@ -182,6 +182,8 @@ impl Lifter<'_> {
                 return Err(Refusal::UncertainRounding { why, at: self.origin(product) });
             }
             self.links.to_rehearse = instructions.to_vec();
+        } else if instructions.iter().filter(|&&instruction| fusion::is_power(instruction)).count() > 1 {
+            self.links.to_rehearse = instructions.to_vec();
         }
         // A product just above the region may be the first value of a sum within it.
         let above = self.region.preheader.instructions();

@@ -84,14 +84,17 @@ impl Rehearsal {
 /// The instructions of the function that some copy no longer fuses as they are fused now.
 fn unsettled(host: Host) -> FxHashSet<Value> {
     let preview = host.preview(&later_passes(host));
-    let changed = |copy| preview.original_of(copy).filter(|&original| !is_fused_alike(&preview, copy, original));
+    let twins = twins::plain_twins(preview.instructions());
+    let may_be_merged = |copy: Value| twins.contains(&copy) && (fusion::is_fused(copy) || fusion::is_power(copy));
+    let changed = |copy| {
+        preview.original_of(copy).filter(|&original| may_be_merged(copy) || !is_fused_alike(&preview, copy, original))
+    };
     preview.instructions().filter_map(changed).collect()
 }
 
 fn is_fused_alike(preview: &Preview, copy: Value, original: Value) -> bool {
     if fusion::is_product(copy) {
-        let is_fused = fusion::is_fused(copy);
-        return is_fused == fusion::is_fused(original) && !(is_fused && twins::has_plain_twin(copy));
+        return fusion::is_fused(copy) == fusion::is_fused(original);
     }
     if !fusion::is_sum(copy) {
         return true;

@@ -3,10 +3,14 @@
 //! In `w * a(i - 1) + w * a(i + 1)`, an unrolled loop has each product twice. Within one iteration, `x * 0.3` is a twin of
 //! `x * -0.3`, since the back end moves signs. Two values that are alike as deep as the search goes count as twins.
 
+use std::hash::BuildHasher;
 use std::iter::successors;
 
-use super::carrying_loop;
+use itertools::Itertools;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+
 use super::fusion::{DEPTH, MOST_UNROLLED_TRIPS, is_product, magnitude, may_be_hoisted, terms};
+use super::{carrying_loop, is_float_arithmetic};
 use crate::llvm::host::{Host, Loop};
 use crate::llvm::value::Value;
 
@@ -32,19 +36,42 @@ pub(super) fn shares_base(host: Host, power: Value) -> bool {
     })
 }
 
-/// Whether the back end can merge a product or a power with another as they stand, with no pass left to run.
-pub(super) fn has_plain_twin(product: Value) -> bool {
-    let factors = |value: Value| match &value.operands()[..] {
-        &[a, b] if value.opcode() == "fmul" => Some([a, b].map(without_sign)),
-        &[base, ..] if value.intrinsic() == "llvm.powi" => Some([without_sign(base); 2]),
-        _ => None,
+/// The products and powers that the back end can merge with another as they stand, with no pass left to run.
+pub(super) fn plain_twins(instructions: impl Iterator<Item = Value>) -> FxHashSet<Value> {
+    let mut shapes = FxHashMap::default();
+    let mut alike = FxHashMap::<_, Vec<Value>>::default();
+    for instruction in instructions {
+        let is_power = instruction.intrinsic() == "llvm.powi";
+        let operands = match &*instruction.opcode() {
+            _ if is_power => vec![instruction.operands()[0]; 2],
+            "fmul" => instruction.operands(),
+            _ => continue,
+        };
+        // A power is written out from the square of its base.
+        let factors = operands.into_iter().map(|factor| shape(factor, DEPTH, &mut shapes)).sorted().collect_vec();
+        alike.entry((instruction.block(), factors)).or_default().push(instruction);
+    }
+    alike.into_values().filter(|twins| twins.len() > 1).flatten().collect()
+}
+
+/// A number that is the same for values that differ only in signs and in spelling.
+fn shape(value: Value, depth: u32, known: &mut FxHashMap<(Value, u32), u64>) -> u64 {
+    let value = without_sign(value);
+    if let Some(&shape) = known.get(&(value, depth)) {
+        return shape;
+    }
+    let is_arithmetic = value.block().is_some() && is_float_arithmetic(value);
+    let shape = match magnitude(value) {
+        Some(number) => number.to_bits(),
+        None if is_arithmetic && depth > 0 => {
+            let (opcode, operands) = spelling(value);
+            let operands = operands.into_iter().map(|operand| shape(operand, depth - 1, known)).sorted().collect_vec();
+            FxBuildHasher.hash_one((opcode, operands))
+        }
+        None => FxBuildHasher.hash_one(value),
     };
-    let Some([a, b]) = factors(product) else { return false };
-    let Some(variable) = [a, b].into_iter().find(|factor| !factor.is_constant()) else { return false };
-    let negations = variable.users().filter(|user| user.opcode() == "fneg");
-    let readers = variable.users().chain(negations.flat_map(Value::users));
-    let others = readers.filter(|&other| other != product && other.block() == product.block());
-    others.filter_map(factors).any(|[x, y]| is_same(a, x) && is_same(b, y) || is_same(a, y) && is_same(b, x))
+    known.insert((value, depth), shape);
+    shape
 }
 
 /// Whether two values of one iteration differ only in signs, and in loads that the vectorizer's checks let LLVM merge.

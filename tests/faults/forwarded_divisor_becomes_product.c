@@ -1,0 +1,25 @@
+// flags: -O2 -march=x86-64-v3 -ffp-contract=fast
+// Behind the overlap checks a divisor becomes the stored 0.25. The quotient is then a product, which is fused and does not overflow.
+#include <stdio.h>
+
+enum { ROWS = 64, COLUMNS = 524 };
+float matrix[ROWS * COLUMNS], weights[COLUMNS], first[COLUMNS], second[COLUMNS];
+
+__attribute__((noinline)) void add_rows(long rows, long columns, const float *a, float *x, float *y, float *z) {
+  for (long j = 0; j < rows; j++)
+    for (long i = 0; i < columns; i++) {
+      float e = a[j * columns + i], big = 1e38f / (e + 1);
+      y[i] = 0.25f;
+      z[i] = e;
+      x[i] += big / y[i] - 3e38f > 2e38f;
+    }
+}
+
+int main(void) {
+  for (volatile int i = 0; i < ROWS * COLUMNS; i++) matrix[i] = i % 101 / 107.0f;
+  for (volatile int i = 0; i < COLUMNS; i++) weights[i] = 1 + i % 13 / 3.0f;
+  add_rows(ROWS, COLUMNS, matrix, weights, first, second);
+  double totals[2] = {0, 0};
+  for (int i = 0; i < COLUMNS; i++) totals[0] += first[i] + (double)weights[i], totals[1] += second[i];
+  printf("%a %a\n", totals[0], totals[1]);
+}

@@ -1,0 +1,24 @@
+// flags: -O2 -march=x86-64-v3 -ffp-contract=fast
+// The vectorizer joins the blocks. The back end writes both powers out, and a fused product then has two uses.
+#include <stdio.h>
+
+enum { ROWS = 64, COLUMNS = 524 };
+float matrix[ROWS * COLUMNS], weights[COLUMNS], first[COLUMNS], second[COLUMNS];
+
+__attribute__((noinline)) void add_rows(long rows, long columns, const float *a, float *x, float *y, float *z) {
+  for (long j = 0; j < rows; j++)
+    for (long i = 0; i < columns; i++) {
+      float e = a[j * columns + i];
+      z[i] += __builtin_powif(e, 4) * e;
+      if (e > 0.5f) x[i] += __builtin_powif(e, 5) / (e + 1);
+    }
+}
+
+int main(void) {
+  for (volatile int i = 0; i < ROWS * COLUMNS; i++) matrix[i] = i % 101 / 107.0f;
+  for (volatile int i = 0; i < COLUMNS; i++) weights[i] = 1 + i % 13 / 3.0f;
+  add_rows(ROWS, COLUMNS, matrix, weights, first, second);
+  double totals[2] = {0, 0};
+  for (int i = 0; i < COLUMNS; i++) totals[0] += first[i] + (double)weights[i], totals[1] += second[i];
+  printf("%a %a\n", totals[0], totals[1]);
+}
