@@ -58,7 +58,7 @@ bool bridge_has_vector_variant(Host *host, CallInst *call) {
 int64_t bridge_distance(Host *host, Instruction *from, Instruction *to) {
   return getPointersDiff(getLoadStoreType(from), getLoadStorePointerOperand(from), getLoadStoreType(to),
                          getLoadStorePointerOperand(to), host->function.getDataLayout(),
-                         host->get<ScalarEvolutionAnalysis>(), true)
+                         host->get<ScalarEvolutionAnalysis>(), /*StrictCheck=*/true, /*CheckType=*/false)
       .value_or(INT64_MIN);
 }
 

@@ -106,8 +106,11 @@ impl<'a> Emitter<'a, '_> {
     /// With the instructions of a newer CPU, LLVM would speculate work that the original does only under a condition.
     fn keep_branches(&self, copy: &CopiedLoop) -> Emitted {
         for block in copy.blocks.iter().filter(|&&block| block != copy.blocks[0] && block != copy.latch) {
-            let is_work =
-                |instruction: &Value| computes_float(*instruction) || instruction.opcode().starts_with("fpto");
+            let is_work = |instruction: &Value| {
+                computes_float(*instruction)
+                    || instruction.opcode().starts_with("fpto")
+                    || instruction.opcode() == "call" && instruction.operands().into_iter().any(Value::is_float)
+            };
             if let Some(work) = block.instructions().find(is_work) {
                 self.ir.builder.position_before(&work.instruction());
                 pin(self.ir, self.ir.context.i32_type().const_zero().into())?;

@@ -227,7 +227,7 @@ fn rule_of(host: Host, value: Value) -> Rule {
     if let Some(lp) = carrying_loop(host, value) {
         let Some((preheader, latch)) = lp.ends() else { return Rule::Settled(None) };
         // Any unrolling shows a constant to the copies after the first.
-        if value.is_float() && value.incoming_from(latch).is_constant() {
+        if !value.is_pointer() && value.incoming_from(latch).is_constant() {
             return Rule::Choice { conditions: Vec::new(), arms: value.operands() };
         }
         let may_be_counted = host.expected_trips(lp).is_some_and(|trips| trips <= MOST_CONSTANT_TRIPS);
@@ -239,9 +239,7 @@ fn rule_of(host: Host, value: Value) -> Rule {
         // An array of variable length stays in memory.
         "alloca" if value.allocated_bytes().is_none() => Rule::Settled(None),
         "alloca" => rule_of_local_array(value),
-        "load" if let Some(arms) = constants_stored_before(host, value) => {
-            Rule::Choice { conditions: Vec::new(), arms }
-        }
+        "load" if let Some(rule) = rule_of_forwarded_load(host, value) => rule,
         // What `malloc` returns is no constant, although its argument may be.
         "call" if value.is_pointer() => Rule::Settled(None),
         "call" => Rule::Operation { operands: arguments(value) },
@@ -253,22 +251,33 @@ fn rule_of(host: Host, value: Value) -> Rule {
     }
 }
 
-/// Those that a load of a float may be given, once the vectorizer's checks have ruled out other stores.
-fn constants_stored_before(host: Host, load: Value) -> Option<Vec<Value>> {
-    let lp = host.loop_of(load.block()?).filter(|&lp| load.is_float() && host.loops_in(Some(lp)).is_empty())?;
-    let mut constants = Vec::new();
-    let mut is_below_load = false;
-    for instruction in host.blocks(lp).into_iter().flat_map(|block| block.instructions()) {
-        is_below_load |= instruction == load;
-        let stored = instruction.address().and_then(|_| instruction.operands().first().copied());
-        if let Some(constant) = stored.filter(|stored| stored.is_float() && stored.is_constant())
-            && let Some(distance) = host.distance(load, instruction)
-            && !(distance == 0 && is_below_load && host.stride(load, lp).is_some())
-        {
-            constants.push(constant);
-        }
+/// A load may be given what a store of its loop has left, once the vectorizer's checks have ruled out other stores.
+fn rule_of_forwarded_load(host: Host, load: Value) -> Option<Rule> {
+    let lp = host.loop_of(load.block()?).filter(|&lp| load.scalar().is_some() && host.loops_in(Some(lp)).is_empty())?;
+    let instructions = Vec::from_iter(host.blocks(lp).into_iter().flat_map(|block| block.instructions()));
+    // Distances take long to find, and most loops store no constant.
+    if !instructions.iter().any(|store| store.opcode() == "store" && store.operands()[0].is_constant()) {
+        return None;
     }
-    (!constants.is_empty()).then_some(constants)
+    let mut arms = Vec::new();
+    let mut is_below_load = false;
+    for store in instructions {
+        is_below_load |= store == load;
+        if store.opcode() != "store" {
+            continue;
+        }
+        let stored = store.operands()[0];
+        let Some(distance) = host.distance(load, store) else { continue };
+        if distance == 0 && is_below_load && host.stride(load, lp).is_some() {
+            continue;
+        }
+        if stored.is_constant() && stored.scalar() != load.scalar() {
+            return Some(Rule::Settled(Some(Constant::Unknown)));
+        }
+        arms.push(stored);
+    }
+    // The address stands for the other constants of a local array.
+    (!arms.is_empty()).then(|| Rule::Choice { conditions: Vec::new(), arms: [arms, load.operands()].concat() })
 }
 
 /// The conditions and the arms.

@@ -122,6 +122,14 @@ fn is_inexact_call(call: Value) -> bool {
     call.opcode() == "call" && !intrinsics::is_known(&call.intrinsic())
 }
 
+/// Whether LLVM may write powers out as products that they share, or drop an addend of minus zero.
+fn may_gain_products(folding: &mut Folding, instructions: &[Value]) -> bool {
+    let is_multiply_add =
+        |call: Value| matches!(&*call.intrinsic(), "llvm.fma" | "llvm.fmuladd") && call.may_contract();
+    instructions.iter().filter(|&&instruction| fusion::is_power(instruction)).count() > 1
+        || instructions.iter().any(|&call| is_multiply_add(call) && folding.may_fold(call.operands()[2]))
+}
+
 /// A call with effects is refused for those.
 fn may_be_inlined_at_link(host: Host, call: Value) -> bool {
     call.opcode() == "call" && call.intrinsic().is_empty() && {
@@ -182,7 +190,7 @@ impl Lifter<'_> {
                 return Err(Refusal::UncertainRounding { why, at: self.origin(product) });
             }
             self.links.to_rehearse = instructions.to_vec();
-        } else if instructions.iter().filter(|&&instruction| fusion::is_power(instruction)).count() > 1 {
+        } else if may_gain_products(&mut folding, instructions) {
             self.links.to_rehearse = instructions.to_vec();
         }
         // A product just above the region may be the first value of a sum within it.

@@ -60,7 +60,8 @@ fn shape(value: Value, depth: u32, known: &mut FxHashMap<(Value, u32), u64>) -> 
     if let Some(&shape) = known.get(&(value, depth)) {
         return shape;
     }
-    let is_arithmetic = value.block().is_some() && is_float_arithmetic(value);
+    let is_pure = || matches!(&*value.opcode(), "fptrunc" | "fpext" | "select") || !value.intrinsic().is_empty();
+    let is_arithmetic = value.block().is_some() && (is_float_arithmetic(value) || is_pure());
     let shape = match magnitude(value) {
         Some(number) => number.to_bits(),
         None if is_arithmetic && depth > 0 => {
