@@ -208,9 +208,21 @@ fn may_overwrite(nest: &mut Nest, tree: &Tree, store: &NestedAccess, load: &Nest
 fn is_tested_too_late(nest: &mut Nest, store: &Access, load: &Access, probed: &[Origin]) -> bool {
     let is_late = may_be_tested_after_a_scan(nest, store);
     let is_followed_below_store = probed.iter().any(|&later| later > load.origin && (is_late || later > store.origin));
+    let bounds_late_scan = is_late && bounds_a_scan(nest, load.origin);
     may_overlap(nest, load.origin, store)
         && store.family != load.family
-        && (is_followed_below_store || probe(nest).watches(store.origin) || Group::of(nest, load).extent.is_none())
+        && (is_followed_below_store
+            || bounds_late_scan
+            || probe(nest).watches(store.origin)
+            || Group::of(nest, load).extent.is_none())
+}
+
+/// Whether the count of a scanned loop needs this load, which the source may make at that loop's end.
+fn bounds_a_scan(nest: &Nest, load: Origin) -> bool {
+    let probe = probe(nest);
+    let scanned = probe.all_sources(&nest.graph).scanned;
+    let atoms = scanned.into_iter().filter_map(|counter| probe.last_of(counter)).flat_map(|last| last.atoms());
+    probe.sources(&nest.graph, atoms).loads.into_iter().any(|number| probe.loads[number].origin == load)
 }
 
 /// Whether the probe finds a store's rows only by a scan, or may finish one scan to begin another.
