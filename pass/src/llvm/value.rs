@@ -134,6 +134,10 @@ impl Value {
         self.kind() == LLVMTypeKind::LLVMVectorTypeKind
     }
 
+    pub fn is_bfloat(self) -> bool {
+        self.kind() == LLVMTypeKind::LLVMBFloatTypeKind
+    }
+
     pub fn scalar(self) -> Option<Scalar> {
         // SAFETY: each question is put only to the kind of type that it is for.
         unsafe {

@@ -219,7 +219,7 @@ fn may_vanish(host: Host, folding: &mut Folding, value: Value, reader: Value) ->
     let operands = reader.operands();
     match (&*reader.opcode(), carrying_loop(host, reader)) {
         (_, Some(lp)) => value.block().and_then(|block| host.loop_of(block)) == Some(lp) || is_short(host, lp),
-        ("fneg", _) => true,
+        ("fneg" | "freeze", _) => true,
         ("phi", _) if operands.len() == 1 => true,
         // With mask registers, `s + (c ? p : 0)` becomes a masked multiply-add.
         ("phi" | "select", _) if host.has_feature("avx512f") && operands.iter().copied().any(is_zero) => true,

@@ -50,10 +50,14 @@ fn later_passes(host: Host) -> String {
 pub struct Rehearsal {
     unsettled: OnceCell<FxHashSet<Value>>,
     doubt_anywhere: OnceCell<Option<Doubt>>,
+    has_bfloats: OnceCell<bool>,
 }
 
 impl Rehearsal {
     pub fn confirm(&self, host: Host, region: &Region, links: &mut Links) -> Result<(), Refusal> {
+        if *self.has_bfloats.get_or_init(|| surroundings::has_bfloats(host)) {
+            return Err(Refusal::UncertainBits("its function has a `__bf16`, which new branches could change"));
+        }
         let mut doubt = self.doubt_among(host, links.to_rehearse.iter().copied());
         if doubt.is_none() && surroundings::may_be_unrolled_whole(host, region) {
             if surroundings::may_fold_results(host, region) {

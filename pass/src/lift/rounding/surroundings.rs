@@ -53,6 +53,12 @@ pub(super) fn may_fold_results(host: Host, region: &Region) -> bool {
     false
 }
 
+/// LLVM converts a `__bf16` that crosses blocks to a float and back, which may flush it or need a library. Stock code may
+/// have no such blocks once the loop is unrolled.
+pub(super) fn has_bfloats(host: Host) -> bool {
+    host.instructions().flat_map(|instruction| instruction.operands()).any(Value::is_bfloat)
+}
+
 /// A product or a call anywhere in the function whose operands may become constants.
 pub(super) fn doubt(host: Host) -> Option<Doubt> {
     let mut folding = Folding::new(host);

@@ -187,11 +187,7 @@ impl<'a> Prober<'a> {
         let mut waiting: Vec<Value> = Vec::new();
         // A scan without loads still has to wait for the exits above its loop.
         let start_of = |counter: &Value| self.probe.starts.get(counter).copied();
-        // A count that is loaded at the end of its loop is tested before a scan goes up to it.
-        let place = |&test: &Value| {
-            let counters = scanned(test);
-            (last_load(test).max(counters.last().and_then(start_of)), last_load(test), counters.len())
-        };
+        let place = |&test: &Value| (last_load(test).max(scanned(test).last().and_then(start_of)), last_load(test));
         for test in self.probe.tests.iter().copied().sorted_by_cached_key(place) {
             let scans = !scanned(test).is_empty();
             let joins_scan = if scans {

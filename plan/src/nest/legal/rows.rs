@@ -10,7 +10,7 @@ use super::meetings::{Meetings, are_related};
 use super::overlaps::Group;
 use crate::analysis::alias::{Movement, Overlap};
 use crate::analysis::guards::Extent;
-use crate::ir::form::{ExitKind, Origin};
+use crate::ir::form::{self, ExitKind, Origin};
 use crate::nest::context::Nest;
 use crate::nest::loops::{Access, Family, NestedAccess, Statement};
 use crate::nest::probe::{Crossing, Exception, Layout, Probe};
@@ -182,7 +182,16 @@ fn check_scans(nest: &Nest) -> Result<(), Refusal> {
         return Err(Refusal::DivergentLoop);
     }
     let scans = count_scans(nest);
+    let sources = probe.all_sources(&nest.graph);
+    let is_probed = |load: &form::Access| sources.loads.iter().any(|&number| probe.loads[number].origin == load.origin);
     for lp in nest.form.root.loops().into_iter().skip(1) {
+        // What a `do` loop loads for its own count is tested late, after another scan has run up to that count.
+        if let Some(latch) = lp.exits().last().filter(|_| scans > 1 && sources.scanned.contains(&lp.counter)) {
+            let tested = nest.graph.leaves([latch.when]);
+            if lp.accesses().any(|load| !load.is_store && tested.contains(&load.value) && is_probed(load)) {
+                return Err(Refusal::Uncounted(latch.origin));
+            }
+        }
         let Some(exit) = lp.exits().find(|exit| exit.kind != ExitKind::Latch) else { continue };
         let inside = lp.loops().into_iter().flat_map(|lp| lp.accesses()).map(|access| access.origin).collect_vec();
         let is_hoisted_from_below = |load: &Origin| *load > exit.origin && !inside.contains(load);

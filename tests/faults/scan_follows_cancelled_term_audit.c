@@ -1,0 +1,40 @@
+// flags: -O2 -march=x86-64-v3
+// A term that cancels in a count may still make it wrap. No scan may run to the count before that is tested.
+#include <stdio.h>
+#include <sys/mman.h>
+
+__attribute__((noinline)) void sums(long n, long m, long w, unsigned *table, const unsigned long long *first,
+                                    const unsigned long long *start, const float *x) {
+  for (long i = 0; i < n; i++) {
+    float s = 0;
+    long k = 0;
+    unsigned end;
+    do {
+      const float *p = x + (unsigned)first[k];
+      for (long l = 0; l < m; l++, p += 2) {
+        const float *q = x + (unsigned)start[k * m + l];
+        for (long r = 0; r < m; r++, q += 3) s = s * 0.5f + *q / (s + *p + 2);
+      }
+      table[(k + 2) * w + i] = (int)s;
+      end = table[i];
+      end += table[w + i];
+    } while (table[w + i] + ++k < end);
+  }
+}
+
+unsigned table[128 * 128];
+unsigned long long starts[64 * 16];
+float x[128];
+volatile long n = 128, m = 16, w = 128;
+
+int main(void) {
+  char *pages = mmap(0, 8192, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  mprotect(pages + 4096, 4096, PROT_NONE);
+  unsigned long long *first = (unsigned long long *)(pages + 4096) - 32;
+  for (int i = 0; i < 128; i++) {
+    table[i] = i == 40 ? 60 : 32;
+    table[w + i] = i == 40 ? -16 : 0;
+  }
+  for (int call = 0; call < 20; call++) sums(n, m, w, table, first, starts, x);
+  printf("%u\n", table[256]);
+}
