@@ -134,8 +134,25 @@ impl Value {
         self.kind() == LLVMTypeKind::LLVMVectorTypeKind
     }
 
-    pub fn is_bfloat(self) -> bool {
-        self.kind() == LLVMTypeKind::LLVMBFloatTypeKind
+    /// Whether it is a `__bf16`, or has one among its lanes, elements or fields.
+    pub fn has_bfloat(self) -> bool {
+        // SAFETY: any value has a type, and each question is put only to the kind of type that it is for.
+        unsafe {
+            let mut pending = vec![LLVMTypeOf(self.0)];
+            while let Some(ty) = pending.pop() {
+                match LLVMGetTypeKind(ty) {
+                    LLVMTypeKind::LLVMBFloatTypeKind => return true,
+                    LLVMTypeKind::LLVMVectorTypeKind | LLVMTypeKind::LLVMArrayTypeKind => {
+                        pending.push(LLVMGetElementType(ty))
+                    }
+                    LLVMTypeKind::LLVMStructTypeKind => {
+                        pending.extend((0..LLVMCountStructElementTypes(ty)).map(|at| LLVMStructGetTypeAtIndex(ty, at)));
+                    }
+                    _ => {}
+                }
+            }
+        }
+        false
     }
 
     pub fn scalar(self) -> Option<Scalar> {

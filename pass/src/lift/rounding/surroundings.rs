@@ -56,7 +56,7 @@ pub(super) fn may_fold_results(host: Host, region: &Region) -> bool {
 /// LLVM converts a `__bf16` that crosses blocks to a float and back, which may flush it or need a library. Stock code may
 /// have no such blocks once the loop is unrolled.
 pub(super) fn has_bfloats(host: Host) -> bool {
-    host.instructions().flat_map(|instruction| instruction.operands()).any(Value::is_bfloat)
+    host.instructions().flat_map(|instruction| instruction.operands()).any(Value::has_bfloat)
 }
 
 /// A product or a call anywhere in the function whose operands may become constants.
