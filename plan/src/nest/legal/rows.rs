@@ -11,7 +11,7 @@ use super::overlaps::Group;
 use crate::analysis::alias::{Movement, Overlap};
 use crate::analysis::guards::Extent;
 use crate::ir::form::{self, ExitKind, Origin};
-use crate::ir::graph::{Graph, Value};
+use crate::ir::graph::Graph;
 use crate::nest::context::Nest;
 use crate::nest::loops::{Access, Family, NestedAccess, Statement};
 use crate::nest::probe::{Crossing, Exception, Layout, Probe};
@@ -186,9 +186,9 @@ fn check_scans(nest: &Nest) -> Result<(), Refusal> {
     let sources = probe.all_sources(&nest.graph);
     let is_probed = |load: &form::Access| sources.loads.iter().any(|&number| probe.loads[number].origin == load.origin);
     for lp in nest.form.root.loops().into_iter().skip(1) {
-        // What a `do` loop loads for its own count is tested late, after another scan has run up to that count.
+        // What a loop loads for its own count or steps is tested late, after another scan has run up to that count.
         if let Some(latch) = lp.exits().last().filter(|_| scans > 1 && sources.scanned.contains(&lp.counter))
-            && loads_behind(&nest.graph, lp, latch.when).into_iter().any(is_probed)
+            && loads_behind_counting(&nest.graph, lp).into_iter().any(is_probed)
         {
             return Err(Refusal::Uncounted(latch.origin));
         }
@@ -202,18 +202,13 @@ fn check_scans(nest: &Nest) -> Result<(), Refusal> {
     Ok(())
 }
 
-/// The loads in a loop that a value is computed from, also by way of carried values and the results of inner loops.
-fn loads_behind<'a>(graph: &Graph, lp: &'a form::Loop, value: Value) -> Vec<&'a form::Access> {
+/// The loads in a loop that its latches, carried values and results are computed from, at any depth.
+fn loads_behind_counting<'a>(graph: &Graph, lp: &'a form::Loop) -> Vec<&'a form::Access> {
     let loops = lp.loops();
-    let carried =
-        loops.iter().flat_map(|lp| &lp.carried).flat_map(|each| [(each.phi, each.init), (each.phi, each.next)]);
-    let results = loops.iter().flat_map(|lp| lp.results.iter().copied());
-    let mut links = carried.chain(results).collect_vec();
-    let mut leaves = graph.leaves([value]);
-    while let Some(at) = links.iter().position(|(leaf, _)| leaves.contains(leaf)) {
-        let (_, source) = links.swap_remove(at);
-        leaves.extend(graph.leaves([source]));
-    }
+    let latches = loops.iter().filter_map(|lp| lp.exits().last()).map(|latch| latch.when);
+    let carried = loops.iter().flat_map(|lp| &lp.carried).flat_map(|each| [each.init, each.next]);
+    let results = loops.iter().flat_map(|lp| &lp.results).map(|&(_, inside)| inside);
+    let leaves = graph.leaves(latches.chain(carried).chain(results));
     let accesses = loops.into_iter().flat_map(|lp| lp.accesses());
     accesses.filter(|load| !load.is_store && leaves.contains(&load.value)).collect()
 }
